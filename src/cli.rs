@@ -1,13 +1,12 @@
 //! The command line.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 
 use clap::error::{ContextKind, ContextValue};
-use clap::{Args, Parser, Subcommand, ValueHint};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::*;
-use crate::context::Context;
+use crate::context::{Common, Context};
 use crate::output::{self, Outcome};
 
 /// The environment of your terminal, for programs that were not started from one
@@ -28,20 +27,6 @@ pub struct Cli {
     common: Common,
     #[command(subcommand)]
     command: Command,
-}
-
-#[derive(Args, Default)]
-#[command(next_help_heading = "Options of every command")]
-pub struct Common {
-    /// The folder to resolve for, and to run in [default: the current one]
-    #[arg(short = 'C', value_name = "DIR", global = true, value_hint = ValueHint::DirPath)]
-    pub folder: Option<PathBuf>,
-    /// Leave out Nix, dotenv, mise and direnv
-    #[arg(long, global = true)]
-    pub no_project: bool,
-    /// Print no warnings and no progress
-    #[arg(short, long, global = true)]
-    pub quiet: bool,
 }
 
 #[derive(Subcommand)]
@@ -96,8 +81,8 @@ impl Cli {
             Command::Logs(command) => command.execute(),
             Command::Ui(command) => command.execute(&context()?),
             Command::Config(command) => command.execute(&context()?),
-            Command::Completions(command) => command.execute(),
-            Command::Refresh => crate::detached::refresh(&context()?),
+            Command::Completions(command) => command.execute(Self::command()),
+            Command::Refresh => refresh::execute(&context()?),
         }
     }
 }
@@ -130,8 +115,6 @@ fn hide_values(error: &mut clap::Error) {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     #[test]

@@ -1,12 +1,26 @@
 //! What every command starts from: a rig, a folder, and the way to warn.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use clap::{Args, ValueHint};
 use envrig::{Diagnostic, Environment, Options, Rig};
 
-use crate::cli::Common;
 use crate::output::{self, Failure};
 use crate::{detached, spinner};
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Common {
+    /// The folder to resolve for, and to run in [default: the current one]
+    #[arg(short = 'C', value_name = "DIR", global = true, value_hint = ValueHint::DirPath)]
+    pub folder: Option<PathBuf>,
+    /// Leave out Nix, dotenv, mise and direnv
+    #[arg(long, global = true)]
+    pub no_project: bool,
+    /// Print no warnings and no progress
+    #[arg(short, long, global = true)]
+    pub quiet: bool,
+}
 
 pub struct Context<'a> {
     pub rig: Rig,
@@ -40,6 +54,11 @@ impl<'a> Context<'a> {
     }
 
     pub fn warn(&self, diagnostics: &[Diagnostic]) {
-        diagnostics.iter().filter(|_| !self.common.quiet).for_each(output::warn);
+        if self.common.quiet {
+            return;
+        }
+        for diagnostic in diagnostics {
+            output::warn(diagnostic);
+        }
     }
 }

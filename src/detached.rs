@@ -3,9 +3,6 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::context::Context;
-use crate::output::Outcome;
-
 /// The hidden command that the process runs.
 pub const REFRESH: &str = "background-refresh";
 
@@ -16,11 +13,6 @@ pub fn start_refresh(folder: &Path, no_project: bool) {
     command.args([REFRESH, "--quiet", "-C"]).arg(folder).args(no_project.then_some("--no-project"));
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     spawn_detached(command);
-}
-
-pub fn refresh(context: &Context) -> Outcome {
-    context.rig.refresh(context.folder(), &context.options())?;
-    Ok(0)
 }
 
 /// Forks twice, so that the command that this process becomes has no child that it did not start.

@@ -3,7 +3,7 @@ use envrig::{Project, Trust};
 
 use crate::context::Context;
 use crate::output::text::{self, DIM, WARN, paint};
-use crate::output::{self, Outcome, explained, json};
+use crate::output::{self, Outcome, json};
 
 /// Let this project's .envrc, mise, .env and Nix files load
 #[derive(Args)]
@@ -31,7 +31,7 @@ impl Allow {
 pub(super) fn report(project: &Project, wanted: Trust, as_json: bool, context: &Context) -> Outcome {
     context.warn(&project.diagnostics);
     if as_json {
-        return json::print(explained::project(project), &project.diagnostics);
+        return json::print(&envrig::json::project(project));
     }
     let (mut report, mut files) = (String::new(), project.files.iter().peekable());
     for folder in &project.folders {

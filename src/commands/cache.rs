@@ -2,7 +2,7 @@ use std::time::SystemTime;
 
 use clap::{Args, Subcommand};
 use envrig::Layer;
-use serde_json::{Value, json};
+use envrig::json::Report;
 
 use crate::context::Context;
 use crate::output::text::{self, DIM, HEADING, paint};
@@ -31,24 +31,21 @@ impl Cache {
     pub fn execute(self, context: &Context) -> Outcome {
         if let Action::Clear = self.action {
             context.rig.clear_cache()?;
-            return if self.json { json::print(json!({}), &[]) } else { output::print("Cleared the cache.\n") };
+            if self.json {
+                return json::print(&Report::new(json::Empty {}, &[]));
+            }
+            return output::print("Cleared the cache.\n");
         }
         let environment = context.resolve(&context.options())?;
+        if self.json {
+            return json::print(&envrig::json::cache(&environment));
+        }
         let cached = environment.layers().iter().filter_map(|layer| Some((layer, layer.computed_at()?)));
         let cached =
             cached.map(|(layer, time)| (layer, SystemTime::now().duration_since(time).unwrap_or_default().as_secs()));
-        if self.json {
-            return json::print(json!({ "layers": cached.map(as_json).collect::<Value>() }), environment.diagnostics());
-        }
         let sections: Vec<String> = cached.map(section).collect();
         output::print(&if sections.is_empty() { "No layer is cached.\n".to_owned() } else { sections.join("\n") })
     }
-}
-
-fn as_json((layer, age): (&Layer, u64)) -> Value {
-    let inputs: Value =
-        layer.inputs().map(|(path, aspect)| json!({ "path": json::string(path), "aspect": aspect.as_str() })).collect();
-    json!({ "name": layer.name(), "age_seconds": age, "inputs": inputs })
 }
 
 fn section((layer, age): (&Layer, u64)) -> String {

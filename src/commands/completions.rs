@@ -1,7 +1,6 @@
-use clap::{Args, CommandFactory, ValueEnum};
+use clap::{Args, Command, ValueEnum};
 use clap_complete::{Shell, generate};
 
-use crate::cli::Cli;
 use crate::output::{self, Outcome};
 
 /// Print the completion script for a shell
@@ -28,8 +27,8 @@ enum Target {
 }
 
 impl Completions {
-    pub fn execute(self) -> Outcome {
-        let (mut command, mut script) = (Cli::command(), Vec::new());
+    pub fn execute(self, mut command: Command) -> Outcome {
+        let mut script = Vec::new();
         let mut write = |shell: Shell| generate(shell, &mut command, "envrig", &mut script);
         match self.shell {
             Target::Bash => write(Shell::Bash),

@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
+use envrig::json::Report;
 use envrig::{Environment, Options, SettingsFile};
-use serde_json::{Map, Value, json};
+use serde::Serialize;
 
 use crate::context::Context;
-use crate::output::{self, Failure, Outcome, json, text};
+use crate::output::{self, Outcome, json, text};
 
 /// Read and change settings
 #[derive(Args)]
@@ -50,6 +51,11 @@ enum Action {
     Path,
 }
 
+#[derive(Serialize)]
+struct SettingsPath {
+    path: String,
+}
+
 impl Config {
     pub fn execute(self, context: &Context) -> Outcome {
         // No shell starts for this: settings are how a start-up that hangs gets switched off.
@@ -67,7 +73,7 @@ impl Config {
             Action::Path if self.json => {}
             Action::Path => return output::print_bytes(&[path.as_os_str().as_encoded_bytes(), b"\n"].concat()),
         }
-        if self.json { json::print(json!({ "path": json::string(&path) }), &[]) } else { Ok(0) }
+        if self.json { json::print(&Report::new(SettingsPath { path: json::string(&path) }, &[])) } else { Ok(0) }
     }
 
     fn get(&self, context: &Context, known: Option<Environment>, key: Option<&str>, show_values: bool) -> Outcome {
@@ -75,36 +81,32 @@ impl Config {
             Some(environment) => environment.settings().clone(),
             None => SettingsFile::open(context.rig.settings_file())?.settings()?,
         };
-        settings.terminal.env.values_mut().filter(|_| !show_values).for_each(|value| *value = "********".to_owned());
-        let keys: Vec<&str> = key.map_or_else(|| SettingsFile::keys().map(|(key, _)| key).collect(), |key| vec![key]);
-        let values = keys.into_iter().map(|key| Ok((key, settings.get(key)?))).collect::<Result<Vec<_>, Failure>>()?;
         if self.json {
-            let values: Map<String, Value> =
-                values.iter().map(|(key, toml)| ((*key).to_owned(), from_toml(toml.as_deref()))).collect();
-            return json::print(json!({ "settings": values }), &[]);
+            return json::print(&envrig::json::config(&settings, key, json::values(show_values))?);
         }
-        let line = |(name, toml): &(&str, Option<String>)| match (key, toml, from_toml(toml.as_deref())) {
-            (Some(_), _, Value::String(text)) => format!("{text}\n"),
-            (Some(_), toml, _) => toml.as_ref().map(|toml| format!("{toml}\n")).unwrap_or_default(),
-            (None, Some(toml), _) => format!("{name} = {toml}\n"),
-            (None, None, _) => text::paint(text::DIM, format!("# {name} is not set")) + "\n",
-        };
-        output::print(&values.iter().map(line).collect::<String>())
+        if !show_values {
+            for value in settings.terminal.env.values_mut() {
+                *value = "********".to_owned();
+            }
+        }
+        if let Some(key) = key {
+            return output::print(&settings.get(key)?.map(|toml| unquoted(toml) + "\n").unwrap_or_default());
+        }
+        let mut lines = String::new();
+        for (key, _) in SettingsFile::keys() {
+            lines += &match settings.get(key)? {
+                Some(toml) => format!("{key} = {toml}\n"),
+                None => text::paint(text::DIM, format!("# {key} is not set")) + "\n",
+            };
+        }
+        output::print(&lines)
     }
 }
 
-fn from_toml(text: Option<&str>) -> Value {
-    use toml_edit::Value as Toml;
-    fn convert(value: &Toml) -> Value {
-        match value {
-            Toml::String(text) => text.value().as_str().into(),
-            Toml::Integer(number) => (*number.value()).into(),
-            Toml::Float(number) => (*number.value()).into(),
-            Toml::Boolean(flag) => (*flag.value()).into(),
-            Toml::Datetime(time) => time.value().to_string().into(),
-            Toml::Array(items) => items.iter().map(convert).collect(),
-            Toml::InlineTable(table) => table.iter().map(|(key, value)| (key, convert(value))).collect(),
-        }
+/// A TOML string as its text, and any other value as it is.
+fn unquoted(toml: String) -> String {
+    match toml.parse() {
+        Ok(toml_edit::Value::String(text)) => text.into_value(),
+        _ => toml,
     }
-    text.and_then(|text| text.parse().ok()).as_ref().map_or(Value::Null, convert)
 }

@@ -1,6 +1,4 @@
 use clap::Args;
-use envrig::host::Variable;
-use serde_json::{Value, json};
 
 use super::app::App;
 use crate::output::text::{BAD, WARN, paint};
@@ -36,13 +34,10 @@ impl Contract {
         }
         let findings = if self.check { contract.check(std::env::vars_os()) } else { Vec::new() };
         let is_broken = findings.iter().any(|finding| finding.is_failure());
-        if self.json {
-            let mut fields = json!({ "app": contract.app(), "prefix": contract.prefix(), "legacy_prefix": contract.legacy_prefix() });
-            match self.check {
-                true => fields["ok"] = (!is_broken).into(),
-                false => fields["variables"] = contract.variables().map(as_json).collect(),
-            }
-            json::print(fields, &findings)?;
+        if self.json && self.check {
+            json::print(&envrig::json::contract_check(&contract, &findings))?;
+        } else if self.json {
+            json::print(&envrig::json::contract(&contract))?;
         } else if !self.check {
             output::print_bytes(contract.page().as_bytes())?;
         } else if findings.is_empty() {
@@ -53,19 +48,4 @@ impl Contract {
         }
         Ok(is_broken.into())
     }
-}
-
-fn as_json(variable: Variable) -> Value {
-    json!({
-        "name": variable.name(),
-        "group": variable.group(),
-        "about": variable.about(),
-        "set_by": variable.set_by(),
-        "read_by": variable.read_by().iter().map(|role| role.as_str()).collect::<Value>(),
-        "in_pane": variable.in_pane(),
-        "secret": variable.is_secret(),
-        "deprecated": variable.replaced_by().is_some(),
-        "replaced_by": variable.replaced_by(),
-        "rule": variable.rule(),
-    })
 }

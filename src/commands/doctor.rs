@@ -3,7 +3,7 @@ use envrig::{Checkup, Finding};
 
 use crate::context::Context;
 use crate::output::text::{self, BAD, DIM, GOOD, HEADING, WARN, paint};
-use crate::output::{self, Outcome, explained, json};
+use crate::output::{self, Outcome, json};
 
 /// Find problems in the start-up files, PATH and the project, each with its fix
 #[derive(Args)]
@@ -27,14 +27,9 @@ impl Doctor {
     pub fn execute(self, context: &Context) -> Outcome {
         let checkup = context.rig.doctor(context.folder(), &context.options())?;
         let profile = self.show_values.then(|| context.rig.profile().ok()).flatten();
-        let tail = profile.map(|profile| String::from_utf8_lossy(&profile.output).into_owned());
+        let tail = profile.map(|profile| profile.output);
         if self.json {
-            let mut report = explained::checkup(&checkup);
-            report["output"] = tail.into();
-            json::print(
-                report,
-                &checkup.findings.iter().map(|finding| finding.diagnostic.clone()).collect::<Vec<_>>(),
-            )?;
+            json::print(&envrig::json::doctor(&checkup, tail.as_deref()))?;
         } else {
             output::print(&(report(&checkup) + &tail.as_deref().map(printed).unwrap_or_default()))?;
         }
@@ -68,8 +63,8 @@ fn finding(finding: &Finding) -> String {
     )
 }
 
-fn printed(tail: &str) -> String {
-    let lines: String = anstream::adapter::strip_str(tail)
+fn printed(tail: &[u8]) -> String {
+    let lines: String = anstream::adapter::strip_str(&String::from_utf8_lossy(tail))
         .to_string()
         .lines()
         .map(|line| format!("  {}\n", text::plain(line)))

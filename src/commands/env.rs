@@ -1,8 +1,5 @@
-use std::ffi::OsStr;
-
 use clap::{Args, ValueEnum};
 use envrig::{Change, Effect, Environment, Layer};
-use serde_json::{Map, Value, json};
 
 use super::shaping::Shaping;
 use crate::context::Context;
@@ -49,7 +46,7 @@ impl Env {
     pub fn execute(self, context: &Context) -> Outcome {
         let environment = self.shaping.resolve(context)?;
         let format = match self.format {
-            None if self.json => return json::print(as_json(&environment), environment.diagnostics()),
+            None if self.json => return json::print(&envrig::json::env(&environment)),
             None => return output::print(&self.table(&environment)),
             Some(Format::Sh) => envrig::Format::Sh,
             Some(Format::Fish) => envrig::Format::Fish,
@@ -94,25 +91,4 @@ impl Env {
         };
         [paint(style, change.effect().as_str()), text::plain(change.name()), detail]
     }
-}
-
-fn as_json(environment: &Environment) -> Value {
-    let hex = |text: &OsStr| text.as_encoded_bytes().iter().map(|byte| format!("{byte:02x}")).collect::<String>();
-    let (mut env, mut env_hex) = (Map::new(), Map::new());
-    for (name, value) in environment.vars() {
-        let name = name.to_string_lossy().into_owned();
-        env_hex.extend(value.to_str().is_none().then(|| (name.clone(), hex(value).into())));
-        env.insert(name, json::string(value));
-    }
-    let change = |change: &Change| json!({ "name": json::string(change.name()), "effect": change.effect().as_str(), "reason": change.reason() });
-    let layer = |layer: &Layer| json!({ "name": layer.name(), "changes": layer.changes().iter().map(change).collect::<Value>() });
-    json!({
-        "folder": json::string(environment.folder()),
-        "env": env,
-        "env_hex": env_hex,
-        "unset": environment.changes().filter(|(_, value)| value.is_none()).map(|(name, _)| json::string(name)).collect::<Value>(),
-        "inherited": environment.inherited().map(|(name, _)| json::string(name)).collect::<Value>(),
-        "path_source": environment.path_source().as_str(),
-        "layers": environment.layers().iter().map(layer).collect::<Value>(),
-    })
 }

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use clap::Args;
 use regex_lite::Regex;
-use serde_json::json;
 
 use super::app::App;
 use crate::output::{self, Failure, Outcome, json, text};
@@ -48,10 +47,10 @@ impl Logs {
             (Some(word), None) if !matches!(word, "host" | "srv") && !has_log(word) => ("host", Some(word)),
             (target, action) => (target.unwrap_or("host"), action),
         };
-        let log = logs.current(target)?;
         if self.json {
-            return json::print(json!({ "target": target, "path": json::string(&log), "targets": targets }), &[]);
+            return json::print(&envrig::json::logs(&logs, target)?);
         }
+        let log = logs.current(target)?;
         let mut file = open(&log).map_err(|error| unreadable(&log, &error))?;
         match action {
             Some("cat") => copy(&mut file, &log),

@@ -12,6 +12,7 @@ pub mod env;
 pub mod logs;
 pub mod path;
 pub mod profile;
+pub mod refresh;
 pub mod reload;
 pub mod run;
 mod shaping;

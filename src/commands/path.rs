@@ -1,5 +1,4 @@
 use clap::Args;
-use serde_json::{Value, json};
 
 use crate::context::Context;
 use crate::output::{self, Outcome, json};
@@ -16,12 +15,9 @@ pub struct Path {
 impl Path {
     pub fn execute(self, context: &Context) -> Outcome {
         let environment = context.resolve(&context.options().only("PATH".parse()?))?;
-        let path = environment.path();
-        if !self.json {
-            return output::print_bytes(&[path.as_encoded_bytes(), b"\n"].concat());
+        if self.json {
+            return json::print(&envrig::json::path(&environment));
         }
-        let entries: Value = std::env::split_paths(path).map(json::string).collect();
-        let report = json!({ "path": json::string(path), "entries": entries, "path_source": environment.path_source().as_str() });
-        json::print(report, environment.diagnostics())
+        output::print_bytes(&[environment.path().as_encoded_bytes(), b"\n"].concat())
     }
 }

@@ -27,7 +27,7 @@ impl Profile {
         let profile = context.rig.profile()?;
         context.warn(&profile.diagnostics);
         if self.json {
-            return json::print(explained::profile(&profile), &profile.diagnostics);
+            return json::print(&envrig::json::profile(&profile));
         }
         let Some(shell) = &profile.shell else { return Ok(0) };
         let failed = profile.diagnostics.iter().any(|diagnostic| diagnostic.is_failure());

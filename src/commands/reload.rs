@@ -1,5 +1,4 @@
 use clap::Args;
-use serde_json::{Value, json};
 
 use crate::context::Context;
 use crate::output::{self, Outcome, json, text};
@@ -21,15 +20,15 @@ impl Reload {
     pub fn execute(self, context: &Context) -> Outcome {
         let environment = context.rig.reload(context.folder(), &context.options())?;
         context.warn(environment.diagnostics());
+        if self.json {
+            return json::print(&envrig::json::reload(&environment));
+        }
         let ran: Vec<&str> = environment
             .layers()
             .iter()
             .filter(|layer| layer.computed_at().is_some())
             .map(|layer| layer.name())
             .collect();
-        if self.json {
-            return json::print(json!({ "layers": Value::from(ran) }), environment.diagnostics());
-        }
         let changes = text::count(environment.changes().count(), "variable");
         match ran.is_empty() {
             true => output::print("No layer is on, so there is nothing to reload.\n"),

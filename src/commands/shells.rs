@@ -4,7 +4,7 @@ use envrig::host::InstalledShell;
 use super::app::own_host;
 use crate::context::Context;
 use crate::output::text::{self, DIM, GOOD, HEADING, paint};
-use crate::output::{self, Outcome, explained, json};
+use crate::output::{self, Outcome, json};
 
 /// List the installed shells, and the one that a new terminal gets
 #[derive(Args)]
@@ -20,7 +20,7 @@ impl Shells {
         let shells = own_host()?.shells()?;
         context.warn(shells.diagnostics());
         if self.json {
-            return json::print(explained::shells(&shells), shells.diagnostics());
+            return json::print(&envrig::json::shells(&shells));
         }
         let row = |shell: &InstalledShell| {
             let notes = [

@@ -3,7 +3,7 @@ use envrig::SummaryFormat;
 
 use crate::context::Context;
 use crate::detached;
-use crate::output::{self, Outcome, explained, json};
+use crate::output::{self, Outcome, json};
 
 /// Describe this host for a model's system prompt
 #[derive(Args)]
@@ -39,7 +39,7 @@ impl Summary {
         match if self.json { Format::Json } else { self.format } {
             Format::Toml => output::print_bytes(summary.render(SummaryFormat::Toml).as_bytes()),
             Format::Markdown => output::print_bytes(summary.render(SummaryFormat::Markdown).as_bytes()),
-            Format::Json => json::print(explained::summary(&summary), &summary.diagnostics),
+            Format::Json => json::print(&envrig::json::summary(&summary)),
         }
     }
 }

@@ -2,8 +2,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use clap::Args;
-use envrig::Update;
-use serde_json::{Map, Value, json};
+use envrig::json::{watch_change, watch_error, watch_start};
 
 use crate::context::Context;
 use crate::output::{Failure, Outcome, json};
@@ -29,31 +28,21 @@ impl Watch {
         let (sender, updates) = mpsc::channel();
         let _subscription =
             context.rig.watch(context.folder(), &context.options(), move |update| drop(sender.send(update)))?;
-        let mut event = "start";
+        let values = json::values(self.show_values);
+        let mut has_started = false;
         loop {
-            match updates.recv_timeout(Duration::from_millis(500)) {
-                Ok(Ok(update)) => json::print(
-                    self.line(std::mem::replace(&mut event, "change"), &update),
-                    update.environment.diagnostics(),
-                )?,
-                Ok(Err(error)) if event == "start" => return Err(error.into()),
-                Ok(Err(error)) => json::print(json!({ "event": "error", "error": error.to_string() }), &[])?,
+            let line = match updates.recv_timeout(Duration::from_millis(500)) {
+                Ok(Ok(update)) if has_started => watch_change(&update, values),
+                Ok(Ok(update)) => watch_start(&update, values),
+                Ok(Err(error)) if has_started => watch_error(&error),
+                Ok(Err(error)) => return Err(error.into()),
                 Err(RecvTimeoutError::Timeout) if reader_has_gone() => return Ok(0),
-                Err(RecvTimeoutError::Timeout) => 0,
+                Err(RecvTimeoutError::Timeout) => continue,
                 Err(RecvTimeoutError::Disconnected) => return Err(Failure::new("the watch has stopped")),
             };
+            json::print(&line)?;
+            has_started = true;
         }
-    }
-
-    fn line(&self, event: &str, update: &Update) -> Value {
-        let vars =
-            update.environment.vars().map(|(name, value)| (name.to_string_lossy().into_owned(), json::string(value)));
-        json!({
-            "event": event,
-            "changed": update.changed.iter().map(json::string).collect::<Value>(),
-            "path": json::string(update.environment.path()),
-            "env": self.show_values.then(|| vars.collect::<Map<_, _>>()),
-        })
     }
 }
 

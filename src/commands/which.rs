@@ -2,7 +2,6 @@ use std::ffi::OsString;
 
 use clap::{Args, ValueHint};
 use envrig::{Meaning, Program};
-use serde_json::{Value, json};
 
 use crate::context::Context;
 use crate::output::text::{self, DIM, GOOD, paint};
@@ -34,10 +33,8 @@ impl Which {
         let meaning = environment.which(&self.tool);
         let tool = text::plain(&self.tool);
         if self.json {
-            let program = |it: &Program| json!({ "file": json::string(&it.file), "entry": it.entry.as_ref().map(explained::path_entry) });
-            let programs: Value = meaning.programs.iter().map(program).collect();
-            let report = json!({ "name": tool, "programs": programs, "is_alias": meaning.is_alias, "is_function": meaning.is_function });
-            return json::print(report, environment.diagnostics()).map(|_| meaning.programs.is_empty().into());
+            json::print(&envrig::json::which(&environment, &self.tool))?;
+            return Ok(meaning.programs.is_empty().into());
         }
         let message = match (meaning.programs.first(), in_the_shell(&meaning)) {
             (Some(_), kind) if self.all => return output::print(&listing(&meaning, &tool, kind)),

@@ -2,7 +2,6 @@ use std::ffi::{OsStr, OsString};
 
 use clap::Args;
 use envrig::{Cause, Effect, Environment, PathEntry};
-use serde_json::{Value, json};
 
 use crate::context::Context;
 use crate::output::text::{self, DIM, GOOD, HEADING, WARN, paint};
@@ -31,22 +30,14 @@ impl Why {
             return Err(Failure::new("`why` takes a variable's name alone, as in `envrig why PATH`"));
         }
         let environment = context.resolve(&context.options())?;
-        let (name, causes) = (self.name.as_os_str(), environment.explain(&self.name));
-        let entries = text::is_shown(name, false).then(|| environment.explain_path());
-        if !self.json {
-            return output::print(
-                &entries.map_or_else(|| self.variable(&environment, &causes), |entries| path(&entries)),
-            );
+        if self.json {
+            return json::print(&envrig::json::why(&environment, &self.name, json::values(self.show_values)));
         }
-        let shown = text::is_shown(name, self.show_values);
-        let report = json!({
-            "name": json::string(name),
-            "is_set": environment.get(name).is_some(),
-            "value": environment.get(name).filter(|_| shown).map(json::string),
-            "causes": causes.iter().map(|cause| explained::cause(cause, shown)).collect::<Value>(),
-            "entries": entries.map(|entries| entries.iter().map(explained::path_entry).collect::<Value>()),
-        });
-        json::print(report, environment.diagnostics())
+        // PATH is the one variable that is shown without asking.
+        if text::is_shown(&self.name, false) {
+            return output::print(&path(&environment.explain_path()));
+        }
+        output::print(&self.variable(&environment, &environment.explain(&self.name)))
     }
 
     fn variable(&self, environment: &Environment, causes: &[Cause]) -> String {

@@ -1,35 +1,25 @@
-//! The pieces that JSON reports share. Fields may be added; none is ever removed or changed within a version.
+//! Printing the reports of `envrig::json`.
 
 use std::ffi::OsStr;
 
-use envrig::Diagnostic;
-use serde_json::{Value, json};
+use envrig::json::{Report, Values};
+use serde::Serialize;
 
 use super::Outcome;
 
-const VERSION: u32 = 1;
-
-/// A report with its `version` and `diagnostics`.
-pub fn report(mut fields: Value, diagnostics: &[Diagnostic]) -> Value {
-    fields["version"] = VERSION.into();
-    fields["diagnostics"] = diagnostics.iter().map(diagnostic).collect();
-    fields
-}
+/// An object with no fields.
+#[derive(Serialize)]
+pub struct Empty {}
 
 /// Prints a report on one line.
-pub fn print(fields: Value, diagnostics: &[Diagnostic]) -> Outcome {
-    super::print_bytes(format!("{}\n", report(fields, diagnostics)).as_bytes())
+pub fn print(report: &Report<impl Serialize>) -> Outcome {
+    super::print_bytes(format!("{}\n", report.to_json()).as_bytes())
 }
 
-pub fn diagnostic(diagnostic: &Diagnostic) -> Value {
-    json!({
-        "code": diagnostic.code(),
-        "message": diagnostic.message(),
-        "fix": diagnostic.fix(),
-        "failure": diagnostic.is_failure(),
-    })
+pub fn values(show_values: bool) -> Values {
+    if show_values { Values::Shown } else { Values::Masked }
 }
 
-pub fn string(text: impl AsRef<OsStr>) -> Value {
-    text.as_ref().to_string_lossy().into()
+pub fn string(text: impl AsRef<OsStr>) -> String {
+    text.as_ref().to_string_lossy().into_owned()
 }

@@ -46,7 +46,7 @@ pub fn with_tilde(message: &str) -> String {
 
 /// Whether a variable's value may be shown. PATH's always may.
 pub fn is_shown(name: &OsStr, show_values: bool) -> bool {
-    show_values || name == "PATH" || cfg!(windows) && name.eq_ignore_ascii_case("PATH")
+    super::json::values(show_values).shows(name)
 }
 
 /// A value, or a mask that does not tell its length.

@@ -3,15 +3,40 @@
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use envrig::ErrorKind;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::output::json::Empty;
 
 const LARGEST_SIDE: u64 = 1000;
 
-pub type Reply = Result<Value, Refusal>;
+pub type Reply = Result<Json, Refusal>;
 
-#[derive(Debug)]
+/// The text of a reply or of a socket's message.
+pub struct Json(pub String);
+
+impl Json {
+    /// Going through a `Value` sorts the keys.
+    pub fn of(object: &impl Serialize) -> Self {
+        Self(serde_json::to_value(object).expect("every key is a string").to_string())
+    }
+
+    pub fn empty() -> Self {
+        Self::of(&Empty {})
+    }
+}
+
+impl IntoResponse for Json {
+    fn into_response(self) -> Response {
+        ([(header::CONTENT_TYPE, "application/json")], self.0).into_response()
+    }
+}
+
+#[derive(Debug, Serialize)]
 pub struct Refusal {
+    #[serde(skip)]
     status: StatusCode,
+    #[serde(rename = "error")]
     message: String,
 }
 
@@ -38,12 +63,8 @@ impl From<envrig::Error> for Refusal {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        (self.status, with_json(&json!({ "error": self.message }))).into_response()
+        (self.status, Json::of(&self)).into_response()
     }
-}
-
-pub fn with_json(body: &Value) -> Response {
-    ([(header::CONTENT_TYPE, "application/json")], body.to_string()).into_response()
 }
 
 /// The JSON object of a request or a message.
@@ -51,7 +72,7 @@ pub struct Arguments(Value);
 
 impl Arguments {
     pub fn parse(body: &[u8]) -> Result<Self, Refusal> {
-        let object = if body.is_empty() { Some(json!({})) } else { serde_json::from_slice(body).ok() };
+        let object = if body.is_empty() { Some(Map::new().into()) } else { serde_json::from_slice(body).ok() };
         object.filter(Value::is_object).map(Self).ok_or_else(|| Refusal::bad_request("the body must be a JSON object"))
     }
 

@@ -8,10 +8,10 @@ use axum::extract::{FromRequestParts, Request, State, WebSocketUpgrade};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
-use serde_json::json;
+use serde::Serialize;
 
 use super::api::{self, environment, folder, health, settings, terminals};
-use super::reply::{Arguments, Refusal, Reply, with_json};
+use super::reply::{Arguments, Json, Refusal, Reply};
 use super::{MESSAGE_LIMIT, Server, assets, changes, guard, panes};
 
 pub async fn answer(State(server): State<Arc<Server>>, request: Request) -> Response {
@@ -62,12 +62,17 @@ async fn route(server: Arc<Server>, mut request: Parts, body: Body) -> Result<Re
     };
     let arguments = arguments(body).await?;
     let reply = tokio::task::spawn_blocking(move || handler(&server, &arguments)).await;
-    Ok(with_json(&reply.map_err(|_| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, "the server failed"))??))
+    Ok(reply.map_err(|_| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, "the server failed"))??.into_response())
+}
+
+#[derive(Serialize)]
+struct Login<'a> {
+    key: &'a str,
 }
 
 fn log_in(server: &Server, arguments: &Arguments) -> Result<Response, Refusal> {
     match server.links.redeem(arguments.optional_text("token").unwrap_or_default(), Instant::now()) {
-        true => Ok(with_json(&json!({ "key": server.key.expose() }))),
+        true => Ok(Json::of(&Login { key: server.key.expose() }).into_response()),
         false => Err(Refusal::new(StatusCode::UNAUTHORIZED, "this link was used already, or is too old")),
     }
 }

@@ -45,6 +45,8 @@ pub mod fuzzing;
 pub mod host;
 #[cfg(windows)]
 mod job;
+#[cfg(feature = "serde")]
+pub mod json;
 mod launch;
 mod layer;
 mod macos;

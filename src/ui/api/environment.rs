@@ -2,49 +2,76 @@
 
 use std::ffi::OsStr;
 
+use envrig::json::{Report, Variable};
 use envrig::{Change, Effect, Layer, Options, Pattern};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::settings::patterns_in_file;
-use super::variable;
-use crate::output::{json, text};
+use crate::output::json;
 use crate::ui::Server;
-use crate::ui::reply::{Arguments, Reply};
+use crate::ui::reply::{Arguments, Json, Reply};
+
+#[derive(Serialize)]
+struct View<'a> {
+    enabled: bool,
+    path_source: &'static str,
+    settings_file: String,
+    forwarded: Vec<Variable>,
+    held_back: Vec<Variable>,
+    inherited: Vec<Inherited>,
+    deny: &'a [String],
+    deny_elsewhere: Vec<&'a str>,
+    built_in_deny: Vec<Rule>,
+}
+
+/// The fields of a [`Variable`], for one that no layer changed.
+#[derive(Serialize)]
+struct Inherited {
+    name: String,
+    is_set: bool,
+    value: Option<String>,
+    causes: [(); 0],
+}
+
+#[derive(Serialize)]
+struct Rule {
+    pattern: &'static str,
+    reason: &'static str,
+}
 
 pub fn report(server: &Server, arguments: &Arguments) -> Reply {
-    let (environment, show_values) = (server.base()?, arguments.is_set("values"));
+    let (environment, values) = (server.base()?, json::values(arguments.is_set("values")));
     let changes_of = |name: &'static str| {
         environment.layers().iter().filter(move |layer| layer.name() == name).flat_map(Layer::changes)
     };
-    let listed = |mut changes: Vec<&Change>| -> Value {
+    let listed = |mut changes: Vec<&Change>| -> Vec<Variable> {
         changes.sort_by_key(|change| change.name());
         changes.dedup_by_key(|change| change.name());
-        changes.iter().map(|change| variable(&environment, change.name(), show_values)).collect()
+        changes.iter().map(|change| Variable::new(&environment, change.name(), values)).collect()
     };
     let (forwarded, held_back): (Vec<_>, Vec<_>) =
         changes_of(Layer::SHELL).partition(|change| change.effect() == Effect::Set);
     let inherited = |(name, value): (&OsStr, &OsStr)| {
-        let value = text::is_shown(name, show_values).then(|| json::string(value));
-        json!({ "name": json::string(name), "is_set": true, "value": value, "causes": [] })
+        let value = values.shows(name).then(|| json::string(value));
+        Inherited { name: json::string(name), is_set: true, value, causes: [] }
     };
     let (settings, own) = (environment.settings(), patterns_in_file(environment.settings_file())?);
     let elsewhere = settings.shell.deny.iter().map(Pattern::as_str).filter(|text| !own.iter().any(|own| own == text));
-    let rule = |(pattern, reason)| json!({ "pattern": pattern, "reason": reason });
-    let fields = json!({
-        "enabled": settings.shell.enabled,
-        "path_source": environment.path_source().as_str(),
-        "settings_file": json::string(environment.settings_file()),
-        "forwarded": listed(forwarded),
-        "held_back": listed(held_back.into_iter().chain(changes_of(Layer::DENY)).collect()),
-        "inherited": environment.inherited().map(inherited).collect::<Value>(),
-        "deny": own,
-        "deny_elsewhere": elsewhere.collect::<Value>(),
-        "built_in_deny": envrig::built_in_deny_list().map(rule).collect::<Value>(),
-    });
-    Ok(json::report(fields, environment.diagnostics()))
+    let view = View {
+        enabled: settings.shell.enabled,
+        path_source: environment.path_source().as_str(),
+        settings_file: json::string(environment.settings_file()),
+        forwarded: listed(forwarded),
+        held_back: listed(held_back.into_iter().chain(changes_of(Layer::DENY)).collect()),
+        inherited: environment.inherited().map(inherited).collect(),
+        deny: &own,
+        deny_elsewhere: elsewhere.collect(),
+        built_in_deny: envrig::built_in_deny_list().map(|(pattern, reason)| Rule { pattern, reason }).collect(),
+    };
+    Ok(Json::of(&Report::new(view, environment.diagnostics())))
 }
 
 pub fn reload(server: &Server, _: &Arguments) -> Reply {
     server.rig().reload(server.any_folder(), &Options::new().project(false))?;
-    Ok(json!({}))
+    Ok(Json::empty())
 }

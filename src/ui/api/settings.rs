@@ -6,11 +6,11 @@ use std::path::Path;
 
 use axum::http::StatusCode;
 use envrig::{Environment, Pattern, SettingsFile};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::touched_names;
 use crate::output::json;
-use crate::ui::reply::{Arguments, Refusal, Reply};
+use crate::ui::reply::{Arguments, Json, Refusal, Reply};
 use crate::ui::{Server, lock};
 
 pub fn switch_shell_layer(server: &Server, arguments: &Arguments) -> Reply {
@@ -36,6 +36,17 @@ pub fn save_deny_patterns(server: &Server, arguments: &Arguments) -> Reply {
     })
 }
 
+#[derive(Serialize)]
+struct Previews {
+    patterns: Vec<Preview>,
+}
+
+#[derive(Serialize)]
+struct Preview {
+    matches: Vec<String>,
+    error: Option<String>,
+}
+
 /// For each pattern, its fault or the names that it matches, in the shell and in the chosen folder.
 pub fn preview_deny_patterns(server: &Server, arguments: &Arguments) -> Reply {
     let folder = arguments.optional_text("folder").map(|folder| server.folder_from(folder));
@@ -44,13 +55,13 @@ pub fn preview_deny_patterns(server: &Server, arguments: &Arguments) -> Reply {
     let names: BTreeSet<&OsStr> =
         environments.iter().flat_map(|it| it.inherited().map(|(name, _)| name).chain(touched_names(it))).collect();
     let preview = |text: &str| match Pattern::new(text) {
-        Ok(pattern) => {
-            let matches: Value = names.iter().filter(|name| pattern.matches(name)).map(json::string).collect();
-            json!({ "matches": matches, "error": null })
-        }
-        Err(error) => json!({ "matches": [], "error": error.to_string() }),
+        Ok(pattern) => Preview {
+            matches: names.iter().filter(|name| pattern.matches(name)).map(json::string).collect(),
+            error: None,
+        },
+        Err(error) => Preview { matches: Vec::new(), error: Some(error.to_string()) },
     };
-    Ok(json!({ "patterns": arguments.texts("patterns")?.into_iter().map(preview).collect::<Value>() }))
+    Ok(Json::of(&Previews { patterns: arguments.texts("patterns")?.into_iter().map(preview).collect() }))
 }
 
 pub(super) fn patterns_in_file(path: &Path) -> envrig::Result<Vec<String>> {
@@ -67,5 +78,5 @@ fn edit(server: &Server, change: impl FnOnce(&mut SettingsFile) -> Result<(), Re
     let mut file = SettingsFile::open(server.base()?.settings_file())?;
     change(&mut file)?;
     file.save()?;
-    Ok(json!({}))
+    Ok(Json::empty())
 }

@@ -1,20 +1,24 @@
 //! The Terminals view.
 
 use envrig::host::PaneOptions;
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::folder::chosen;
-use crate::output::{explained, json};
 use crate::ui::Server;
-use crate::ui::reply::{Arguments, Reply};
+use crate::ui::panes::Description;
+use crate::ui::reply::{Arguments, Json, Reply};
 
 pub fn shells(server: &Server, _: &Arguments) -> Reply {
-    let shells = server.host.shells()?;
-    Ok(json::report(explained::shells(&shells), shells.diagnostics()))
+    Ok(Json::of(&envrig::json::shells(&server.host.shells()?)))
+}
+
+#[derive(Serialize)]
+struct Panes {
+    panes: Vec<Description>,
 }
 
 pub fn list(server: &Server, _: &Arguments) -> Reply {
-    Ok(json!({ "panes": server.panes.all().iter().map(|pane| pane.describe()).collect::<Value>() }))
+    Ok(Json::of(&Panes { panes: server.panes.all().iter().map(|pane| pane.describe()).collect() }))
 }
 
 pub fn open(server: &Server, arguments: &Arguments) -> Reply {
@@ -28,10 +32,10 @@ pub fn open(server: &Server, arguments: &Arguments) -> Reply {
             options = options.env(server.host.contract().name(suffix), value);
         }
     }
-    Ok(server.panes.open(&server.host, &options)?.describe())
+    Ok(Json::of(&server.panes.open(&server.host, &options)?.describe()))
 }
 
 pub fn close(server: &Server, arguments: &Arguments) -> Reply {
     server.panes.close(arguments.text("id")?)?;
-    Ok(json!({}))
+    Ok(Json::empty())
 }

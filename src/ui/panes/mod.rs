@@ -13,6 +13,7 @@ use tokio::sync::watch;
 use super::lock;
 use super::log::Log;
 use super::reply::Refusal;
+pub use session::Description;
 use session::Session;
 
 pub const LIMIT: usize = 12;

@@ -5,7 +5,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use axum::http::StatusCode;
 use envrig::host::{Color, Event, Events, Host, Identity, Pane, PaneOptions};
-use serde_json::{Value, json};
+use serde::Serialize;
 use tokio::sync::watch;
 
 use super::output::Output;
@@ -50,6 +50,32 @@ pub struct Viewer {
     number: u64,
     start: u64,
     sent: u64,
+}
+
+/// What the page shows around a pane.
+#[derive(PartialEq, Serialize)]
+pub struct Description {
+    id: String,
+    shell: String,
+    folder: String,
+    machine: Option<String>,
+    identity: Option<Label>,
+    complaint: Option<String>,
+    ended: Option<String>,
+}
+
+/// An identity, with its colours in each theme.
+#[derive(PartialEq, Serialize)]
+struct Label {
+    id: String,
+    light: Option<Colors>,
+    dark: Option<Colors>,
+}
+
+#[derive(PartialEq, Serialize)]
+struct Colors {
+    border: String,
+    text: String,
 }
 
 impl Session {
@@ -101,21 +127,22 @@ impl Session {
         self.changed.subscribe()
     }
 
-    pub fn describe(&self) -> Value {
+    pub fn describe(&self) -> Description {
         let state = lock(&self.state);
-        let identity = |identity: &Identity| {
-            let [light, dark] = [LIGHT_BACKGROUND, DARK_BACKGROUND].map(|background| colors(identity, background));
-            json!({ "id": identity.id(), "light": light, "dark": dark })
+        let label = |identity: &Identity| Label {
+            id: identity.id().to_owned(),
+            light: colors(identity, LIGHT_BACKGROUND),
+            dark: colors(identity, DARK_BACKGROUND),
         };
-        json!({
-            "id": self.pane.id(),
-            "shell": json::string(self.pane.shell()),
-            "folder": json::string(&state.folder),
-            "machine": state.machine,
-            "identity": state.identity.as_ref().map(identity),
-            "complaint": state.complaint,
-            "ended": state.ended,
-        })
+        Description {
+            id: self.pane.id().to_owned(),
+            shell: json::string(self.pane.shell()),
+            folder: json::string(&state.folder),
+            machine: state.machine.clone(),
+            identity: state.identity.as_ref().map(label),
+            complaint: state.complaint.clone(),
+            ended: state.ended.clone(),
+        }
     }
 
     fn dismiss(&self, is_meant: impl FnOnce(u64) -> bool) {
@@ -166,9 +193,9 @@ impl Drop for Viewer {
 }
 
 /// The border, and the colour of the name on a label of that colour.
-fn colors(identity: &Identity, background: Color) -> Option<Value> {
+fn colors(identity: &Identity, background: Color) -> Option<Colors> {
     let border = identity.border(background)?;
     let (white, black) = (Color::rgb(255, 255, 255), Color::rgb(0, 0, 0));
     let text = identity.text_color().into_iter().chain([white]).find(|text| text.contrast(border) >= READABLE);
-    Some(json!({ "border": border.to_string(), "text": text.unwrap_or(black).to_string() }))
+    Some(Colors { border: border.to_string(), text: text.unwrap_or(black).to_string() })
 }

@@ -17,11 +17,20 @@ use axum::body::Bytes;
 use axum::extract::WebSocketUpgrade;
 use axum::extract::ws::{Message, WebSocket};
 use axum::response::Response;
-use serde_json::{Value, json};
+use serde::Serialize;
 use tokio::task::JoinSet;
 
-use super::session::{Session, Viewer};
-use crate::ui::reply::Arguments;
+use super::session::{Description, Session, Viewer};
+use crate::ui::reply::{Arguments, Json};
+
+/// A text message from the server.
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum News<'a> {
+    Replayed(u64),
+    Pane(&'a Description),
+    Typed(bool),
+}
 
 pub fn accept(session: Arc<Session>, upgrade: WebSocketUpgrade) -> Response {
     upgrade.on_upgrade(async move |mut socket| {
@@ -33,8 +42,8 @@ pub fn accept(session: Arc<Session>, upgrade: WebSocketUpgrade) -> Response {
 async fn relay(session: Arc<Session>, socket: &mut WebSocket) -> Option<()> {
     let mut changes = session.changes();
     let (mut viewer, replayed) = session.view();
-    let (mut described, mut typing) = (Value::Null, JoinSet::new());
-    tell(socket, json!({ "replayed": replayed })).await?;
+    let (mut described, mut typing) = (None, JoinSet::new());
+    tell(socket, News::Replayed(replayed)).await?;
     loop {
         tokio::select! {
             _ = changes.changed() => {
@@ -44,17 +53,17 @@ async fn relay(session: Arc<Session>, socket: &mut WebSocket) -> Option<()> {
                     changes.mark_changed();
                 }
                 let description = viewer.session.describe();
-                if description != described {
-                    tell(socket, json!({ "pane": description })).await?;
-                    described = description;
+                if described.as_ref() != Some(&description) {
+                    tell(socket, News::Pane(&description)).await?;
+                    described = Some(description);
                 }
             }
-            Some(_) = typing.join_next() => tell(socket, json!({ "typed": true })).await?,
+            Some(_) = typing.join_next() => tell(socket, News::Typed(true)).await?,
             message = socket.recv() => match message?.ok()? {
                 Message::Binary(input) => {
                     // A tab that does not wait for `typed` is made to.
                     if typing.join_next().await.is_some() {
-                        tell(socket, json!({ "typed": true })).await?;
+                        tell(socket, News::Typed(true)).await?;
                     }
                     typing.spawn(type_into(Arc::clone(&viewer.session), input));
                 }
@@ -66,8 +75,8 @@ async fn relay(session: Arc<Session>, socket: &mut WebSocket) -> Option<()> {
     }
 }
 
-async fn tell(socket: &mut WebSocket, news: Value) -> Option<()> {
-    socket.send(Message::text(news.to_string())).await.ok()
+async fn tell(socket: &mut WebSocket, news: News<'_>) -> Option<()> {
+    socket.send(Message::text(Json::of(&news).0)).await.ok()
 }
 
 async fn type_into(session: Arc<Session>, input: Bytes) {
