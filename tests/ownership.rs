@@ -9,10 +9,21 @@ use std::process::Command;
 
 const NOBODY: u32 = 65534;
 
+/// Only root can give a file to another user. In CI the test must run, so there it goes through `sudo` or fails.
+fn again_as_root(test: &str) {
+    if std::env::var_os("CI").is_none() {
+        return eprintln!("skipped: only root can give a file to another user");
+    }
+    let mut sudo = Command::new("sudo");
+    sudo.arg("--non-interactive").arg(std::env::current_exe().unwrap()).args(["--exact", test]);
+    let output = sudo.output().expect("this test needs root, or sudo without a password");
+    assert!(output.status.success() && String::from_utf8_lossy(&output.stdout).contains("1 passed"), "{output:?}");
+}
+
 #[test]
 fn another_users_record_or_folder_is_not_used() {
     if !rustix::process::geteuid().is_root() {
-        return eprintln!("skipped: only root can give a file to another user");
+        return again_as_root("another_users_record_or_folder_is_not_used");
     }
     let root = tempfile::tempdir_in("/tmp").unwrap();
     let (home, binary) = (root.path(), root.path().join("envrig"));

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::support::terminal::environment_at_the_prompt;
-use crate::support::{Home, Vars, need};
+use crate::support::{Home, Vars, find};
 
 /// Compares every variable, but for those that the deny list holds back and those that differ at each start.
 #[track_caller]
@@ -33,7 +33,8 @@ pub fn assert_equals_the_terminal(home: &Home, per_session: &[&str]) -> Vars {
 
 /// Each start-up sets `A`, sets `HOOK` at the prompt if the shell has hooks, unsets `GONE` and extends PATH.
 fn check(shell: &str, files: &[(&str, &str)], has_hooks: bool, per_session: &[&str]) {
-    let mut home = Home::named(need!(shell), "Zoë O'Neil");
+    let Some(program) = find(shell) else { return };
+    let mut home = Home::named(program, "Zoë O'Neil");
     home.set("GONE", "launch").set("STAYS", "it's $5 \"so\"");
     for (name, text) in files {
         home.write(name, text);

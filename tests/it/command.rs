@@ -3,7 +3,7 @@
 use std::os::unix::ffi::OsStrExt;
 
 use crate::support::terminal::Terminal;
-use crate::support::{Home, binary, finish, need};
+use crate::support::{Home, binary, finish, need, need_or_continue};
 
 #[test]
 fn run_becomes_the_command() {
@@ -129,7 +129,7 @@ fn completions_load_in_their_shells() {
     ];
     for (shell, load) in loaders {
         home.sh(&format!("@ENVRIG@ completions {shell} >script"));
-        let output = finish(home.command(need!(shell)).args(["-c", load])).ok();
+        let output = finish(home.command(need_or_continue!(shell)).args(["-c", load])).ok();
         assert!(output.out.contains("envrig") && output.err.is_empty(), "{shell}: {output:?}");
     }
 }

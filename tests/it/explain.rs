@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use crate::support::{Home, need};
+use crate::support::{Home, need, need_or_continue, with_enough_time};
 
 /// A report's text, without what differs between machines: the home folder, and the system's own PATH entries.
 fn report(home: &Home, arguments: &[&str]) -> String {
@@ -17,7 +17,7 @@ fn report(home: &Home, arguments: &[&str]) -> String {
 #[test]
 fn why_names_each_statement_and_the_winner() {
     for shell in ["bash", "zsh"] {
-        let mut home = Home::new(need!(shell));
+        let mut home = Home::new(need_or_continue!(shell));
         home.set("A", "launch").write(".bash_profile", ". ~/rc").write(".zshrc", ". ~/rc");
         home.write(
             "rc",
@@ -51,7 +51,7 @@ fn why_names_each_statement_and_the_winner() {
 #[test]
 fn why_follows_a_prompt_hook_to_the_line_that_installed_it() {
     for (shell, install) in [("bash", "PROMPT_COMMAND=hook"), ("zsh", "precmd_functions=(hook)")] {
-        let home = Home::new(need!(shell));
+        let home = Home::new(need_or_continue!(shell));
         home.write(crate::support::rc_of(shell), "true\neval \"$(cat ~/generated)\"\n");
         home.write("generated", &format!("true\ntrue\nhook() {{\n  eval 'export A=1'\n}}\n{install}\n"));
         assert_eq!(
@@ -132,7 +132,7 @@ fn which_and_why_path_name_the_line_behind_each_folder() {
 #[test]
 fn profile_puts_the_slow_line_first() {
     for shell in ["bash", "zsh", "fish"] {
-        let home = Home::new(need!(shell));
+        let home = Home::new(need_or_continue!(shell));
         home.write(crate::support::rc_of(shell), "true\nsource ~/slow\n")
             .write("slow", "true\neval \"$(sleep 2; echo true)\"\ntrue\n");
         let first = &home.envrig(&["profile", "--json"]).json()["lines"][0];
@@ -210,6 +210,11 @@ fn doctor_fails_only_with_the_probe() {
     assert_eq!(home.settings("[shell").envrig(&["doctor", "--json"]).json()["findings"][0]["code"], "settings-broken");
     home.settings("").link(&need!("fish")).write(".zshrc", "true\nexec @TOOLS@/fish");
     assert!(home.envrig(&["doctor"]).ok().out.contains("/fish at ~/.zshrc:2"));
-    let output = home.settings("shell.timeout = 2").write(".zshrc", "sleep 600").envrig(&["doctor"]);
+    let output = with_enough_time(|seconds| {
+        let home = Home::new(&home.env["SHELL"]);
+        home.settings(&format!("shell.timeout = {seconds}")).write(".zshrc", "echo >>@STARTS@; sleep 600");
+        let output = home.envrig(&["doctor"]);
+        (home.starts() > 0).then_some(output)
+    });
     assert!(output.status == Some(1) && output.out.contains("~/.zshrc:1"), "{output:?}");
 }

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStringExt;
 use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
 
-use crate::support::{Home, binary, finish, need, parse_env, seeded};
+use crate::support::{Home, binary, find, finish, parse_env, seeded};
 
 fn value(takes_any_bytes: bool) -> impl Strategy<Value = OsString> {
     let trap =
@@ -21,7 +21,8 @@ fn value(takes_any_bytes: bool) -> impl Strategy<Value = OsString> {
 
 /// `load` evaluates the file `code.ps1`, whose ending PowerShell insists on, and then prints the environment.
 fn check(format: &str, shell: &str, load: &[&str], takes_any_bytes: bool) {
-    let (mut home, shell) = (Home::new("/bin/sh"), need!(shell));
+    let Some(shell) = find(shell) else { return };
+    let mut home = Home::new("/bin/sh");
     home.set("GONE", "1").settings("shell.enabled = false");
     let property = |values: Vec<OsString>| {
         let mut export = home.command(binary());

@@ -3,12 +3,13 @@
 use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
 
-use crate::support::{Home, eventually, finish, need, seeded};
+use crate::support::{Home, eventually, find, finish, installed, need, next_line, seeded, with_enough_time};
 
 /// Checks that `A` is `one` and then cached, and that it is `two` after the script `change`.
 #[track_caller]
 fn assert_follows(shell: &str, rc: &str, set_up: &str, change: &str) {
-    let home = Home::new(need!(shell));
+    let Some(program) = find(shell) else { return };
+    let home = Home::new(program);
     let file = crate::support::rc_of(shell);
     let count = if shell == "nu" { "\"\\n\" | save --append @STARTS@" } else { "echo x >> @STARTS@" };
     home.write(file, &format!("{count}\n{rc}\n")).sh(set_up);
@@ -141,11 +142,16 @@ fn what_the_start_up_writes_itself_costs_no_second_probe() {
 
 #[test]
 fn a_hang_is_paid_for_once_and_the_last_good_result_stands() {
-    let home = Home::new(need!("zsh"));
-    assert_eq!(home.write(".zshrc", "export A=good\n").var("A").unwrap(), "good");
-    home.write(".zshrc", "echo >>@STARTS@\nsleep 600\n").settings("shell.timeout = 2");
-    for _ in 0..2 {
-        let output = home.envrig(&["run", "--", "printenv", "A"]).ok();
+    let zsh = need!("zsh");
+    let run = |home: &Home| home.envrig(&["run", "--", "printenv", "A"]).ok();
+    let (home, first) = with_enough_time(|seconds| {
+        let home = Home::new(&zsh);
+        assert_eq!(home.write(".zshrc", "export A=good\n").var("A").unwrap(), "good");
+        home.write(".zshrc", "echo >>@STARTS@\nsleep 600\n").settings(&format!("shell.timeout = {seconds}"));
+        let first = run(&home);
+        (home.starts() > 0).then_some((home, first))
+    });
+    for output in [first, run(&home)] {
         assert!(output.out == "good\n" && output.err.contains("last good result") && home.starts() == 1, "{output:?}");
     }
     assert_eq!(home.settings("").write(".zshrc", "export A=mended\n").var("A").unwrap(), "mended");
@@ -167,24 +173,26 @@ fn an_aged_result_is_refreshed_by_a_process_that_is_not_the_commands_child() {
     let home = Home::new(need!("dash"));
     home.write(".profile", "export A=$(~/vault)").write("vault", "#!/bin/sh\ncat ~/data\n").write("data", "one");
     assert_eq!(home.settings("cache.max_age = 0").var("A").unwrap(), "one");
-    let script = "read -r children </proc/$$/task/$$/children; echo \"[$children] $A\"";
-    let output = home.write("data", "two").envrig(&["run", "--", "sh", "-c", script]);
-    assert_eq!(output.out, "[] one\n");
+    let script = format!("{} -A -o ppid= >~/parents; echo $$ $A", need!("ps").display());
+    let output = home.write("data", "two").envrig(&["run", "--", "sh", "-c", &script]).ok();
+    let (pid, value) = output.out.split_once(' ').unwrap();
+    let children = home.sh("cat parents").lines().filter(|parent| parent.trim() == pid).count();
+    assert_eq!((value, children), ("one\n", 1), "the only child is ps itself");
     eventually("the refresh arrives", || home.var("A").unwrap() == "two");
 }
 
 #[test]
 fn the_watch_command_prints_a_line_for_each_change() {
-    use std::io::BufRead;
     let home = Home::new(need!("bash"));
     let mut child =
         home.write(".bash_profile", "export A=canary").command(crate::support::binary()).arg("watch").spawn().unwrap();
-    let mut lines = std::io::BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
-    assert!(lines.next().unwrap().contains(r#""event":"start""#));
+    let mut stdout = child.stdout.take().unwrap();
+    assert!(next_line(&mut stdout).contains(r#""event":"start""#));
     home.write("new", "export A=canary2").sh("mv new .bash_profile");
-    let line = lines.next().unwrap();
+    let line = next_line(&mut stdout);
     assert!(line.contains(r#""changed":["A"]"#) && !line.contains("canary"), "{line}");
-    drop(lines);
+    drop(stdout);
+    eventually("the watch ends with its reader", || child.try_wait().unwrap().is_some());
     assert!(child.wait().unwrap().success());
 }
 
@@ -215,7 +223,7 @@ command -v tool >/dev/null && export TOOL="$(tool)"
         ];
         format!("mkdir -p d bin \"$(dirname {file})\"; {}", steps[action])
     });
-    for shell in [need!("bash"), need!("zsh"), need!("dash")] {
+    for shell in installed(&["bash", "zsh", "dash"]) {
         let property = |edits: Vec<String>| {
             let mut home = Home::new(&shell);
             home.write(".profile", RC).write(".zshrc", &format!("setopt nullglob\n{RC}"));

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::capture::assert_equals_the_terminal;
-use crate::support::{Home, need, rc_of};
+use crate::support::{Home, need, need_or_continue, rc_of};
 
 const LAUNCHDS_PATH: &str = "/usr/bin:/bin:/usr/sbin:/sbin";
 
@@ -51,7 +51,7 @@ fn an_env_without_the_nul_flag_gives_way_to_awk() {
         ("LONG", long.as_bytes()),
     ];
     for (shell, line) in lines {
-        let mut home = mac(&need!(shell));
+        let mut home = mac(&need_or_continue!(shell));
         home.write(rc_of(shell), &format!("{line}\n")).write(".local/share/fish/generated_completions/.keep", "");
         home.write("old/env", "#!/bin/sh\n[ \"$1\" != -0 ] || exit 1\nexec /usr/bin/env \"$@\"\n");
         std::os::unix::fs::symlink(&awk, home.join("old/awk")).unwrap();
@@ -91,7 +91,7 @@ fn a_new_file_in_paths_d_is_noticed_whoever_reads_it() {
         ("dash", "eval \"$(sh -c '$HOME/libexec/path_\"\"helper')\""),
     ];
     for (shell, line) in readers {
-        let mut home = mac(&need!(shell));
+        let mut home = mac(&need_or_continue!(shell));
         let root = home.join("root");
         home.set("PATH_HELPER_ROOT", root).write(rc_of(shell), &format!("{line}\n"));
         home.write("libexec/path_helper", PATH_HELPER).write("root/etc/paths", "/one\n");
@@ -116,7 +116,7 @@ fn the_systems_path_files_and_both_homebrew_prefixes_are_inputs() {
 #[test]
 fn what_is_exported_before_an_exec_survives_a_hidden_environment() {
     for (first, second) in [("bash", "zsh"), ("zsh", "bash")] {
-        let (mut home, next) = (mac(&need!(first)), need!(second));
+        let (mut home, next) = (mac(&need_or_continue!(first)), need_or_continue!(second));
         let rc =
             format!("exec 3>~/log\necho kept >&3\nexport A=1\n[ -n \"$IN\" ] || IN=1 exec {} -l\n", next.display());
         home.set("OWN", "launch").write(rc_of(first), &rc).write(rc_of(second), "export B=\"$A$IN\"\n");
@@ -132,7 +132,7 @@ fn what_is_exported_before_an_exec_survives_a_hidden_environment() {
 fn a_hand_over_that_cannot_be_noted_keeps_the_launch_and_says_what_is_lost() {
     let zsh = need!("zsh");
     for (shell, line) in [("dash", "exec @ZSH@"), ("bash", "exec 3>/dev/null; @ZSH@; exit")] {
-        let mut home = mac(&need!(shell));
+        let mut home = mac(&need_or_continue!(shell));
         home.set("OWN", "launch").write(".zshrc", "export B=1\n");
         home.write(rc_of(shell), &format!("export A=1\n{}\n", line.replace("@ZSH@", zsh.to_str().unwrap())));
         let vars = home.vars(&["--strict"]);
@@ -157,7 +157,7 @@ fn loader_variables_that_the_system_drops_keep_their_launch_values() {
 fn terminals_saved_session_is_left_alone_and_its_tabs_share_one_probe() {
     let rc = "echo >>@STARTS@\nif [ -n \"$TERM_SESSION_ID\" ]; then rm ~/sessions/\"$TERM_SESSION_ID\"; fi\n";
     for shell in ["bash", "zsh"] {
-        let mut home = mac(&need!(shell));
+        let mut home = mac(&need_or_continue!(shell));
         home.write(rc_of(shell), rc).write("sessions/one", "").write("sessions/two", "");
         let mut starts = Vec::new();
         for id in ["one", "two"] {

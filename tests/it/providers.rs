@@ -6,7 +6,7 @@ use std::sync::{Arc, Barrier, mpsc};
 use envrig::{Environment, Layer, Options, Provided, Provider, ProviderError, ProviderRequest};
 
 use crate::support::terminal::Terminal;
-use crate::support::{Home, PATIENCE, Vars, binary, eventually, finish, need, parse_env};
+use crate::support::{Home, PATIENCE, Vars, binary, eventually, finish, need, parse_env, with_enough_time};
 
 const APP: &[&str] = &["-C", "app"];
 
@@ -211,13 +211,20 @@ fn a_provider_that_is_not_installed_is_named_until_it_is() {
 
 #[test]
 fn a_slow_provider_shows_progress_and_its_whole_tree_is_ended_once() {
-    let home = home_with(&[need!("direnv"), need!("setsid")]);
-    home.write("app/.envrc", "echo >>@STARTS@\ntrap '' HUP TERM\nsetsid sleep 600 &\nset -m\nsleep 600 &\nsleep 600");
-    home.write("app/.env", "A=1");
-    allow(&home);
-    home.settings("providers.timeout = 3");
-    let mut terminal = Terminal::open(home.command(binary()).args(["run", "-C", "app", "--", "true"]));
-    terminal.wait_until(|shown| shown.contains("asking direnv") && shown.contains("providers.timeout"));
+    let tools = [need!("direnv"), need!("setsid")];
+    let (home, _terminal) = with_enough_time(|seconds| {
+        let home = home_with(&tools);
+        home.write(
+            "app/.envrc",
+            "trap '' HUP TERM\nsetsid sleep 600 &\nset -m\nsleep 600 &\necho >>@STARTS@\nsleep 600",
+        );
+        home.write("app/.env", "A=1");
+        allow(&home);
+        home.settings(&format!("providers.timeout = {seconds}"));
+        let mut terminal = Terminal::open(home.command(binary()).args(["run", "-C", "app", "--", "true"]));
+        terminal.wait_until(|shown| shown.contains("asking direnv") && shown.contains("providers.timeout"));
+        (home.starts() > 0).then_some((home, terminal))
+    });
     eventually("no process is left", || home.processes().is_empty());
     assert_eq!((home.vars(APP)["A"].to_str(), home.starts()), (Some("1"), 1));
 }

@@ -1,10 +1,10 @@
 //! A secret in every layer reaches no log, no error, no masked report and no file under the home folder.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::Read;
 use std::path::PathBuf;
 
 use crate::providers::{home_with, shell_nix};
-use crate::support::{Home, binary, need};
+use crate::support::{Home, binary, need, next_line};
 
 const SECRET: &str = "c4nary";
 const LAYERS: [&str; 8] = ["LAUNCH", "SHELL", "NIX", "DOTENV", "MISE", "DIRENV", "NAMED", "OPTION"];
@@ -70,8 +70,7 @@ fn run_everything(home: &Home) {
     // These go on until they are ended.
     for line in LASTING {
         let mut child = home.command(binary()).args(["-C", "app"]).args(line.split(' ')).spawn().unwrap();
-        let mut said = String::new();
-        assert!(BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut said).unwrap() > 0, "{line}");
+        let mut said = next_line(child.stdout.as_mut().unwrap());
         child.kill().and_then(|()| child.wait()).unwrap();
         child.stderr.take().unwrap().read_to_string(&mut said).unwrap();
         assert!(!said.contains(SECRET), "{line}: {said}");

@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::capture::assert_equals_the_terminal;
-use crate::support::{Home, eventually, need};
+use crate::support::{Home, eventually, installed, need, need_or_continue, with_enough_time};
 
 fn home(shell: &std::path::Path, rc: &str) -> Home {
     let home = Home::new(shell);
@@ -31,7 +31,7 @@ fn noise_and_hostile_settings_change_nothing() {
         "PS4='> '; set -x; true; set +x",
         "sleep 60 &",
     ];
-    for shell in [need!("bash"), need!("zsh"), need!("dash")] {
+    for shell in installed(&["bash", "zsh", "dash"]) {
         for trick in tricks {
             assert_survives(&home(&shell, &format!("{trick}\nexport A=1\n")), &format!("{shell:?}: {trick}"));
         }
@@ -59,7 +59,7 @@ fn no_question_gets_a_yes() {
         ("fish", "read -P 'Press Enter to update ' a; and touch ~/yes"),
     ];
     for (shell, question) in questions {
-        let home = home(&need!(shell), &format!("{question}\nexport A=1\n"));
+        let home = home(&need_or_continue!(shell), &format!("{question}\nexport A=1\n"));
         assert_survives(&home, question);
         assert!(!home.join("yes").exists(), "{question}");
     }
@@ -76,7 +76,7 @@ fn history_and_logout_files_are_left_alone() {
         ("zsh", "HISTFILE=~/.bash_history SAVEHIST=9\nexport A=1\n[[ -n $TMUX ]] || exit"),
     ];
     for (shell, rc) in cases {
-        let home = home(&need!(shell), rc);
+        let home = home(&need_or_continue!(shell), rc);
         home.write(".bash_history", &history).write(".bash_logout", "touch ~/bye").write(".zlogout", "touch ~/bye");
         assert_survives(&home, rc);
         assert!(
@@ -128,7 +128,7 @@ fn tmux_is_neither_attached_to_nor_typed_into() {
 #[cfg(target_os = "linux")]
 #[test]
 fn daemons_stay_and_other_jobs_go() {
-    for shell in [need!("bash"), need!("zsh"), need!("dash")] {
+    for shell in installed(&["bash", "zsh", "dash"]) {
         let home = home(&shell, "setsid sleep 601 &\nnohup sleep 602 >/dev/null 2>&1 &\nsleep 603 &\n");
         home.vars(&["--strict"]);
         let running = || {
@@ -144,8 +144,12 @@ fn a_hang_is_named_by_file_and_line_and_ended() {
     for (shell, place) in
         [("bash", ".bash_profile:2"), ("zsh", ".zshrc:2"), ("fish", "config.fish:2"), ("dash", "in sleep")]
     {
-        let home = home(&need!(shell), "true\nsh -c \"trap '' HUP TERM INT; exec sleep 600\"\n");
-        let output = home.settings("shell.timeout = 3").envrig(&["run", "--", "true"]).ok();
+        let shell = need_or_continue!(shell);
+        let (home, output) = with_enough_time(|seconds| {
+            let home = home(&shell, "true\nsh -c \"trap '' HUP TERM INT; echo >>@STARTS@; exec sleep 600\"\n");
+            let output = home.settings(&format!("shell.timeout = {seconds}")).envrig(&["run", "--", "true"]).ok();
+            (home.starts() > 0).then_some((home, output))
+        });
         assert!(output.err.contains(place), "{output:?}");
         eventually("every process ends", || home.processes().is_empty());
     }
@@ -202,7 +206,7 @@ fn an_environment_past_the_limit_is_named_without_its_value() {
     for (shell, rc) in
         [("bash", "printf -v A 'canary%0200000d' 1; export A"), ("fish", "set -gx A (string repeat -n 40000 canary)")]
     {
-        let output = home(&need!(shell), rc).envrig(&["run", "--strict", "--", "true"]);
+        let output = home(&need_or_continue!(shell), rc).envrig(&["run", "--strict", "--", "true"]);
         assert!(
             output.status == Some(125) && output.err.contains("too large") && !output.err.contains("canary"),
             "{output:?}"
@@ -217,7 +221,7 @@ fn real_tools_give_what_they_give_a_terminal() {
         let hooks = ["starship init", "mise activate", "direnv hook"]
             .map(|tool| format!("eval \"$({tool} {shell})\"\n"))
             .concat();
-        let home = home(&need!(shell), &format!("echo >>@STARTS@\nPATH=@TOOLS@:$PATH\n{compinit}{hooks}"));
+        let home = home(&need_or_continue!(shell), &format!("echo >>@STARTS@\nPATH=@TOOLS@:$PATH\n{compinit}{hooks}"));
         home.link(&need!("starship")).link(&need!("mise")).link(&need!("direnv"));
         home.write(".config/mise/config.toml", "[env]\nA = 'one'\n");
         assert_eq!(assert_equals_the_terminal(&home, &["__MISE_SESSION", "__MISE_DIFF"])["A"], "one");

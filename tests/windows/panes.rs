@@ -37,8 +37,9 @@ fn beyond_wine_what_is_typed_runs_and_its_output_comes_back() {
     let home = Home::new();
     let (pane, events) = open(&home, &["cmd", "/d"].map(str::to_owned));
     pane.write(b"echo in-%TERM_PROGRAM%\r").unwrap();
-    let mut shown = Vec::new();
+    let (start, mut shown) = (std::time::Instant::now(), Vec::new());
     while !String::from_utf8_lossy(&shown).contains("in-envrig") {
+        assert!(start.elapsed() < PATIENCE, "the pane shows: {}", shown.escape_ascii());
         if let Event::Output(output) = events.recv_timeout(PATIENCE).expect("no more output") {
             shown.extend(output);
         }

@@ -26,7 +26,7 @@ macro_rules! in_every_shell {
     (@ $test:ident: $($shell:ident)*) => {$(
         #[test]
         fn $shell() {
-            let path = crate::support::need!(stringify!($shell));
+            let Some(path) = crate::support::find(stringify!($shell)) else { return };
             super::$test(&crate::host::Shell { name: stringify!($shell), path });
         }
     )*};

@@ -7,7 +7,7 @@ use envrig::host::{Color, Event, PaneOptions};
 use rustix::process::{Pid, test_kill_process};
 
 use super::{Shell, Window, contract, host, in_every_shell};
-use crate::support::{Home, eventually, need};
+use crate::support::{Home, eventually, need, need_or_continue};
 
 in_every_shell!(
     what_is_typed_runs_at_the_panes_size_and_the_status_comes_back,
@@ -208,7 +208,7 @@ fn a_stale_choice_still_opens_a_shell_and_an_empty_list_of_options_wins() {
 #[test]
 fn other_shells_open_without_integration() {
     for name in ["dash", "tcsh"] {
-        let home = Home::new(need!(name));
+        let home = Home::new(need_or_continue!(name));
         home.write(".profile", "export LOGIN=yes").write(".login", "setenv LOGIN yes\n");
         let mut window = Window::start(&host(&home), &home, PaneOptions::new());
         window.wait_until(|window| !window.shown.is_empty());

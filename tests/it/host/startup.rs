@@ -6,7 +6,7 @@ use envrig::host::PaneOptions;
 
 use super::{Shell, Window, in_every_shell};
 use crate::support::terminal::{Terminal, environment_at_the_prompt};
-use crate::support::{Home, need};
+use crate::support::{Home, need, need_or_continue};
 
 in_every_shell!(the_environment_is_that_of_any_terminal, the_users_prompt_sees_the_last_status, strict_modes_are_borne);
 
@@ -91,7 +91,7 @@ fn history_is_kept_whole_and_where_it_belongs() {
         ("bash", "HISTSIZE=5000 HISTFILESIZE=5000", ".bash_history"),
         ("zsh", "HISTFILE=${ZDOTDIR:-$HOME}/.zsh_history HISTSIZE=5000 SAVEHIST=5000", ".zsh_history"),
     ] {
-        let home = Shell { name, path: need!(name) }.home(&[rc.into()]);
+        let home = Shell { name, path: need_or_continue!(name) }.home(&[rc.into()]);
         let old: String = (0..2000).map(|number| format!("echo {number}\n")).collect();
         home.write(file, &old);
         let mut window = Window::open(&home, PaneOptions::new());
@@ -153,7 +153,7 @@ fn an_exported_prompt_command_works_in_a_child_shell() {
 #[test]
 fn a_debug_trap_stays() {
     for (name, rc) in [("bash", "trap 'last=$BASH_COMMAND' DEBUG"), ("zsh", "trap 'last=$ZSH_DEBUG_CMD' DEBUG")] {
-        let home = Shell { name, path: need!(name) }.home(&[rc.into()]);
+        let home = Shell { name, path: need_or_continue!(name) }.home(&[rc.into()]);
         assert!(
             Window::open(&home, PaneOptions::new()).output_of("echo \"$last\" marked").contains("\"$last\" marked"),
             "{name}"
@@ -176,7 +176,7 @@ fn an_inherited_direnv_does_not_silence_the_panes_own_hook() {
 #[test]
 fn a_runtime_folder_with_an_odd_name_stays_text() {
     for name in ["bash", "zsh", "fish", "pwsh"] {
-        let mut home = Shell { name, path: need!(name) }.home(&[]);
+        let mut home = Shell { name, path: need_or_continue!(name) }.home(&[]);
         let runtime = home.root.path().join("a 'b' \"$(touch ran)\" `c` @FOLDER@ THEAPP");
         fs::create_dir(&runtime).unwrap();
         home.set("XDG_RUNTIME_DIR", runtime).settings("shell.deny = ['X']");

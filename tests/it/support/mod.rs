@@ -2,21 +2,25 @@
 //!
 //! Start-up files are programs, so a test run that starts as root becomes `nobody` before its first home.
 
+mod processes;
 pub mod terminal;
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
+use std::io::{Read, Write};
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{ChildStdout, Command, Stdio};
 use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
 /// Guards against a hang. No test measures speed.
 pub const PATIENCE: Duration = Duration::from_secs(90);
+/// How long a [`Home`] may live, for the waits that take no timeout, such as a join or `Pane::wait`.
+const LIFETIME: Duration = Duration::from_secs(600);
 const NOBODY: u32 = 65534;
 
 pub type Vars = BTreeMap<String, OsString>;
@@ -85,9 +89,16 @@ pub fn find(program: &str) -> Option<PathBuf> {
     found
 }
 
+/// Those of these programs that are installed, for a loop over them.
+pub fn installed(programs: &[&str]) -> Vec<PathBuf> {
+    programs.iter().filter_map(|program| find(program)).collect()
+}
+
 /// `let zsh = need!("zsh");` gives a program's path, or leaves the test.
+///
+/// It takes no variable, since in a loop over shells it would drop the remaining ones. Use [`need_or_continue`] there.
 macro_rules! need {
-    ($program:expr) => {
+    ($program:literal) => {
         match $crate::support::find($program) {
             Some(path) => path,
             None => return,
@@ -95,6 +106,17 @@ macro_rules! need {
     };
 }
 pub(crate) use need;
+
+/// Gives a program's path, or goes on with the next round of the loop.
+macro_rules! need_or_continue {
+    ($program:expr) => {
+        match $crate::support::find($program) {
+            Some(path) => path,
+            None => continue,
+        }
+    };
+}
+pub(crate) use need_or_continue;
 
 /// A start-up file that a login of this shell reads.
 pub fn rc_of(shell: &str) -> &'static str {
@@ -116,6 +138,7 @@ pub struct Home {
     pub path: PathBuf,
     /// The launch environment.
     pub env: Vars,
+    _watchdog: mpsc::Sender<()>,
 }
 
 impl Home {
@@ -131,7 +154,8 @@ impl Home {
         for folder in [name, "run", "tmp", "tools"] {
             fs::create_dir(root.path().join(folder)).unwrap();
         }
-        let mut home = Self { root, path: path.clone(), env: Vars::new() };
+        let _watchdog = watchdog(root.path().to_owned());
+        let mut home = Self { root, path: path.clone(), env: Vars::new(), _watchdog };
         home.set("HOME", path).set("SHELL", shell.as_ref()).set("XDG_RUNTIME_DIR", runtime);
         home.set("TMPDIR", &temporary).set("TMUX_TMPDIR", &temporary).set("PATH", "/usr/bin:/bin:/usr/sbin:/sbin");
         home.set("USER", "tester").set("LANG", "C.UTF-8").set("MISE_OFFLINE", "1");
@@ -217,14 +241,9 @@ impl Home {
         envrig::Rig::builder().launch(self.env.clone())
     }
 
-    /// The processes that came from this home, known by its folder in their environment. None without `/proc`.
+    /// The processes that came from this home.
     pub fn processes(&self) -> Vec<rustix::process::Pid> {
-        let mark = format!("{}/", self.root.path().display());
-        let is_ours = |entry: &fs::DirEntry| {
-            fs::read(entry.path().join("environ")).is_ok_and(|env| String::from_utf8_lossy(&env).contains(&mark))
-        };
-        let entries = fs::read_dir("/proc").into_iter().flatten().flatten().filter(is_ours);
-        entries.filter_map(|entry| rustix::process::Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)).collect()
+        processes::from(self.root.path())
     }
 
     /// Every file below `folder` that holds `text`.
@@ -242,10 +261,23 @@ impl Home {
 
 impl Drop for Home {
     fn drop(&mut self) {
-        for pid in self.processes() {
-            let _ = rustix::process::kill_process(pid, rustix::process::Signal::KILL);
-        }
+        processes::kill_all_from(self.root.path());
     }
+}
+
+/// Fails the whole run, naming the test, unless the result is dropped within [`LIFETIME`].
+fn watchdog(root: PathBuf) -> mpsc::Sender<()> {
+    let (alive, dropped) = mpsc::channel();
+    let test = std::thread::current().name().unwrap_or("a test").to_owned();
+    std::thread::spawn(move || {
+        if dropped.recv_timeout(LIFETIME) == Err(mpsc::RecvTimeoutError::Timeout) {
+            // The harness would capture `eprintln!`, and never show it.
+            let _ = writeln!(std::io::stderr(), "{test} hangs");
+            processes::kill_all_from(&root);
+            std::process::exit(101);
+        }
+    });
+    alive
 }
 
 #[derive(Debug)]
@@ -281,6 +313,32 @@ pub fn finish(command: &mut Command) -> Output {
     };
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     Output { status: output.status.code(), out: text(&output.stdout), err: text(&output.stderr), bytes: output.stdout }
+}
+
+/// The next line that a running command prints, without its line break.
+#[track_caller]
+pub fn next_line(stdout: &mut ChildStdout) -> String {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    let (start, mut line, mut byte) = (Instant::now(), Vec::new(), [0]);
+    loop {
+        assert!(start.elapsed() < PATIENCE, "no whole line came: {}", line.escape_ascii());
+        if poll(&mut [PollFd::new(stdout, PollFlags::IN)], Some(&Timespec { tv_sec: 1, tv_nsec: 0 })) != Ok(1) {
+            continue;
+        }
+        stdout.read_exact(&mut byte).expect("the command ended without a whole line");
+        if byte == *b"\n" {
+            return String::from_utf8(line).unwrap();
+        }
+        line.extend(byte);
+    }
+}
+
+/// For tests of a timeout, which on a busy machine can pass before the script gets to the line that hangs.
+///
+/// `attempt` gets the seconds to set. It returns `None` if that line was not reached, and is then given more.
+#[track_caller]
+pub fn with_enough_time<T>(attempt: impl FnMut(u32) -> Option<T>) -> T {
+    [2, 8, 32, 64].into_iter().find_map(attempt).expect("the line that hangs was never reached")
 }
 
 pub fn parse_env(block: &[u8]) -> Vars {

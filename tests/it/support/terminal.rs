@@ -92,7 +92,7 @@ pub fn environment_at_the_prompt(home: &Home) -> Vars {
     let read = || std::fs::read(&saved).ok().filter(|block| block.trim_ascii_end().ends_with(b"SAVED=1\0"));
     let start = Instant::now();
     loop {
-        while terminal.read(Duration::from_millis(700)) && read().is_none() {}
+        while terminal.read(Duration::from_millis(700)) && read().is_none() && start.elapsed() < PATIENCE {}
         if let Some(block) = read() {
             let mut vars = parse_env(&block);
             vars.remove("SAVED");

@@ -13,13 +13,13 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use tungstenite::client::IntoClientRequest;
 
-use crate::support::{Home, PATIENCE, binary, eventually};
+use crate::support::{Home, PATIENCE, binary, eventually, next_line};
 
 pub type Socket = tungstenite::WebSocket<TcpStream>;
 
 pub struct Server {
     child: Child,
-    stdout: BufReader<ChildStdout>,
+    stdout: ChildStdout,
     /// `127.0.0.1:PORT`.
     address: String,
     /// From the first line.
@@ -46,7 +46,7 @@ impl Server {
     fn spawn(home: &Home, options: &[&str]) -> Self {
         let mut command = home.command(binary());
         let mut child = command.arg("ui").args(options).stdin(Stdio::piped()).spawn().unwrap();
-        let stdout = BufReader::new(child.stdout.take().unwrap());
+        let stdout = child.stdout.take().unwrap();
         let mut server = Self { child, stdout, address: String::new(), token: String::new(), key: String::new() };
         server.read_link();
         server
@@ -60,9 +60,8 @@ impl Server {
     }
 
     fn read_link(&mut self) {
-        let mut line = String::new();
-        self.stdout.read_line(&mut line).unwrap();
-        let (address, token) = line.trim_end().strip_prefix("http://").unwrap().split_once("/#").unwrap();
+        let line = next_line(&mut self.stdout);
+        let (address, token) = line.strip_prefix("http://").unwrap().split_once("/#").unwrap();
         (self.address, self.token) = (address.to_owned(), token.to_owned());
     }
 
