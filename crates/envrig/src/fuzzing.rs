@@ -3,10 +3,12 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::cache::record::{HEADER, Record};
-use crate::nesting::{MARKER, Marker};
-use crate::provider::{direnv, dotenv};
-use crate::vars::Vars;
-use crate::{bytes, probe};
+use crate::login::probe;
+use crate::model::own::MARKER;
+use crate::model::vars::Vars;
+use crate::model::{bytes, direnv_diff};
+use crate::project::dotenv;
+use crate::resolve::nesting::Marker;
 
 type Parser = fn(&[u8]);
 
@@ -39,9 +41,9 @@ fn record(input: &[u8]) {
     let content = [HEADER, input].concat();
     let Some(record) = Record::from_file(&[&content[..], &xxh3_64(&content).to_le_bytes()].concat()) else { return };
     assert!(Record::from_file(&record.to_file()).as_ref() == Some(&record));
-    record.snapshot.details();
+    record.diff.details();
     record.age();
-    record.reading.holds_for(&Vars::from_iter([("PATH", "/bin")]));
+    record.holds_for(&Vars::from_iter([("PATH", "/bin")]));
 }
 
 /// What an outer `envrig run` and a direnv leave in the environment.
@@ -52,7 +54,7 @@ fn markers(input: &[u8]) {
     }
     let packed = miniz_oxide::deflate::compress_to_vec_zlib(input, 1);
     let diff = base64::Engine::encode(&base64::engine::general_purpose::URL_SAFE, packed);
-    direnv::unload(&mut Vars::from_iter([(direnv::DIFF, diff.as_str()), ("PATH", "/a:/b"), ("A", "1")]));
+    direnv_diff::unload(&mut Vars::from_iter([(direnv_diff::DIFF, diff.as_str()), ("PATH", "/a:/b"), ("A", "1")]));
 }
 
 #[cfg(test)]

@@ -27,79 +27,50 @@
 
 #![warn(missing_docs)]
 
-#[cfg(unix)]
-mod account;
-mod builder;
-mod bytes;
 mod cache;
-mod deny;
-mod environment;
-mod error;
-mod explain;
-mod export;
-mod fix_path;
 #[cfg(all(unix, any(fuzzing, test)))]
 #[doc(hidden)]
 pub mod fuzzing;
 #[cfg(feature = "host")]
 pub mod host;
-#[cfg(windows)]
-mod job;
+mod inputs;
 #[cfg(feature = "serde")]
 pub mod json;
-mod launch;
-mod layer;
-mod macos;
-mod nesting;
-mod options;
-mod origin;
-mod path;
-mod pattern;
-mod places;
-#[cfg(unix)]
-mod probe;
-mod provider;
+mod login;
+mod model;
+mod project;
+mod report;
 mod resolve;
 mod rig;
 mod settings;
-#[cfg(unix)]
 mod shell;
-mod shell_layer;
-mod summary;
-mod text;
-#[cfg(unix)]
-mod trace;
-mod vars;
-mod version;
-mod watch;
+mod sys;
 
-pub use builder::Builder;
-pub use cache::input::Aspect;
-pub use deny::built_in_deny_list;
-pub use environment::Environment;
-pub use error::{Diagnostic, Error, ErrorKind, Result};
-pub use explain::doctor::{Checkup, Finding};
-pub use explain::profile::{Cost, Profile};
-pub use explain::which::{Meaning, Program};
-pub use explain::why::{Cause, Origin, PathEntry};
-pub use export::{Export, Format};
-pub use fix_path::{When, fix_path};
-pub use layer::{Change, Effect, Layer};
-pub use options::Options;
-pub use origin::Location;
-pub use path::PathSource;
-pub use pattern::Pattern;
-pub use provider::app::{Provided, Provider, ProviderError, ProviderRequest};
-pub use provider::project::{Project, ProjectFile, Trust};
-pub use rig::{Progress, Rig};
+pub use cache::layer::{Change, Effect, Layer};
+pub use inputs::file::Aspect;
+pub use model::deny::built_in_deny_list;
+pub use model::error::{Diagnostic, Error, ErrorKind, Result};
+pub use model::origin::Location;
+pub use model::path_list::PathSource;
+pub use model::pattern::Pattern;
+pub use project::app::{Provided, Provider, ProviderError, ProviderRequest};
+pub use report::explain::doctor::{Checkup, Finding};
+pub use report::explain::profile::{Cost, Profile};
+pub use report::explain::which::{Meaning, Program};
+pub use report::explain::why::{Cause, Origin, PathEntry};
+pub use report::summary::{HostFacts, ShellFacts, Summary, SummaryFormat};
+pub use resolve::Progress;
+pub use resolve::environment::Environment;
+pub use resolve::options::Options;
+pub use rig::Rig;
+pub use rig::builder::Builder;
+pub use rig::fix_path::{When, fix_path};
+pub use rig::project::{Project, ProjectFile, Trust};
+pub use rig::watch::{Subscription, Update};
 pub use settings::{
     CacheSettings, ProviderSettings, Settings, SettingsFile, ShellSettings, SummarySettings, TerminalSettings,
 };
-pub use summary::{HostFacts, ShellFacts, Summary, SummaryFormat};
-pub use watch::{Subscription, Update};
-
-/// The target of every `tracing` event.
-const LOG: &str = "envrig::env";
+pub use shell::export::{Export, Format};
 
 /// Property tests try the same cases on every run.
 #[cfg(test)]

@@ -11,7 +11,9 @@ pub(super) fn open(sealed: Vec<u8>) -> Option<Vec<u8>> {
 }
 
 #[cfg(windows)]
-pub(super) use dpapi::{close, open};
+pub(super) use dpapi::close;
+#[cfg(windows)]
+pub(super) use dpapi::open;
 
 #[cfg(windows)]
 mod dpapi {

@@ -1,48 +1,66 @@
 //! Pairing a run with inputs that were the same when it read them.
+//!
+//! Fingerprints are taken after the run. A file that was saved in between would pair old values with new content, and
+//! that answer would stay cached. So such a run is repeated, once.
 
-use super::input::Input;
-use super::{Run, clock};
-use crate::LOG;
+use super::Run;
+use crate::inputs::PathFingerprint;
+use crate::model::own::LOG;
+use crate::sys::clock;
 
-/// Runs, and takes the inputs' fingerprints. If one changed meanwhile, the values may be from before that: run again.
-pub(super) fn run(run: &mut dyn FnMut() -> Run) -> (Run, Vec<Input>) {
-    let (first, first_inputs, first_touched) = once(run);
-    if first_touched.is_empty() {
-        return (first, first_inputs);
+/// A run, and what its paths were like afterwards.
+pub(super) struct Settled {
+    pub run: Run,
+    pub paths: Vec<PathFingerprint>,
+    /// The places in `paths` of those that changed while it ran.
+    touched: Vec<usize>,
+}
+
+pub(super) fn run(layer: &mut dyn FnMut() -> Run) -> Settled {
+    let mut first = once(layer);
+    if first.touched.is_empty() {
+        return first;
     }
-    if first.failure.is_some() {
+    if first.run.failure.is_some() {
         // A hang is not paid for twice. It is only remembered less long.
-        let edited = first_touched.into_iter().filter(|&at| first.watches.is_edited(&first_inputs[at].watch));
-        let inputs = spoilt(first_inputs.clone(), edited);
-        return (first, inputs);
+        for &at in &first.touched {
+            if first.run.inputs.paths.is_edited(&first.paths[at].dependency) {
+                first.paths[at].invalidate();
+            }
+        }
+        return first;
     }
     tracing::debug!(target: LOG, "an input changed during the run, so it is repeated");
-    let (second, inputs, touched) = once(run);
-    let from_outside = |&at: &usize| {
-        let input = &inputs[at];
-        match first_inputs.iter().position(|before| before.watch == input.watch) {
-            Some(before) if first_inputs[before].saw_the_same_as(input) => false,
-            // What changes in both runs, or has a new name in each, is the run's own work.
-            Some(before) => second.watches.is_edited(&input.watch) || !first_touched.contains(&before),
-            None => false,
+    let mut second = once(layer);
+    for at in std::mem::take(&mut second.touched) {
+        if was_changed_from_outside(&second.paths[at], &first, &second) {
+            second.paths[at].invalidate();
         }
-    };
-    let outside: Vec<usize> = touched.into_iter().filter(from_outside).collect();
-    (second, spoilt(inputs, outside.into_iter()))
+    }
+    second
 }
 
-/// One run, its inputs, and the places among them of those that changed while it ran.
-fn once(run: &mut dyn FnMut() -> Run) -> (Run, Vec<Input>, Vec<usize>) {
+fn once(layer: &mut dyn FnMut() -> Run) -> Settled {
     let start = clock::dividing_moment();
-    let run = run();
+    let run = layer();
     // Fingerprints come first: an edit after them shows either here or at the next check.
-    let inputs: Vec<Input> = run.watches.iter().cloned().map(Input::take).collect();
-    let touched = |input: &Input| !run.watches.is_written_by_the_run(&input.watch) && input.watch.touched_since(start);
-    let touched = (0..inputs.len()).filter(|&at| touched(&inputs[at])).collect();
-    (run, inputs, touched)
+    let paths: Vec<PathFingerprint> = run.inputs.paths.iter().cloned().map(PathFingerprint::take).collect();
+    let mut touched = Vec::new();
+    for (at, path) in paths.iter().enumerate() {
+        if !run.inputs.paths.is_written_by_the_run(&path.dependency) && path.dependency.touched_since(start) {
+            touched.push(at);
+        }
+    }
+    Settled { run, paths, touched }
 }
 
-fn spoilt(mut inputs: Vec<Input>, places: impl Iterator<Item = usize>) -> Vec<Input> {
-    places.for_each(|at| inputs[at].spoil());
-    inputs
+/// For a path that changed during the second run.
+fn was_changed_from_outside(path: &PathFingerprint, first: &Settled, second: &Settled) -> bool {
+    // What has a new name in each run is the run's own work.
+    let Some(before) = first.paths.iter().position(|other| other.dependency == path.dependency) else { return false };
+    if first.paths[before].saw_the_same_as(path) {
+        return false;
+    }
+    // So is what changes in both runs, unless it is a file that people edit.
+    second.run.inputs.paths.is_edited(&path.dependency) || !first.touched.contains(&before)
 }

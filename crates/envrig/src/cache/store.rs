@@ -6,36 +6,38 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
-use super::folder::PrivateFolder;
-use super::input::Watch;
+use super::diff::EnvDiff;
 use super::record::Record;
-use super::{clock, seal};
-use crate::places::Places;
-use crate::settings::Settings;
-use crate::vars::Vars;
-use crate::{LOG, bytes};
+use super::seal;
+use crate::inputs::{Dependency, Variables};
+use crate::model::bytes;
+use crate::model::own::LOG;
+use crate::model::vars::Vars;
+use crate::sys::clock;
+use crate::sys::places::Places;
+use crate::sys::private_folder::PrivateFolder;
 
 /// How many launch environments are remembered for one layer.
 const VARIANTS: usize = 8;
-/// A file in each folder that every record watches. Rewriting it voids them all, whoever wrote them.
+/// A file in each folder that every record watches. Rewriting it invalidates them all, whoever wrote them.
 const EPOCH: &str = "epoch";
 const DAY: Duration = Duration::from_secs(24 * 3600);
 /// How many files a folder may hold before the oldest go.
 const MOST_FILES: usize = 512;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Shelf {
+pub(crate) enum Tier {
     /// For values that may not or could not be written.
     Memory,
     Runtime,
     /// Under the home folder, so PATH only.
-    Lasting,
+    Persistent,
 }
 
 #[derive(Clone)]
 pub(crate) struct Stored {
     pub record: Arc<Record>,
-    pub shelf: Shelf,
+    pub tier: Tier,
     pub file: String,
 }
 
@@ -53,82 +55,84 @@ impl Store {
         self.memory.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn folder_of(&self, shelf: Shelf) -> &Path {
-        if shelf == Shelf::Lasting { &self.places.cache } else { &self.places.runtime }
+    fn folder_of(&self, tier: Tier) -> &Path {
+        if tier == Tier::Persistent { &self.places.cache } else { &self.places.runtime }
     }
 
-    fn reader(&self, shelf: Shelf) -> Option<impl Fn(String) -> Option<Stored>> {
-        let folder = match shelf {
-            Shelf::Memory if self.memory().is_empty() => return None,
-            Shelf::Memory => None,
-            _ => Some(PrivateFolder::open(self.folder_of(shelf)).ok()?),
+    fn reader(&self, tier: Tier) -> Option<impl Fn(String) -> Option<Stored>> {
+        let folder = match tier {
+            Tier::Memory if self.memory().is_empty() => return None,
+            Tier::Memory => None,
+            _ => Some(PrivateFolder::open(self.folder_of(tier)).ok()?),
         };
         Some(move |file: String| {
             let record = match &folder {
                 None => Arc::clone(self.memory().get(&file)?),
                 Some(folder) => Arc::new(Record::from_file(&seal::open(folder.read(&file)?)?)?),
             };
-            let is_void = shelf == Shelf::Runtime && record.created() < clock::boot_time();
-            (!is_void).then_some(Stored { record, shelf, file })
+            let is_void = tier == Tier::Runtime && record.created() < clock::boot_time();
+            (!is_void).then_some(Stored { record, tier, file })
         })
     }
 
-    pub fn read(&self, shelf: Shelf, file: &str) -> Option<Stored> {
-        self.reader(shelf)?(file.to_owned())
+    pub fn read(&self, tier: Tier, file: &str) -> Option<Stored> {
+        self.reader(tier)?(file.to_owned())
     }
 
     /// The record that `key` has for this environment, fresh or not.
-    pub fn variant(&self, shelf: Shelf, key: &str, env: &Vars) -> Option<Stored> {
-        let read = self.reader(shelf)?;
+    pub fn variant(&self, tier: Tier, key: &str, env: &Vars) -> Option<Stored> {
+        let read = self.reader(tier)?;
         let all = (0..VARIANTS).filter_map(|slot| read(format!("{key}.{slot}")));
-        all.into_iter().find(|stored| stored.record.reading.holds_for(env))
+        all.into_iter().find(|stored| stored.record.holds_for(env))
     }
 
     /// Keeps the record as this environment's variant of `key`, and returns its file's name.
-    pub fn add(&self, shelf: Shelf, key: &str, env: &Vars, record: &Arc<Record>) -> io::Result<String> {
-        let read = self.reader(shelf);
+    pub fn add(&self, tier: Tier, key: &str, env: &Vars, record: &Arc<Record>) -> io::Result<String> {
+        let read = self.reader(tier);
         let rank = |file: &String| match read.as_ref().and_then(|read| read(file.clone())) {
-            Some(stored) if stored.record.reading.holds_for(env) => (0, 0),
+            Some(stored) if stored.record.holds_for(env) => (0, 0),
             None => (1, 0),
             Some(stored) => (2, stored.record.created),
         };
         let file = (0..VARIANTS).map(|slot| format!("{key}.{slot}")).min_by_key(rank).unwrap_or_default();
-        self.replace(shelf, &file, record).map(|()| file)
+        self.replace(tier, &file, record).map(|()| file)
     }
 
-    pub fn replace(&self, shelf: Shelf, file: &str, record: &Arc<Record>) -> io::Result<()> {
-        if shelf == Shelf::Memory {
+    pub fn replace(&self, tier: Tier, file: &str, record: &Arc<Record>) -> io::Result<()> {
+        if tier == Tier::Memory {
             let mut memory = self.memory();
             memory.retain(|_, kept| kept.age() < DAY);
             memory.insert(file.to_owned(), Arc::clone(record));
             return Ok(());
         }
-        let path = self.folder_of(shelf);
+        let path = self.folder_of(tier);
         let written =
             PrivateFolder::create(path).and_then(|folder| folder.write(file, &seal::close(record.to_file())?));
         written.inspect_err(|error| tracing::debug!(target: LOG, folder = ?path, %error, "cannot write a cache record"))
     }
 
-    pub fn epochs(&self) -> [Watch; 2] {
-        [&self.places.runtime, &self.places.cache].map(|folder| Watch::content(folder.join(EPOCH)))
+    pub fn epochs(&self) -> [Dependency; 2] {
+        [&self.places.runtime, &self.places.cache].map(|folder| Dependency::content(folder.join(EPOCH)))
     }
 
     /// Makes every record stale, in this launch's folders and in those of launchers that share the home folder.
-    pub fn void_all(&self) {
+    pub fn invalidate_all(&self) {
         self.memory().clear();
         let others = PrivateFolder::open(&self.places.default_cache());
         let own = [&self.places.runtime, &self.places.cache].map(|path| PrivateFolder::create(path));
         for folder in own.into_iter().chain([others]).flatten() {
             // On a full disk, removing still works.
             if folder.write(EPOCH, format!("1 {:016x}\n", bytes::random_u64()).as_bytes()).is_err() {
-                folder.names().iter().filter(|name| is_record(name)).for_each(|name| drop(folder.remove(name)));
+                for name in folder.names().iter().filter(|name| is_record(name)) {
+                    let _ = folder.remove(name);
+                }
             }
         }
     }
 
     /// Removes everything that can be made again.
     pub fn clear(&self) -> io::Result<()> {
-        self.void_all();
+        self.invalidate_all();
         for folder in [&self.places.runtime, &self.places.cache].into_iter().flat_map(|path| PrivateFolder::open(path))
         {
             let in_use = |name: &str| name == EPOCH || name.ends_with(".lock") || folder.path().join(name).is_dir();
@@ -137,13 +141,37 @@ impl Store {
         Ok(())
     }
 
-    /// Removes what is old, what a crash left, and values that the settings no longer allow on disk.
-    pub fn prune(&self, settings: &Settings) {
+    /// Removes each record in the runtime folder that is damaged, or whose diff is not `allowed`.
+    pub fn retain(&self, allowed: impl Fn(&EnvDiff) -> bool) {
+        let Ok(folder) = PrivateFolder::open(&self.places.runtime) else { return };
+        for name in folder.names().into_iter().filter(|name| is_record(name)) {
+            if !self.read(Tier::Runtime, &name).is_some_and(|stored| allowed(&stored.record.diff)) {
+                let _ = folder.remove(&name);
+            }
+        }
+    }
+
+    /// Keeps values that depend on nothing, under a name that follows from them. Most calls find them there already.
+    pub fn keep_values(&self, file: &str, diff: EnvDiff) {
+        let written = std::fs::symlink_metadata(self.places.runtime.join(file)).and_then(|file| file.modified());
         let now = SystemTime::now();
-        for (shelf, oldest) in
-            [(Shelf::Runtime, clock::boot_time().max(now - 7 * DAY)), (Shelf::Lasting, now - 60 * DAY)]
+        // What is in use is written again each day, so that it is not pruned.
+        if written.is_ok_and(|time| time > clock::boot_time().max(now - DAY)) {
+            return;
+        }
+        let env = Variables::default().fingerprint(&Vars::default());
+        let record = Record { id: 0, created: clock::nanoseconds(now), env, paths: Vec::new(), failure: None, diff };
+        // The call that needs them says so if they are missing.
+        let _ = self.replace(Tier::Runtime, file, &Arc::new(record));
+    }
+
+    /// Removes what is old, and what a crash left.
+    pub fn prune(&self) {
+        let now = SystemTime::now();
+        for (tier, oldest) in
+            [(Tier::Runtime, clock::boot_time().max(now - 7 * DAY)), (Tier::Persistent, now - 60 * DAY)]
         {
-            let Ok(folder) = PrivateFolder::open(self.folder_of(shelf)) else { continue };
+            let Ok(folder) = PrivateFolder::open(self.folder_of(tier)) else { continue };
             let dated = folder.names().into_iter().filter(|name| name != EPOCH);
             let mut dated: Vec<_> = dated.filter_map(|name| Some((folder.modified(&name)?, name))).collect();
             dated.sort_unstable_by(|one, other| other.cmp(one));
@@ -152,8 +180,7 @@ impl Store {
                 let is_old = *modified < if is_debris { now - Duration::from_secs(3600) } else { oldest };
                 // Other folders belong to whoever made them, such as Nix's roots.
                 let is_foreign = !is_debris && folder.path().join(name).is_dir();
-                let is_forbidden = || shelf == Shelf::Runtime && is_record(name) && forbidden(&folder, name, settings);
-                if !is_foreign && (is_old || rank >= MOST_FILES || is_forbidden()) {
+                if !is_foreign && (is_old || rank >= MOST_FILES) {
                     let _ = folder.remove(name);
                 }
             }
@@ -163,12 +190,4 @@ impl Store {
 
 fn is_record(name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(_, slot)| slot.parse::<usize>().is_ok())
-}
-
-fn forbidden(folder: &PrivateFolder, name: &str, settings: &Settings) -> bool {
-    if settings.cache.store_values && settings.shell.deny.is_empty() {
-        return false;
-    }
-    let record = folder.read(name).and_then(seal::open).and_then(|file| Record::from_file(&file));
-    record.is_none_or(|record| record.breaks(settings))
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::error::{Error, Result};
+use crate::model::error::{Error, Result};
 
 /// What WCAG asks of a focus indicator.
 pub(super) const VISIBLE: f64 = 3.0;

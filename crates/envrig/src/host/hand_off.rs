@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::process::Command;
 
 use super::contract::Contract;
-use crate::error::{Error, Result};
-use crate::vars::Vars;
+use crate::model::error::{Error, Result};
+use crate::model::vars::Vars;
 
 pub(super) const PARTS: [&str; 3] = ["BACKEND_WS", "BACKEND_WEB", "BACKEND_PID"];
 

@@ -4,8 +4,8 @@ use std::ffi::OsStr;
 
 use super::color::Color;
 use super::contract::{Contract, Rule};
-use crate::error::Result;
-use crate::vars::Vars;
+use crate::model::error::Result;
+use crate::model::vars::Vars;
 
 /// The agent in a pane. Its id is 1 to 64 of `A-Za-z0-9_-`.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -6,10 +6,10 @@ use std::process::Command;
 
 use super::contract::{Contract, Role};
 use super::mode::RuntimeMode;
-use crate::bytes;
-use crate::cache::folder::PrivateFolder;
-use crate::error::{Error, ErrorKind, Result};
-use crate::vars::Vars;
+use crate::model::bytes;
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::vars::Vars;
+use crate::sys::private_folder::PrivateFolder;
 
 /// A folder of an [`Instance`]. `INSTANCE` is `channels/<channel>` or `dev/<branch>/<clone>` under the root, and
 /// `VERSION` is `INSTANCE/versions/<version>`, or `INSTANCE` itself in development.

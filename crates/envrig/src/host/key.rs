@@ -4,7 +4,7 @@ use std::fmt;
 use std::process::Command;
 
 use super::contract::Contract;
-use crate::error::{Error, ErrorKind, Result};
+use crate::model::error::{Error, ErrorKind, Result};
 
 /// A bearer secret. It has no `Display`, and its `Debug` hides it.
 #[derive(Clone)]

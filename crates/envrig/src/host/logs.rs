@@ -1,17 +1,19 @@
 //! Finding the current log of a running app.
 
 use std::ffi::OsString;
-use std::fs::{self, File, OpenOptions};
-use std::io::{self, Write};
+use std::fs::{File, OpenOptions};
+use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use bstr::ByteSlice;
 
 use super::contract::{Contract, Rule};
 use super::instance::create_folder;
-use crate::error::{Error, ErrorKind, Result};
-use crate::vars::Vars;
-use crate::{bytes, text};
+use crate::model::bytes;
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::vars::Vars;
+use crate::sys::text;
 
 /// An app's log folder. `current-<target>-v<version>.path` in it names the current log of each target, such as
 /// `host` or `srv`, as a file name or a whole path.

@@ -28,7 +28,6 @@ mod contract;
 mod hand_off;
 mod identity;
 mod instance;
-mod integration;
 mod key;
 mod logs;
 mod mode;
@@ -40,6 +39,7 @@ use std::process::ExitStatus;
 use std::sync::Arc;
 
 pub use color::Color;
+use contract::Rule;
 pub use contract::{Contract, Role, Variable};
 pub use hand_off::{HandOff, Received};
 pub use identity::Identity;
@@ -50,11 +50,10 @@ pub use mode::RuntimeMode;
 pub use pane::{Event, Events, Pane, PaneOptions, Scanner};
 pub use shells::{InstalledShell, Shells};
 
-use crate::builder::Builder;
-use crate::error::Result;
-use crate::options::Options;
+use crate::model::error::Result;
+use crate::resolve::options::Options;
 use crate::rig::Rig;
-use contract::Rule;
+use crate::rig::builder::Builder;
 
 /// Opens panes and lists shells for one app. Clones share their work, and any thread may use one.
 #[derive(Clone)]

@@ -4,9 +4,9 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::contract::{Contract, Rule};
-use crate::error::Result;
-use crate::text;
-use crate::vars::Vars;
+use crate::model::error::Result;
+use crate::model::vars::Vars;
+use crate::sys::text;
 
 const RESERVED_CHANNELS: [&str; 6] = ["shared", "snapshots", "dev", "versions", "channels", "runtime"];
 const BUILD_FOLDERS: [&str; 3] = ["target/debug", "target/release", "dist/cef-dev"];

@@ -1,167 +1,209 @@
 //! The way of the data: launch, shell, project, deny patterns, the caller's options.
+//!
+//! [`resolve`] takes those steps. [`nesting`] tells what an outer call has applied already. [`base`] and [`stack`]
+//! obtain the shell's and the project's layers, each through a [`lookup`] that follows the [`policy`]. [`fold`] turns
+//! the layers into an [`Environment`].
 
 mod base;
+mod context;
+pub(crate) mod environment;
+mod fold;
+mod lookup;
+pub(crate) mod nesting;
+pub(crate) mod options;
+mod policy;
+mod settings;
+mod shell_layer;
+mod stack;
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use base::{Base, LiveSettings};
+pub(crate) use base::Base;
+pub use context::Progress;
+pub(crate) use context::{Context, OnProgress};
+use environment::Environment;
+use fold::Rules;
+pub(crate) use lookup::Mode;
+use nesting::{Additions, Inherited, Marker};
+use options::Options;
+use policy::Needs;
+pub(crate) use policy::State;
+pub(crate) use settings::LiveSettings;
+use shell_layer::Use;
+use stack::{ProjectContext, Stack};
 
-use crate::bytes;
-use crate::cache::Mode;
-use crate::environment::Environment;
-use crate::error::{Error, Result};
-use crate::layer::{self, Change, Effect, Layer, reason_to_deny};
-use crate::nesting::{Additions, MARKER, Marker, Start};
-use crate::options::Options;
-use crate::pattern::{Pattern, first_match};
-use crate::provider::plan::Plan;
-use crate::provider::stack::{Stack, app_providers};
-use crate::rig::Shared;
-use crate::vars::Vars;
-use crate::{LOG, launch};
+use crate::cache::layer::{self, Layer};
+use crate::model::error::Result;
+use crate::model::own::{LOG, MARKER};
+use crate::model::pattern::first_match;
+use crate::model::vars::Vars;
+use crate::project::plan::ProjectPlan;
+use crate::sys::{paths, scratch};
 
-pub(crate) fn resolve(rig: &Shared, folder: &Path, options: &Options, mode: Mode) -> Result<Environment> {
+pub(crate) fn resolve(context: &Context, folder: &Path, options: &Options, mode: Mode) -> Result<Environment> {
     options.check()?;
-    let folder = absolute_folder(folder)?;
-    let live = LiveSettings::load(rig)?;
-    let has_project = !options.no_project && !launch::is_inside_a_probe(rig.launch());
-    let mut start = Start::of(rig);
-    let mut path_suffices = options.path_suffices() && options.dotenv.is_empty();
-    let (mut base, mut plan, pinned) = loop {
-        let base = Base::obtain(rig, &start, &live, path_suffices, mode)?;
-        let plan = match has_project {
-            true => Plan::new(&folder, &base.env, &base.settings, rig.places(), base.moved_state()),
-            false => Plan::default(),
-        };
-        let runs_providers = !plan.is_empty() || has_project && app_providers(rig, &base.settings).next().is_some();
-        let outer = start.outer.as_ref().filter(|outer| base.is_outers && outer.project == Some(plan.identity()));
-        let ground = base.ground(rig, &folder, options, mode);
-        match outer.and_then(|outer| Stack::pinned(&ground, has_project.then_some(&plan), outer)) {
-            // What the outer project hid and is lost may be the shell's, which can be asked again.
-            None if start.loss.is_some() && start.outer.is_some() => start.outer = None,
-            None if path_suffices && runs_providers && base.may_lack_values() => path_suffices = false,
-            pinned => break (base, plan, pinned),
+    let folder = paths::absolute_folder(folder)?;
+    let call = Call { context, folder, options, mode, live: LiveSettings::load(context)? };
+
+    let mut inherited = Inherited::of(context);
+    let (mut base, mut plan) = call.shell_and_plan(&inherited, options.needs())?;
+    if let Some(stack) = call.outer_project(&inherited, &base, plan.as_ref()) {
+        return call.pass_through(&inherited, base, plan, stack);
+    }
+    // What the outer project hid and is lost may be the shell's, which can be asked again.
+    if inherited.loss.is_some() && inherited.outer.take().is_some() {
+        (base, plan) = call.shell_and_plan(&inherited, options.needs())?;
+    }
+    // Providers run on every value, even if the caller wants only PATH.
+    if options.needs() == Needs::PathOnly && base.may_lack_values() && call.project(&base).runs_any(plan.as_ref()) {
+        (base, plan) = call.shell_and_plan(&inherited, Needs::All)?;
+    }
+    let stack = Stack::obtain(&call.project(&base), plan.as_ref())?;
+    call.apply(inherited, base, plan, stack)
+}
+
+/// One call of [`resolve`].
+struct Call<'a> {
+    context: &'a Context,
+    folder: PathBuf,
+    options: &'a Options,
+    mode: Mode,
+    live: LiveSettings,
+}
+
+impl Call<'_> {
+    /// The shell layer, and which providers may run on it. There is no plan for a call that leaves the project out.
+    fn shell_and_plan(&self, inherited: &Inherited, needs: Needs) -> Result<(Base, Option<ProjectPlan>)> {
+        let base = Base::obtain(self.context, inherited, &self.live, needs, self.mode)?;
+        if self.options.no_project || scratch::is_inside_a_probe(self.context.launch()) {
+            return Ok((base, None));
         }
-    };
-
-    let shell_layer = std::mem::replace(&mut base.shell.layer, Layer::new(Layer::SHELL, Vec::new()));
-    let (settings, deny) = (&base.settings, &base.deny[..]);
-    let ground = base.ground(rig, &folder, options, mode);
-    let passes_through = pinned.is_some();
-    let mut stack = pinned.map_or_else(|| Stack::obtain(&ground, has_project.then_some(&plan)), Ok)?;
-    let mut layers = vec![shell_layer];
-    layers.append(&mut stack.layers);
-    layers.iter_mut().for_each(|layer| layer.hold_back(Effect::Kept, |name| options.reason_to_keep(name)));
-
-    let below = match base.is_outers || !options.keeps_any() {
-        true => base.env.clone(),
-        false => layer::fold(&start.clean, &layers[..1]),
-    };
-    let mut vars = if passes_through { Vars::clone(&start.launch) } else { layer::fold(&below, &layers[1..]) };
-    keep_launch_values(&mut vars, rig.launch(), options);
-    let added = if passes_through { Vec::new() } else { below.changes_to(&vars) };
-    if passes_through {
-        stack.continue_from(&vars);
+        let (home, trust) = (&self.context.places().home, base.trust_record(self.context));
+        let plan = ProjectPlan::new(&self.folder, home, &base.env, &base.settings, &trust);
+        Ok((base, Some(plan)))
     }
-    let named = stack.named_files(&ground)?.map(|mut layer| {
-        layer.hold_back(Effect::Kept, |name| options.reason_to_keep(name));
-        layer.apply_to(&mut vars);
-        layer
-    });
-    layers.extend(named);
-    follow_folder(&mut vars, &folder);
-    for layer in [denials(&vars, deny), overrides(rig.launch(), deny, options)] {
-        layer.apply_to(&mut vars);
-        layers.extend((!layer.changes.is_empty()).then_some(layer));
+
+    fn project<'a>(&'a self, base: &'a Base) -> ProjectContext<'a> {
+        ProjectContext { context: self.context, folder: &self.folder, base, options: self.options, mode: self.mode }
     }
-    if !passes_through {
-        // A nested call may pass the environment through only if it holds the layers whole.
-        let is_whole = options.only.is_empty();
-        let records = base.shell.record.iter().chain(stack.records.iter().flatten()).filter(|_| is_whole);
-        let marker = Marker {
-            records: records.cloned().collect(),
-            project: (is_whole && stack.records.is_some()).then(|| plan.identity()),
-            additions: Additions::note(added, &below, &vars, &rig.cache.store, settings, deny),
+
+    /// The project's layers, if an outer call has applied these very ones and none of their inputs has changed.
+    fn outer_project(&self, inherited: &Inherited, base: &Base, plan: Option<&ProjectPlan>) -> Option<Stack> {
+        let outer = inherited.outer.as_ref()?;
+        if base.shell.usage == Use::Apply || outer.project != Some(identity_of(plan)) {
+            return None;
+        }
+        Stack::reused(&self.project(base), plan, outer)
+    }
+
+    fn rules<'a>(&'a self, base: &'a Base) -> Rules<'a> {
+        let launch = self.context.launch();
+        let is_alias = |pwd: &&_| **pwd != self.folder && paths::canonical(pwd).is_ok_and(|real| real == self.folder);
+        let folder_alias = launch.get("PWD").filter(is_alias);
+        Rules { launch, options: self.options, deny: &base.deny, folder: &self.folder, folder_alias }
+    }
+
+    /// The launch has every layer already. It stays as it is, with what the outer caller has changed since.
+    fn pass_through(
+        &self,
+        inherited: &Inherited,
+        mut base: Base,
+        plan: Option<ProjectPlan>,
+        mut stack: Stack,
+    ) -> Result<Environment> {
+        let mut layers = self.take_layers(&mut base, &mut stack);
+        let (rules, mut vars) = (self.rules(&base), Vars::clone(&inherited.launch));
+        rules.keep_launch_values(&mut vars);
+        stack.env = vars.clone();
+        let vars = rules.finish(vars, stack.named_files(&self.project(&base))?, &mut layers);
+        Ok(self.answer(vars, layers, base, plan, stack))
+    }
+
+    /// Folds the layers onto the launch, and leaves a marker for nested calls.
+    fn apply(
+        &self,
+        inherited: Inherited,
+        mut base: Base,
+        plan: Option<ProjectPlan>,
+        mut stack: Stack,
+    ) -> Result<Environment> {
+        let named_files = stack.named_files(&self.project(&base))?;
+        let mut layers = self.take_layers(&mut base, &mut stack);
+        let rules = self.rules(&base);
+        let below = if base.shell.usage == Use::Apply && self.options.keeps_any() {
+            layer::fold(&inherited.clean, &layers[..1])
+        } else {
+            base.env.clone()
         };
-        // With no copy left, the last change is made in place.
+        let mut vars = layer::fold(&below, &layers[1..]);
+        rules.keep_launch_values(&mut vars);
+        let added = below.changes_to(&vars);
+        let mut vars = rules.finish(vars, named_files, &mut layers);
+
+        let store = &self.context.cache.store;
+        let additions = Additions::note(added, &below, &vars, store, &base.settings, &base.deny);
+        let marker = self.marker(&base, plan.as_ref(), &stack, additions);
+        // With no copy of the variables left, the last change is made in place.
         drop((below, std::mem::take(&mut base.env), std::mem::take(&mut stack.env)));
-        if !options.overrides.iter().any(|(name, _)| name == MARKER) && first_match(deny, MARKER.as_ref()).is_none() {
+        let is_overridden = self.options.overrides.iter().any(|(name, _)| name == MARKER);
+        if !is_overridden && first_match(&base.deny, MARKER.as_ref()).is_none() {
             vars.set(MARKER, marker.to_value());
         }
+        self.live.warnings.borrow_mut().extend(inherited.loss);
+        Ok(self.answer(vars, layers, base, plan, stack))
     }
 
-    let mut diagnostics = live.warnings.take();
-    diagnostics.extend(start.loss.filter(|_| !passes_through));
-    diagnostics.append(&mut base.shell.diagnostics);
-    diagnostics.append(&mut plan.diagnostics);
-    diagnostics.append(&mut stack.diagnostics);
-    let state = base.shell.state.max(stack.state);
-    tracing::debug!(target: LOG, ?folder, layers = layers.len(), ?state, passes_through, "resolved");
-    Ok(Environment {
-        folder,
-        received: Arc::clone(&rig.received),
-        vars,
-        layers,
-        path_source: base.shell.source,
-        diagnostics,
-        state,
-        settings_file: base.settings_file().unwrap_or(&rig.places().settings).to_owned(),
-        settings: base.settings,
-    })
-}
-
-/// Taking back another project is a change too, which the caller may have ruled out for some names.
-fn keep_launch_values(vars: &mut Vars, launch: &Vars, options: &Options) {
-    if options.keeps_any() {
-        let kept = vars.changes_to(launch).into_iter().filter(|(name, _)| options.reason_to_keep(name).is_some());
-        kept.for_each(|(name, value)| vars.put(name, value));
+    /// The shell's layer and then the project's, less the changes that the caller has ruled out.
+    fn take_layers(&self, base: &mut Base, stack: &mut Stack) -> Vec<Layer> {
+        let mut layers = vec![std::mem::replace(&mut base.shell.layer, Layer::new(Layer::SHELL, Vec::new()))];
+        layers.append(&mut stack.layers);
+        for layer in &mut layers {
+            fold::hold_back(layer, self.options);
+        }
+        layers
     }
-}
 
-/// Without symlinks, and on Windows in the form that people and tools write.
-pub(crate) fn canonical(path: impl AsRef<Path>) -> std::io::Result<PathBuf> {
-    let real = std::fs::canonicalize(path)?;
-    let Some(rest) = real.to_str().and_then(|real| real.strip_prefix(r"\\?\")).filter(|_| cfg!(windows)) else {
-        return Ok(real);
-    };
-    Ok(match rest.strip_prefix(r"UNC\") {
-        Some(share) => format!(r"\\{share}").into(),
-        None if rest.get(1..2) == Some(":") => rest.into(),
-        None => real,
-    })
-}
-
-pub(crate) fn absolute_folder(folder: &Path) -> Result<PathBuf> {
-    let refuse =
-        |why: &dyn std::fmt::Display| Error::invalid(format!("cannot use the folder {}: {why}", bytes::shown(folder)));
-    if folder == Path::new(".") {
-        return std::env::current_dir().map_err(|error| refuse(&error));
+    fn marker(&self, base: &Base, plan: Option<&ProjectPlan>, stack: &Stack, additions: Additions) -> Marker {
+        // A nested call may pass the environment through only if it holds the layers whole.
+        if !self.options.only.is_empty() {
+            return Marker { additions, ..Marker::default() };
+        }
+        Marker {
+            records: base.shell.record.iter().chain(stack.records.iter().flatten()).cloned().collect(),
+            project: stack.records.is_some().then(|| identity_of(plan)),
+            additions,
+        }
     }
-    let real = canonical(folder).map_err(|error| refuse(&error))?;
-    if real.is_dir() { Ok(real) } else { Err(refuse(&"it is not a folder")) }
-}
 
-/// Keeps an inherited `PWD` true.
-fn follow_folder(vars: &mut Vars, folder: &Path) {
-    let is_elsewhere = |pwd: &OsStr| pwd != folder && canonical(pwd).ok().as_deref() != Some(folder);
-    if vars.get("PWD").is_some_and(is_elsewhere) {
-        vars.set("PWD", folder);
+    fn answer(
+        &self,
+        vars: Vars,
+        layers: Vec<Layer>,
+        base: Base,
+        plan: Option<ProjectPlan>,
+        stack: Stack,
+    ) -> Environment {
+        let mut diagnostics = self.live.warnings.take();
+        diagnostics.extend(base.shell.diagnostics);
+        diagnostics.extend(plan.into_iter().flat_map(|plan| plan.diagnostics));
+        diagnostics.extend(stack.diagnostics);
+        let state = base.shell.state.max(stack.state);
+        tracing::debug!(target: LOG, folder = ?self.folder, layers = layers.len(), ?state, "resolved");
+        Environment {
+            folder: self.folder.clone(),
+            received: Arc::clone(&self.context.received),
+            vars,
+            layers,
+            path_source: base.shell.source,
+            diagnostics,
+            state,
+            settings: base.settings,
+            settings_file: base.moved_settings.unwrap_or_else(|| self.context.places().settings.clone()),
+        }
     }
 }
 
-/// Removes the denied names that the launch brought.
-fn denials(vars: &Vars, deny: &[Pattern]) -> Layer {
-    let removal = |(name, _)| Some(Change { reason: Some(reason_to_deny(deny, name)?), ..Change::new(name, None) });
-    Layer::new(Layer::DENY, vars.iter().filter_map(removal).collect())
-}
-
-/// The caller's own words come last, so they also win over deny patterns.
-fn overrides(launch: &Vars, deny: &[Pattern], options: &Options) -> Layer {
-    let is_kept =
-        |(name, _): &(&OsStr, &OsStr)| first_match(&options.keep, name).and(first_match(deny, name)).is_some();
-    let kept = launch.iter().filter(is_kept).map(|(name, value)| Change::new(name, Some(value)));
-    let given = options.overrides.iter().map(|(name, value)| Change::new(name, value.as_deref()));
-    Layer::new(Layer::OPTIONS, kept.chain(given).collect())
+fn identity_of(plan: Option<&ProjectPlan>) -> u64 {
+    plan.map_or(0, ProjectPlan::identity)
 }

@@ -1,17 +1,17 @@
 //! Reading and editing `config.toml`.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::{fmt, fs};
+use std::{fmt, fs, io};
 
 use toml_edit::{Document, DocumentMut, Item, Value};
 
 use super::Settings;
 use super::keys::{KEYS, Key, Shape};
-use crate::bytes::shown;
-use crate::error::{Diagnostic, Error, ErrorKind, Result};
-use crate::text;
+use crate::model::bytes::shown;
+use crate::model::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::sys::text;
 
 const LIMIT: u64 = 1 << 20;
 

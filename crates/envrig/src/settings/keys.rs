@@ -5,7 +5,7 @@ use std::time::Duration;
 use toml_edit::{Item, Value};
 
 use super::Settings;
-use crate::pattern::Pattern;
+use crate::model::pattern::Pattern;
 
 type Read<T> = Result<T, String>;
 

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 pub use file::SettingsFile;
 
-use crate::pattern::Pattern;
+use crate::model::pattern::Pattern;
 
 /// The settings, with a field for each table of `config.toml`. Start from [`Settings::default`].
 #[derive(Debug, Clone, Default, PartialEq)]

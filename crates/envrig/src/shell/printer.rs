@@ -1,11 +1,12 @@
 //! The program by which a shell prints its environment: NUL after each pair, and its last argument as the last pair.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
+use std::time::{Duration, Instant};
 
-use crate::macos;
-use crate::path::lookup;
-use crate::vars::Vars;
+use crate::model::vars::Vars;
+use crate::sys::process::output;
+use crate::sys::{lookup, macos};
 
 const AWK: &str =
     r#"BEGIN { for (name in ENVIRON) printf "%s=%s%c", name, ENVIRON[name], 0; printf "%s%c", ARGV[1], 0 }"#;
@@ -26,8 +27,8 @@ impl Printer {
         let env = locate("env");
         let takes_the_flag = || {
             let mut command = Command::new(&env);
-            command.arg("-0").env_clear().stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-            command.status().is_ok_and(|status| status.success())
+            command.arg("-0").env_clear();
+            output::run(command, Instant::now() + Duration::from_secs(10), 0).is_ok_and(|output| output.succeeded)
         };
         match macos::applies(launch) && !takes_the_flag() {
             true => Self { program: locate("awk"), argument: AWK },

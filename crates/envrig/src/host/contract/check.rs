@@ -1,10 +1,10 @@
 //! What is wrong in an environment, by the table.
 
 use super::{Contract, Variable};
-use crate::error::Diagnostic;
 use crate::host::color::{Color, VISIBLE};
 use crate::host::hand_off;
-use crate::vars::Vars;
+use crate::model::error::Diagnostic;
+use crate::model::vars::Vars;
 
 /// Usual backgrounds, each with the contrast below which a border on it deserves a warning. Most bright colours are
 /// under 3:1 on white, and still plain to see.

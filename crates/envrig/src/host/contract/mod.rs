@@ -12,9 +12,10 @@ use std::process::Command;
 pub(super) use rule::Rule;
 use table::{GROUPS, Name, Row};
 
-use crate::error::{Diagnostic, Error, Result};
-use crate::vars::Vars;
-use crate::{builder, bytes, places};
+use crate::model::bytes;
+use crate::model::error::{Diagnostic, Error, Result};
+use crate::model::vars::Vars;
+use crate::sys::places;
 
 /// One app's variables: their names, who gets each, and what each must hold.
 ///
@@ -248,7 +249,7 @@ impl Contract {
         if let Some(root) = self.read(env, "HOME_OVERRIDE")?.map(PathBuf::from).or_else(|| self.root.clone()) {
             return Ok(root);
         }
-        let home = builder::home(env)?;
+        let home = places::home(env)?;
         // envrig keeps nothing directly in the home folder.
         Ok(if self.app == "envrig" { places::state_folder(env, &home) } else { home.join(format!(".{}", self.app)) })
     }

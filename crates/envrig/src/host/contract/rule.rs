@@ -3,9 +3,10 @@
 use std::ffi::OsStr;
 use std::path::{Component, Path};
 
-use crate::error::{Error, Result};
 use crate::host::color::Color;
-use crate::host::mode::{self, RuntimeMode};
+use crate::host::mode;
+use crate::host::mode::RuntimeMode;
+use crate::model::error::{Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::host) enum Rule {

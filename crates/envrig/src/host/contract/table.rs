@@ -1,7 +1,7 @@
 //! Every variable of the contract. Each role's environment, the reference page and the check come from here.
 
-use super::Role::{self, Launcher, Pane, Server, Window};
-use super::Rule;
+use super::Role::{Launcher, Pane, Server, Window};
+use super::{Role, Rule};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Name {

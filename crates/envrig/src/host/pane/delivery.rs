@@ -1,10 +1,9 @@
 //! A pane's private folder: its script, and the way by which layers reach its shell.
 
-use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, process};
+use std::{fs, io, process};
 
-use crate::cache::folder::PrivateFolder;
+use crate::sys::private_folder::PrivateFolder;
 
 /// Whether [`send_layers`] keeps values off the disk.
 pub(super) const STAYS_IN_MEMORY: bool = cfg!(unix);
@@ -52,11 +51,7 @@ fn remove_orphans(parent: &PrivateFolder) {
 #[cfg(unix)]
 pub(super) fn send_layers(folder: &Path, records: Vec<u8>) -> io::Result<()> {
     let pipe: PathBuf = folder.join(LAYERS);
-    let name = std::ffi::CString::new(crate::bytes::of(&pipe))?;
-    // SAFETY: the name is a C string.
-    if unsafe { libc::mkfifo(name.as_ptr(), 0o600) } != 0 {
-        return Err(io::Error::last_os_error());
-    }
+    crate::sys::pty::make_pipe(&pipe)?;
     let serve = move || {
         // A shell that is interrupted closes the pipe early, which must not end a host that heeds SIGPIPE.
         // SAFETY: the set is initialised before it is used, and the mask is this thread's own.

@@ -8,8 +8,6 @@ mod records;
 #[cfg_attr(unix, path = "terminal_unix.rs")]
 #[cfg_attr(windows, path = "terminal_windows.rs")]
 mod terminal;
-#[cfg(unix)]
-mod tree;
 mod variables;
 
 use std::path::{Path, PathBuf};
@@ -23,7 +21,7 @@ use plan::Plan;
 use terminal::Terminal;
 
 use super::{Host, Identity};
-use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::model::error::{Diagnostic, Error, ErrorKind, Result};
 
 const READ_SIZE: usize = 64 << 10;
 

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fmt;
 use std::path::PathBuf;
 
-use crate::vars::Vars;
+use crate::model::vars::Vars;
 
 /// Options for [`Host::open`](crate::host::Host::open).
 #[derive(Clone, Default)]

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use bstr::ByteSlice;
 use serde_json::Value;
 
-use crate::bytes;
-use crate::error::Error;
 use crate::host::{Contract, Identity};
-use crate::vars::Vars;
+use crate::model::bytes;
+use crate::model::error::Error;
+use crate::model::vars::Vars;
 
 const LIMIT: usize = 64 << 10;
 const ESCAPE: u8 = 0x1b;

@@ -4,21 +4,23 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use super::delivery::{self, PaneFolder};
-use super::records::{self, Records};
-use super::{PaneOptions, variables};
-use crate::cache::{Mode, State};
-use crate::environment::Environment;
-use crate::error::{Diagnostic, Error, ErrorKind, Result};
-use crate::host::integration::{self, Stage, Start};
-use crate::host::shells::{self, Real};
-use crate::host::{Host, Identity};
-use crate::options::Options;
-use crate::pattern::Pattern;
-use crate::resolve::resolve;
+use super::delivery::PaneFolder;
+use super::records::Records;
+use super::{PaneOptions, delivery, records, variables};
+use crate::cache::layer;
+use crate::host::shells::Real;
+use crate::host::{Host, Identity, shells};
+use crate::model::bytes;
+use crate::model::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::model::pattern::Pattern;
+use crate::model::vars::Vars;
+use crate::project;
+use crate::resolve::environment::Environment;
+use crate::resolve::options::Options;
+use crate::resolve::{Mode, State, resolve};
 use crate::rig::Rig;
-use crate::vars::Vars;
-use crate::{bytes, layer, provider};
+use crate::shell::pane::PaneContext;
+use crate::shell::{ShellCommand, pane};
 
 /// The longest wait for a layer that is not cached. After that the layer comes late.
 const BRIEFLY: Duration = Duration::from_secs(1);
@@ -27,7 +29,7 @@ pub(super) type Diagnostics = Arc<Mutex<Vec<Diagnostic>>>;
 
 pub(super) struct Plan {
     pub program: PathBuf,
-    pub start: Start,
+    pub start: ShellCommand,
     pub env: Vars,
     pub folder: PathBuf,
     pub id: String,
@@ -81,13 +83,15 @@ impl Plan {
                 env.set("SHELL", &program);
             }
         }
-        given.vars.iter().for_each(|(name, value)| env.set(name, value));
+        for (name, value) in given.vars.iter() {
+            env.set(name, value);
+        }
 
         let shell_options = options.shell_options.as_ref().unwrap_or(&base.settings.terminal.options);
-        let shell = integration::of(&program).filter(|_| !options.no_integration);
+        let shell = pane::of(&program).filter(|_| !options.no_integration);
         let integrated = shell.map(|shell| {
             let private = PaneFolder::create(&rig.0.places().runtime)?;
-            let start = shell.start(&Stage {
+            let start = shell.start(&PaneContext {
                 program: &program,
                 login,
                 options: shell_options,
@@ -105,12 +109,12 @@ impl Plan {
             None
         });
         let (start, private) = integrated.flatten().unzip();
-        let start = start.unwrap_or_else(|| integration::plain(&program, login, shell_options));
+        let start = start.unwrap_or_else(|| pane::plain(&program, login, shell_options));
 
         let records = || Records::new(contract, &given.vars, shell.is_some_and(|shell| shell.matches_by_regex()));
         let wanted = Options::new().project(!options.no_project);
         // Whoever asks for a shell in their own terminal types a command for the project next.
-        if !has_own_terminal && !options.no_project && provider::has_files(&folder, &rig.0.places().home, &env) {
+        if !has_own_terminal && !options.no_project && project::has_files(&folder, &rig.0.places().home, &env) {
             rig.resolve_with(&folder, &wanted.clone().deadline(BRIEFLY))?;
         }
         let cached = rig.cached(&base.folder, &wanted)?;
@@ -136,7 +140,9 @@ impl Plan {
             warnings.push(Diagnostic::warning("layers-not-ready", message).with_fix("The next pane will have them"));
         }
         if options.shows_warnings && !has_own_terminal {
-            warnings.iter().for_each(|warning| eprintln!("{}", records::warning(contract, warning)));
+            for warning in warnings.iter() {
+                eprintln!("{}", records::warning(contract, warning));
+            }
         }
         let diagnostics = Arc::clone(&late.diagnostics);
         *diagnostics.lock().unwrap_or_else(PoisonError::into_inner) = warnings;
@@ -148,7 +154,9 @@ impl Plan {
                 super::spawn(move || late.deliver(rig.resolve_with(folder, &wanted))).map_err(cannot_prepare)?;
             }
         }
-        start.variables.iter().for_each(|(name, value)| env.set(name, value));
+        for (name, value) in start.injected.iter() {
+            env.set(name, value);
+        }
         Ok(Self { program, start, env, folder, id: given.id, identity: given.identity, private, diagnostics })
     }
 
@@ -185,7 +193,9 @@ impl Late {
             Err(error) => vec![Diagnostic::failure("layers-failed", error.to_string())],
         };
         if let Ok(environment) = &resolved {
-            self.started_with.iter().for_each(|env| self.records.late_shell_layer(environment, env));
+            for env in self.started_with.iter() {
+                self.records.late_shell_layer(environment, env);
+            }
             self.records.project(environment, self.rig.0.launch());
             self.records.deny(deny_patterns(&self.rig, environment));
         }
@@ -207,7 +217,9 @@ fn deny_patterns<'a>(rig: &'a Rig, environment: &'a Environment) -> impl Iterato
 
 fn apply_project(environment: &Environment, env: &mut Vars, may_change: &dyn Fn(&std::ffi::OsStr) -> bool) {
     let changes = environment.layers.iter().filter(|layer| records::is_project(layer)).flat_map(|layer| &layer.changes);
-    changes.filter(|it| it.applies() && may_change(&it.name)).for_each(|it| env.put(&it.name, it.value.as_ref()));
+    for it in changes.filter(|it| it.applies() && may_change(&it.name)) {
+        env.put(&it.name, it.value.as_ref());
+    }
 }
 
 fn cannot_prepare(error: std::io::Error) -> Error {

@@ -3,13 +3,13 @@
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
-use crate::environment::Environment;
-use crate::error::Diagnostic;
+use crate::cache::layer::Layer;
 use crate::host::Contract;
-use crate::layer::Layer;
-use crate::pattern::Pattern;
-use crate::vars::Vars;
-use crate::{bytes, path};
+use crate::model::error::Diagnostic;
+use crate::model::pattern::Pattern;
+use crate::model::vars::Vars;
+use crate::model::{bytes, path_list};
+use crate::resolve::environment::Environment;
 
 /// In a shell these are not plain variables: assigning one fails, runs code, or changes the user's id.
 const SHELLS_OWN: &[&str] = &[
@@ -102,7 +102,7 @@ impl Records {
             layer.filter(|it| may_change(&it.name)).filter_map(|it| Some((&it.name, it.value.as_ref()?)))
         {
             if started_with.same_name(name, "PATH") {
-                self.path(Layer::SHELL, &path::entries(started_with), &path::split(value));
+                self.path(Layer::SHELL, &path_list::entries(started_with), &path_list::split(value));
             } else if environment.settings.cache.store_values || super::delivery::STAYS_IN_MEMORY {
                 self.add(Layer::SHELL, Action::Default, name, value);
             }
@@ -121,8 +121,8 @@ impl Records {
                     value if below.same_name(&change.name, "PATH") => {
                         self.path(
                             &layer.name,
-                            &path::entries(&below),
-                            &path::split(value.as_deref().unwrap_or_default()),
+                            &path_list::entries(&below),
+                            &path_list::split(value.as_deref().unwrap_or_default()),
                         );
                     }
                     _ if later().any(|other| other.applies() && below.same_name(&other.name, &change.name)) => {}
@@ -137,8 +137,12 @@ impl Records {
 
     fn path(&mut self, layer: &str, before: &[PathBuf], after: &[PathBuf]) {
         let (front, back) = additions(before, after);
-        front.iter().rev().for_each(|entry| self.add(layer, Action::Front, "PATH", entry));
-        back.iter().for_each(|entry| self.add(layer, Action::Back, "PATH", entry));
+        for entry in front.iter().rev() {
+            self.add(layer, Action::Front, "PATH", entry);
+        }
+        for entry in back.iter() {
+            self.add(layer, Action::Back, "PATH", entry);
+        }
     }
 
     pub fn deny<'a>(&mut self, patterns: impl Iterator<Item = &'a Pattern>) {

@@ -1,20 +1,23 @@
 //! A pane's pseudo-terminal on Unix.
 
-use std::io::{self, PipeReader};
+use std::io;
+use std::io::PipeReader;
 use std::os::fd::OwnedFd;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
-use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
-use rustix::termios::{self, InputModes, OptionalActions, Winsize};
+use rustix::process::Pid;
+use rustix::termios;
+use rustix::termios::{InputModes, OptionalActions, Winsize};
 
 use super::plan::Plan;
-use super::tree;
-use crate::probe::{session, terminal};
+use crate::sys::process::session::{Orphaned, Session};
+use crate::sys::process::{End, session};
+use crate::sys::pty;
 
 /// More than a terminal holds. A daemon that goes on writing must not keep the reader for good.
 const AFTER_THE_END: usize = 1 << 20;
@@ -47,39 +50,28 @@ impl Terminal {
         rows: u16,
         on_end: impl FnOnce(ExitStatus) + Send + 'static,
     ) -> io::Result<(Self, Output)> {
-        let (master, slave) = terminal::open_pair()?;
+        let (master, slave) = pty::open_pair()?;
         termios::tcsetwinsize(&slave, size(columns, rows))?;
         let mut modes = termios::tcgetattr(&slave)?;
         modes.input_modes |= InputModes::IUTF8;
         termios::tcsetattr(&slave, OptionalActions::Now, &modes)?;
         let (end, alive) = io::pipe()?;
-        let mut command = plan.command();
-        command.stdin(slave.try_clone()?).stdout(slave.try_clone()?).stderr(slave);
-        let take_terminal = || {
-            session::detach_from_host()?;
-            // The host's end hangs the terminal up, which lets the shell save its history.
-            #[cfg(target_os = "linux")]
-            rustix::process::set_parent_process_death_signal(None)?;
-            Ok(rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?)
-        };
-        // SAFETY: between fork and exec this makes only system calls, and allocates nothing.
-        unsafe { command.pre_exec(take_terminal) };
+        let command = plan.command();
 
         // The thread comes first, so that no shell is ever without one to reap it.
         let (sender, started) = mpsc::channel();
         super::spawn(move || {
-            let mut child = match command.spawn() {
-                Ok(child) => child,
+            let session = match Session::start_on(command, &slave, Orphaned::HungUp) {
+                Ok(session) => session,
                 Err(error) => return drop(sender.send(Err(error))),
             };
-            drop(command);
-            let leader = Pid::from_child(&child);
+            drop(slave);
+            let leader = session.leader();
             let shared = Arc::new(Shared { master, end, has_ended: false.into(), leader, is_swept: false.into() });
             let _ = sender.send(Ok(Arc::clone(&shared)));
-            while let Err(Errno::INTR) = waitid(WaitId::Pid(leader), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT) {}
+            session.wait_for_leader();
             shared.sweep();
-            // An error means that the host reaps its children by itself.
-            let status = child.wait().unwrap_or(ExitStatus::from_raw(255 << 8));
+            let status = session.reap().unwrap_or(ExitStatus::from_raw(255 << 8));
             shared.has_ended.store(true, Ordering::Release);
             on_end(status);
             drop(alive);
@@ -125,7 +117,7 @@ impl Shared {
     fn sweep(&self) {
         let mut is_swept = self.is_swept.lock().unwrap_or_else(PoisonError::into_inner);
         if !std::mem::replace(&mut *is_swept, true) {
-            tree::end(self.leader);
+            session::end_members(self.leader, End::HangUpThenKill, None);
         }
     }
 

@@ -1,6 +1,7 @@
 //! A pane's pseudo-terminal on Windows: ConPTY.
 
-use std::io::{self, Read, Write};
+use std::io;
+use std::io::{Read, Write};
 use std::os::windows::io::BorrowedHandle;
 use std::os::windows::process::ExitStatusExt;
 use std::process::ExitStatus;
@@ -10,7 +11,7 @@ use bstr::ByteSlice;
 use portable_pty::{ChildKiller, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
 use super::plan::Plan;
-use crate::job::Job;
+use crate::sys::process::job::Job;
 
 /// A new console asks where the cursor is, and starts nothing until it is told.
 const CURSOR_QUERY: &[u8] = b"\x1b[6n";
@@ -51,7 +52,9 @@ impl Terminal {
         command.args(&plan.start.arguments);
         command.cwd(&plan.folder);
         command.env_clear();
-        plan.env.iter().for_each(|(name, value)| command.env(name, value));
+        for (name, value) in plan.env.iter() {
+            command.env(name, value);
+        }
         let mut child = pair.slave.spawn_command(command).map_err(io::Error::other)?;
         // SAFETY: the child keeps its handle open.
         let job = child.as_raw_handle().map(|shell| Job::around(unsafe { BorrowedHandle::borrow_raw(shell) }));

@@ -3,17 +3,18 @@
 use std::ffi::OsStr;
 
 use super::PaneOptions;
-use crate::error::{Diagnostic, Error, Result};
 use crate::host::{Contract, Host, Identity};
-use crate::options::Options;
+use crate::model::bytes;
+use crate::model::error::{Diagnostic, Error, Result};
+use crate::model::vars::Vars;
+use crate::resolve::options::Options;
 use crate::settings::Settings;
-use crate::vars::Vars;
-use crate::{bytes, nesting};
 
 /// What a hook in another shell has done. The pane's own hook would take its work for done.
 const HOOK_STATE: &[&str] = &["DIRENV_DIR", "DIRENV_FILE", "DIRENV_DIFF", "DIRENV_WATCHES", "MISE_SHELL", "__MISE_*"];
 /// What describes the shell or the terminal program that started the app.
-const OUTER_SHELL: &[&str] = &[nesting::MARKER, "__ENVRIG_*", "OLDPWD", "_", "TERM_PROGRAM_VERSION", "TERM_SESSION_ID"];
+const OUTER_SHELL: &[&str] =
+    &[crate::model::own::MARKER, "__ENVRIG_*", "OLDPWD", "_", "TERM_PROGRAM_VERSION", "TERM_SESSION_ID"];
 /// What describes the terminal that started the app, which a new one does not share.
 const OUTER_TERMINAL: &[&str] = &[
     "SHLVL",
@@ -65,7 +66,9 @@ pub(super) fn given(
 
     let mut vars =
         Vars::from_iter([("TERM", "xterm-256color"), ("COLORTERM", "truecolor"), ("TERM_PROGRAM", contract.app())]);
-    global.iter().chain(own.iter()).for_each(|(name, value)| vars.set(name, value));
+    for (name, value) in global.iter().chain(own.iter()) {
+        vars.set(name, value);
+    }
     for variable in contract.variables().filter(|variable| variable.is_identity()) {
         let name = variable.replaced_by().unwrap_or(variable.name());
         let value = [own, &global].into_iter().find_map(|map| {
@@ -115,7 +118,9 @@ pub(super) fn scrub(contract: &Contract, env: &mut Vars, has_own_terminal: bool)
     if env.get("ZDOTDIR").is_some_and(|folder| Some(folder) == env.get(contract.name("ZDOTDIR"))) {
         env.remove("ZDOTDIR");
     }
-    contract.variables().filter(|it| !it.is_standard()).for_each(|it| drop(env.remove(it.name())));
+    for it in contract.variables().filter(|it| !it.is_standard()) {
+        env.remove(it.name());
+    }
 }
 
 fn uuid() -> String {

@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::environment::Environment;
+use crate::model::vars::Vars;
+use crate::resolve::environment::Environment;
 use crate::rig::Rig;
-use crate::vars::Vars;
-use crate::{path, text};
+use crate::sys::text;
 
 pub(in crate::host) trait Machine {
     fn is_windows(&self) -> bool;
@@ -31,7 +31,7 @@ impl<'a> Real<'a> {
     pub fn new(rig: &'a Rig, environment: &'a Environment) -> Self {
         let home = &rig.0.places().home;
         #[cfg(unix)]
-        let login_shell = Some(crate::shell_layer::unix::chosen_shell(rig.0.launch(), environment.settings(), home));
+        let login_shell = Some(crate::login::unix::chosen_shell(rig.0.launch(), environment.settings(), home));
         #[cfg(not(unix))]
         let login_shell = None;
         Self { env: &environment.vars, home, login_shell }
@@ -58,7 +58,7 @@ impl Machine for Real<'_> {
     fn is_program(&self, path: &Path) -> bool {
         // An alias in WindowsApps can be run, but not opened.
         let is_alias = || fs::symlink_metadata(path).is_ok_and(|found| !found.is_dir() && !found.is_symlink());
-        path::lookup::is_executable(path) || cfg!(windows) && is_alias()
+        crate::sys::lookup::is_executable(path) || cfg!(windows) && is_alias()
     }
 
     fn canonical(&self, path: &Path) -> PathBuf {

@@ -13,10 +13,11 @@ use std::time::{Duration, Instant};
 use machine::Machine;
 pub(super) use machine::Real;
 
-use crate::environment::Environment;
-use crate::error::Diagnostic;
+use crate::model::bytes;
+use crate::model::error::Diagnostic;
+use crate::resolve::environment::Environment;
 use crate::rig::Rig;
-use crate::{bytes, version};
+use crate::shell::version;
 
 const VERSION_TIMEOUT: Duration = Duration::from_secs(3);
 const REUSE: Duration = Duration::from_secs(30);
@@ -55,7 +56,7 @@ impl InstalledShell {
 
     /// Whether its panes report their folder and identity, and have `muxlog`.
     pub fn has_integration(&self) -> bool {
-        super::integration::exists_for(&self.path)
+        crate::shell::pane::exists_for(&self.path)
     }
 }
 

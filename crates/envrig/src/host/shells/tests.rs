@@ -1,5 +1,5 @@
 use super::*;
-use crate::vars::Vars;
+use crate::model::vars::Vars;
 
 struct Fake {
     is_windows: bool,
@@ -11,7 +11,9 @@ struct Fake {
 impl Fake {
     fn new(is_windows: bool, env: &[(&str, &str)], programs: &[&'static str]) -> Self {
         let mut fake = Self { is_windows, env: Vars::new(is_windows), programs: programs.to_vec() };
-        env.iter().for_each(|(name, value)| fake.env.set(name, value));
+        for (name, value) in env.iter() {
+            fake.env.set(name, value);
+        }
         fake
     }
 

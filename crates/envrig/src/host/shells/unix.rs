@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use super::{InstalledShell, Machine, stem};
-use crate::bytes;
+use crate::model::bytes;
 
 const HOMEBREW: [&str; 3] = ["/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bin"];
 const KNOWN: [&str; 11] = ["bash", "zsh", "fish", "nu", "pwsh", "elvish", "xonsh", "ksh", "mksh", "tcsh", "dash"];

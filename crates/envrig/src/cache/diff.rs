@@ -1,0 +1,60 @@
+//! What a layer found.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use crate::model::codec::{Blob, Codec, codec_struct};
+use crate::model::error::Diagnostic;
+use crate::model::origin::Details;
+use crate::model::vars::Vars;
+
+/// What one layer does to the environment below it.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct EnvDiff {
+    /// Each name with its new value, or `None` to unset it.
+    pub changes: Vec<(OsString, Option<OsString>)>,
+    /// Names whose change the built-in deny list ignores.
+    pub ignored: Vec<OsString>,
+    /// Names that the layer sets, but whose values the user's patterns keep out of the record.
+    pub withheld: Vec<OsString>,
+    /// Every value but PATH's was left out.
+    pub path_only: bool,
+    /// It stands in for a run that failed with no good one before it.
+    pub fallback: bool,
+    pub diagnostics: Vec<Diagnostic>,
+    /// Where the start-up files move the settings file and the state folder to, if they do.
+    pub settings_file: Option<PathBuf>,
+    pub state_folder: Option<PathBuf>,
+    /// Encoded [`Details`], which only explanations need.
+    pub details: Blob,
+}
+
+codec_struct!(EnvDiff {
+    changes,
+    ignored,
+    withheld,
+    path_only,
+    fallback,
+    diagnostics,
+    settings_file,
+    state_folder,
+    details
+});
+
+impl EnvDiff {
+    pub fn details(&self) -> Details {
+        Details::decode(&mut self.details.0.as_slice()).unwrap_or_default()
+    }
+
+    /// This diff with no value but PATH's. `below` is the environment that the layer ran on.
+    pub fn path_only(&self, below: &Vars) -> Self {
+        Self {
+            changes: self.changes.iter().filter(|(name, _)| below.same_name(name, "PATH")).cloned().collect(),
+            withheld: self.withheld.iter().filter(|name| below.same_name(name, "PATH")).cloned().collect(),
+            ignored: Vec::new(),
+            path_only: true,
+            details: Blob::default(),
+            ..self.clone()
+        }
+    }
+}

@@ -1,0 +1,354 @@
+//! What a result depends on in the file system, and whether that has changed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::fs;
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::model::bytes;
+use crate::model::codec::{Codec, codec_enum, codec_struct};
+use crate::sys::{clock, text};
+
+/// Larger files, which are programs as a rule, count as changed whenever their size, time or inode does.
+const HASH_LIMIT: u64 = 1 << 20;
+/// A stamp that matches no file, so that the digest decides.
+pub(super) const NO_STAMP: u64 = 0;
+
+/// Which aspect of a path a result depends on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Aspect {
+    /// The file's bytes.
+    Content,
+    /// Whether it is there, its type and its permissions.
+    Kind,
+    /// Its kind, and whether it is empty.
+    Filled,
+    /// Where the symlink points.
+    Link,
+    /// When it was last modified.
+    Time,
+    /// The names in the folder.
+    Listing,
+}
+
+codec_enum!(Aspect { Content, Kind, Filled, Link, Time, Listing });
+
+impl Aspect {
+    /// The stable name, in lower case.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Content => "content",
+            Self::Kind => "kind",
+            Self::Filled => "filled",
+            Self::Link => "link",
+            Self::Time => "time",
+            Self::Listing => "listing",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Dependency {
+    pub path: PathBuf,
+    pub aspect: Aspect,
+    /// For a listing, the glob that names must match to count. Empty for all names.
+    pub filter: String,
+}
+
+codec_struct!(Dependency { path, aspect, filter });
+
+impl Dependency {
+    pub fn new(path: impl Into<PathBuf>, aspect: Aspect) -> Self {
+        Self { path: path.into(), aspect, filter: String::new() }
+    }
+
+    pub fn content(path: impl Into<PathBuf>) -> Self {
+        Self::new(path, Aspect::Content)
+    }
+
+    pub fn kind(path: impl Into<PathBuf>) -> Self {
+        Self::new(path, Aspect::Kind)
+    }
+
+    pub fn listing(path: impl Into<PathBuf>) -> Self {
+        Self::new(path, Aspect::Listing)
+    }
+
+    pub fn matching(path: impl Into<PathBuf>, filter: &str) -> Self {
+        Self { filter: filter.to_owned(), ..Self::listing(path) }
+    }
+
+    /// The names that a listing covers, sorted.
+    pub fn names(&self) -> Vec<OsString> {
+        let filter = glob::Pattern::new(&self.filter).ok().filter(|_| !self.filter.is_empty());
+        let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+        let entries = fs::read_dir(&self.path).into_iter().flatten().flatten();
+        let mut names: Vec<OsString> = entries.map(|entry| entry.file_name()).collect();
+        names.retain(|name| filter.as_ref().is_none_or(|glob| glob.matches_with(&name.to_string_lossy(), options)));
+        names.sort_unstable();
+        names
+    }
+
+    fn metadata(&self) -> Option<Metadata> {
+        if self.aspect == Aspect::Link { fs::symlink_metadata(&self.path) } else { fs::metadata(&self.path) }.ok()
+    }
+
+    /// Whether the digest needs more than the metadata, so that a stamp is worth keeping.
+    fn is_read(&self, metadata: &Metadata) -> bool {
+        match self.aspect {
+            Aspect::Content => metadata.is_file(),
+            Aspect::Listing => metadata.is_dir(),
+            Aspect::Link => metadata.is_symlink(),
+            Aspect::Kind | Aspect::Filled | Aspect::Time => false,
+        }
+    }
+
+    fn digest(&self, metadata: Option<&Metadata>) -> u64 {
+        let Some(metadata) = metadata else { return 0 };
+        let kind = kind_of(metadata);
+        let detail = match self.aspect {
+            Aspect::Filled => u64::from(metadata.len() > 0),
+            Aspect::Time => metadata.modified().map_or(0, clock::nanoseconds),
+            _ if !self.is_read(metadata) => 0,
+            Aspect::Link => xxh3_64(bytes::of(&fs::read_link(&self.path).unwrap_or_default())),
+            Aspect::Listing => xxh3_64(&self.names().to_bytes()),
+            _ => text::read_limited(&self.path, HASH_LIMIT).map_or_else(|_| stamp_of(metadata), |all| xxh3_64(&all)),
+        };
+        xxh3_64_with_seed(&detail.to_le_bytes(), kind) | 1
+    }
+
+    /// Whether the watched aspect may have changed since `start`.
+    pub fn touched_since(&self, start: SystemTime) -> bool {
+        let since = |time: SystemTime| clock::not_before(time, start);
+        let born = |metadata: &Metadata| metadata.created().is_ok_and(since);
+        let Some(metadata) = self.metadata() else { return false };
+        match self.aspect {
+            Aspect::Kind | Aspect::Filled => born(&metadata),
+            // A lock file that came and went moves the folder's time, but leaves no new name.
+            Aspect::Listing => {
+                let is_new = |name: &OsString| {
+                    let entry = fs::symlink_metadata(self.path.join(name));
+                    entry.is_ok_and(|entry| born(&entry) || !entry.is_dir() && since(changed_at(&entry)))
+                };
+                since(changed_at(&metadata)) && self.names().iter().any(is_new)
+            }
+            _ if metadata.is_dir() => born(&metadata),
+            // A symlink that was pointed at an old file shows only in the link's own time.
+            _ => {
+                since(changed_at(&metadata)) || fs::symlink_metadata(&self.path).is_ok_and(|it| since(changed_at(&it)))
+            }
+        }
+    }
+}
+
+/// The dependencies that one run gathers.
+#[derive(Debug, Default, Clone)]
+pub(crate) struct Dependencies {
+    /// Each dependency, and whether it is of a file that people edit, so that a change is never the run's own doing.
+    all: BTreeMap<Dependency, bool>,
+    written: BTreeSet<PathBuf>,
+}
+
+impl Dependencies {
+    pub fn add(&mut self, dependency: Dependency) {
+        self.all.entry(dependency).or_insert(false);
+    }
+
+    pub fn add_edited(&mut self, dependency: Dependency) {
+        self.all.insert(dependency, true);
+    }
+
+    /// Notes that the run itself writes this path.
+    #[cfg(unix)]
+    pub fn add_written(&mut self, path: PathBuf) {
+        self.written.insert(path);
+    }
+
+    pub fn is_edited(&self, dependency: &Dependency) -> bool {
+        self.all.get(dependency) == Some(&true)
+    }
+
+    pub fn is_written_by_the_run(&self, dependency: &Dependency) -> bool {
+        !self.is_edited(dependency) && self.written.contains(&dependency.path)
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(&Dependency) -> bool) {
+        self.all.retain(|dependency, _| keep(dependency));
+    }
+
+    /// The dependencies, less those that another on the same path implies.
+    pub fn iter(&self) -> impl Iterator<Item = &Dependency> {
+        let mut last: Option<&Dependency> = None;
+        let mut all = self.all.keys().peekable();
+        std::iter::from_fn(move || {
+            loop {
+                let dependency = all.next()?;
+                let covers = |other: &Dependency| other.path == dependency.path && other.aspect != Aspect::Link;
+                let implied = match dependency.aspect {
+                    Aspect::Kind => last.is_some_and(covers) || all.peek().is_some_and(|next| covers(next)),
+                    Aspect::Filled => last.is_some_and(|last| covers(last) && last.aspect == Aspect::Content),
+                    _ => false,
+                };
+                if !implied {
+                    last = Some(dependency);
+                    return last;
+                }
+            }
+        })
+    }
+}
+
+/// A dependency, with what it saw.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct PathFingerprint {
+    pub dependency: Dependency,
+    /// A hash of size, times and inode. While it holds, the digest need not be taken again.
+    pub(crate) stamp: u64,
+    digest: u64,
+    /// For a missing path, how many of its bytes name the folder that the stamp is of. Else 0.
+    pub(super) folder_length: u32,
+}
+
+codec_struct!(PathFingerprint { dependency, stamp, digest, folder_length });
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Check {
+    Same,
+    /// The same after a closer look. Keeping this stamp saves that look next time.
+    Restamped(u64),
+    Changed,
+}
+
+impl PathFingerprint {
+    pub fn take(dependency: Dependency) -> Self {
+        let metadata = dependency.metadata();
+        let stamp = metadata.as_ref().map_or(NO_STAMP, settled_stamp);
+        Self { stamp, digest: dependency.digest(metadata.as_ref()), folder_length: 0, dependency }
+    }
+
+    /// Makes every later check fail.
+    pub fn invalidate(&mut self) {
+        (self.stamp, self.digest) = (NO_STAMP, 2);
+    }
+
+    pub fn was_absent(&self) -> bool {
+        self.digest == 0
+    }
+
+    pub fn saw_the_same_as(&self, other: &Self) -> bool {
+        self.digest == other.digest
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.dependency.path
+    }
+
+    pub fn check(&self) -> Check {
+        let metadata = self.dependency.metadata();
+        let read = metadata.as_ref().filter(|metadata| self.dependency.is_read(metadata));
+        if read.is_some_and(|metadata| stamp_of(metadata) == self.stamp) {
+            return Check::Same;
+        }
+        let stamp = read.map_or(NO_STAMP, settled_stamp);
+        match self.dependency.digest(metadata.as_ref()) == self.digest {
+            false => Check::Changed,
+            true if stamp == NO_STAMP => Check::Same,
+            true => Check::Restamped(stamp),
+        }
+    }
+}
+
+/// No stamp for a file changed so lately that another write could land on the same tick of the file system's clock.
+pub(super) fn settled_stamp(metadata: &Metadata) -> u64 {
+    let tick = Duration::from_millis(20);
+    if clock::not_before(changed_at(metadata), SystemTime::now() - tick) { NO_STAMP } else { stamp_of(metadata) }
+}
+
+pub(crate) fn stamp_of(metadata: &Metadata) -> u64 {
+    #[cfg(unix)]
+    let identity = std::os::unix::fs::MetadataExt::ino(metadata);
+    #[cfg(not(unix))]
+    let identity = metadata.created().map_or(0, clock::nanoseconds);
+    let modified = metadata.modified().map_or(0, clock::nanoseconds);
+    let fields = [metadata.len(), modified, clock::nanoseconds(changed_at(metadata)), identity];
+    xxh3_64(fields.map(u64::to_le_bytes).as_flattened()) | 1
+}
+
+#[cfg(unix)]
+fn changed_at(metadata: &Metadata) -> SystemTime {
+    use std::os::unix::fs::MetadataExt;
+    SystemTime::UNIX_EPOCH + Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32)
+}
+
+#[cfg(not(unix))]
+fn changed_at(metadata: &Metadata) -> SystemTime {
+    metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH)
+}
+
+#[cfg(unix)]
+fn kind_of(metadata: &Metadata) -> u64 {
+    use std::os::unix::fs::MetadataExt;
+    u64::from(metadata.uid()) << 32 | u64::from(metadata.mode())
+}
+
+#[cfg(not(unix))]
+fn kind_of(metadata: &Metadata) -> u64 {
+    u64::from(metadata.is_dir())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn changed(input: &PathFingerprint) -> bool {
+        input.check() == Check::Changed
+    }
+
+    #[test]
+    fn content_follows_bytes_and_not_times() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("rc");
+        let absent = PathFingerprint::take(Dependency::content(&file));
+        fs::write(&file, "A=1").unwrap();
+        assert!(changed(&absent));
+        let input = PathFingerprint::take(Dependency::content(&file));
+        fs::write(&file, "A=1").unwrap();
+        assert!(!changed(&input));
+        fs::write(&file, "A=2").unwrap();
+        assert!(changed(&input));
+    }
+
+    #[test]
+    fn a_listing_counts_only_names_that_match() {
+        let folder = tempfile::tempdir().unwrap();
+        let input = PathFingerprint::take(Dependency::matching(folder.path(), "*.zsh"));
+        fs::write(folder.path().join("notes.txt"), "").unwrap();
+        fs::write(folder.path().join(".swap.zsh"), "").unwrap();
+        assert!(!changed(&input));
+        fs::write(folder.path().join("new.zsh"), "").unwrap();
+        assert!(changed(&input));
+    }
+
+    #[test]
+    fn a_stronger_watch_replaces_a_test_of_the_same_path() {
+        let mut dependencies = Dependencies::default();
+        for dependency in [
+            Dependency::kind("/a"),
+            Dependency::content("/a"),
+            Dependency::kind("/b"),
+            Dependency::listing("/b"),
+            Dependency::kind("/c"),
+        ] {
+            dependencies.add(dependency);
+        }
+        assert_eq!(
+            dependencies.iter().cloned().collect::<Vec<_>>(),
+            [Dependency::content("/a"), Dependency::listing("/b"), Dependency::kind("/c")]
+        );
+    }
+}

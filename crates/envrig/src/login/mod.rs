@@ -1,0 +1,40 @@
+//! The bottom layer: what the user's login gives.
+//!
+//! On Unix, `unix` chooses the shell, has a `probe` start it, and merges its PATH with the launch's and the
+//! `well_known` folders. On Windows, `windows` reads the registry, and `registry` applies it as a new terminal does.
+
+#[cfg(unix)]
+pub(crate) mod probe;
+#[cfg(any(windows, test))]
+mod registry;
+#[cfg(unix)]
+pub(crate) mod unix;
+#[cfg(unix)]
+mod well_known;
+#[cfg(windows)]
+pub(crate) mod windows;
+
+use crate::cache::diff::EnvDiff;
+use crate::model::codec::{Blob, Codec};
+use crate::model::origin::Details;
+use crate::model::vars::Vars;
+use crate::model::{bytes, deny};
+use crate::sys::places::{self, Places};
+
+/// What turns `launch` into `env`, less what the built-in deny list keeps out.
+fn diff(launch: &Vars, env: &Vars, places: &Places, details: &Details) -> EnvDiff {
+    let mut changes = launch.changes_to(env);
+    // Some shells drop names that they cannot spell. No start-up file asked for that.
+    changes.retain(|(name, value)| {
+        name != crate::model::own::MARKER && (value.is_some() || bytes::is_identifier(bytes::of(name)))
+    });
+    let ignored = changes.extract_if(.., |(name, _)| deny::reason(name).is_some()).map(|(name, _)| name).collect();
+    EnvDiff {
+        ignored,
+        changes,
+        settings_file: Some(places::settings_file(env, &places.home)).filter(|file| *file != places.settings),
+        state_folder: Some(places::state_folder(env, &places.home)).filter(|folder| *folder != places.state),
+        details: Blob(details.to_bytes()),
+        ..EnvDiff::default()
+    }
+}

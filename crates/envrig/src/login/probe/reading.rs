@@ -1,0 +1,111 @@
+//! What one start tells beyond its values: inputs, origins, aliases and functions.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+use super::attempt::Ending;
+use super::{Probe, ShellSpec, Started, Verdict, guard};
+use crate::model::error::Diagnostic;
+use crate::model::origin::{Location, Statement};
+use crate::model::vars::Vars;
+use crate::model::{bytes, deny, path_list};
+use crate::shell::probe::ScriptContext;
+use crate::shell::trace::inputs::{InputFinder, TextFacts};
+use crate::shell::trace::timeline::Timeline;
+use crate::shell::trace::{Step, origins};
+
+impl Probe<'_> {
+    pub(super) fn read(&mut self, spec: &ShellSpec, started: &Started) -> Verdict {
+        let Started { attempt, nonce, folder } = started;
+        let (shell, home) = (spec.shell, &self.places.home);
+        let after = match &attempt.ending {
+            Ending::Reported(env) => Some(env),
+            Ending::HandedOver(next) => Some(&next.env),
+            _ => None,
+        };
+        let is_last = matches!(attempt.ending, Ending::Reported(_));
+        let all_steps = shell.steps(&attempt.trace, nonce);
+        let end = all_steps
+            .iter()
+            .position(|step| step.words.last().is_some_and(|it| *it == ScriptContext::end_marker(nonce).as_bytes()));
+        let steps = &all_steps[..end.map_or(all_steps.len(), |end| end + 1)];
+        let is_users = |step: &&Step| step.file.as_ref().is_some_and(|file| !file.starts_with(folder));
+        let is_whole = (end.is_some() || !is_last && !steps.is_empty())
+            && !attempt.trace.overflowed
+            && !steps.iter().filter(is_users).any(|step| shell.blinds_the_trace(step));
+
+        let mut inputs =
+            InputFinder::new(self.inputs, home, shell.set_assigns(), &[&spec.env, after.unwrap_or(&spec.env)]);
+        inputs.traced(steps);
+        inputs.startup_files(shell.startup_files(spec.login), !is_whole);
+        // fish has its own version of it, and PowerShell has another shell run it, so no trace need show it.
+        if spec.login && crate::sys::macos::applies(&spec.env) {
+            inputs.assume_ran(b"/usr/libexec/path_helper");
+        }
+        let facts =
+            inputs.finish(&[path_list::entries(after.unwrap_or(&spec.env)), path_list::entries(&spec.env)].concat());
+        self.inputs.paths.retain(|watch| !watch.path.starts_with(folder));
+
+        let timeline = Timeline::new(steps, home, folder);
+        if let Some(after) = after {
+            let of_earlier_shells = self.details.statements.len();
+            origins::explain(&timeline, &spec.env, after, shell.set_assigns(), self.details);
+            if steps.is_empty() || attempt.trace.overflowed {
+                self.explain_from_text(&facts, &spec.env, after, of_earlier_shells);
+            }
+            shell.explain_stored(home, after, self.details);
+            let ran =
+                |file: &Path| facts.sourced.iter().any(|other| other.canonicalize().ok() == file.canonicalize().ok());
+            self.details
+                .findings
+                .extend(shell.skipped_files(home, after, &ran).into_iter().filter(|_| is_last && spec.login));
+            self.take_names(&attempt.names, facts);
+        }
+        for &time in &attempt.questions {
+            let at = timeline.location_at(time).map(|location| format!(" at {location}")).unwrap_or_default();
+            let message = format!("the start-up asks a question{at}, which envrig declines");
+            let finding = Diagnostic::warning("shell-asks", message).with_fix(guard("the question"));
+            if !self.details.findings.contains(&finding) {
+                self.details.findings.push(finding);
+            }
+        }
+        if let Some(observer) = &mut self.observer {
+            observer(&timeline, &attempt.output_tail, attempt.took);
+        }
+        let holds_nonce = |(name, value)| bytes::of(value).contains_str(nonce) && deny::reason(name).is_none();
+        let is_exposed = || steps.iter().filter(is_users).any(|step| shell.exposes_the_trace(step));
+        let is_disturbed = self.traced && after.is_some_and(|env| env.iter().any(holds_nonce) || is_exposed());
+        Verdict { last: timeline.location_at(u64::MAX), is_disturbed }
+    }
+
+    /// Without a trace, a name's file is known only if one file alone assigns it. The statements from `first` on are
+    /// this shell's, from what is left of a trace.
+    fn explain_from_text(&mut self, facts: &TextFacts, before: &Vars, after: &Vars, first: usize) {
+        let traced: HashSet<OsString> = self.details.statements[first..].iter().map(|(name, _)| name.clone()).collect();
+        for (name, value) in before.changes_to(after).into_iter().filter(|(name, _)| !traced.contains(name)) {
+            let files = facts.assigners.get(bytes::of(&name)).filter(|files| files.len() == 1);
+            for file in files.into_iter().flatten() {
+                let statement =
+                    Statement { location: Location::new(file, None), caller: None, unsets: value.is_none(), at: None };
+                self.details.statements.push((name.clone(), statement));
+            }
+        }
+    }
+
+    /// The last shell's aliases and functions: as it lists them, else as its files define them.
+    fn take_names(&mut self, listing: &[u8], facts: TextFacts) {
+        let names = |kind: &str, from_text: Vec<Vec<u8>>| {
+            let listed: Vec<Vec<u8>> =
+                listing.lines().filter_map(|line| line.strip_prefix(kind.as_bytes())).map(Vec::from).collect();
+            // Nobody asks for a completion function by name, and there are thousands.
+            let names = if listing.lines().count() > 1 { listed } else { from_text };
+            let wanted = names.into_iter().filter(|name| !name.starts_with(b"_") && !name.is_empty());
+            wanted.map(bytes::os).collect()
+        };
+        self.details.aliases = names("alias ", facts.aliases);
+        self.details.functions = names("function ", facts.functions.into_iter().collect());
+    }
+}

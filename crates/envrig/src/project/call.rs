@@ -1,0 +1,237 @@
+//! One run of a provider: what it runs with, and what it reports.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use super::{Outcome, as_argument, not_installed};
+use crate::cache::Run;
+use crate::cache::diff::EnvDiff;
+use crate::inputs::{Aspect, Dependency, Inputs};
+use crate::model::bytes::shown;
+use crate::model::codec::{Blob, Codec};
+use crate::model::error::Diagnostic;
+use crate::model::origin::{Details, Location, Statement};
+use crate::model::own::{LOG, MARKER, PROBE_FOLDER, RESOLVING};
+use crate::model::path_list;
+use crate::model::vars::Vars;
+use crate::sys::places::Places;
+use crate::sys::process::output::{self, Failure, Output};
+use crate::sys::scratch::Scratch;
+use crate::sys::text;
+
+/// How much a provider may print, or a `.env` file expand to.
+pub(super) const OUTPUT_LIMIT: usize = 16 << 20;
+
+/// What a provider is asked for.
+#[derive(Clone, Copy)]
+pub(crate) struct ProviderInput<'a> {
+    pub layer: &'a str,
+    /// The nearest folder with one of its files. Its program runs there.
+    pub folder: &'a Path,
+    /// Nearest first. Empty only for an app's provider.
+    pub files: &'a [PathBuf],
+    /// Files above or below them that must not load.
+    pub left_out: &'a [PathBuf],
+    /// What it runs on.
+    pub env: &'a Vars,
+    /// What the shell layer gives: the source of programs and of trust settings.
+    pub shell: &'a Vars,
+    pub places: &'a Places,
+    pub timeout: Duration,
+}
+
+pub(crate) struct Call<'a> {
+    pub input: ProviderInput<'a>,
+    pub inputs: Inputs,
+    diff: EnvDiff,
+    details: Details,
+    started: Instant,
+    scratch: Option<Scratch>,
+    /// PATH's entries after the changes so far.
+    path: Vec<PathBuf>,
+}
+
+impl<'a> Call<'a> {
+    pub fn new(input: ProviderInput<'a>) -> Self {
+        let (inputs, diff, details) = Default::default();
+        let path = path_list::entries(input.env);
+        Self { input, inputs, diff, details, started: Instant::now(), scratch: None, path }
+    }
+
+    /// The nearest file, to name in a message.
+    pub fn file(&self) -> &'a Path {
+        self.input.files.first().map_or(self.input.folder, PathBuf::as_path)
+    }
+
+    pub fn warn(&mut self, diagnostic: Diagnostic) {
+        self.diff.diagnostics.push(diagnostic);
+    }
+
+    /// The result depends on this file, and on each variable that it names.
+    pub fn read(&mut self, file: &Path) -> Vec<u8> {
+        self.inputs.paths.add(Dependency::content(file));
+        let text = text::read_limited(file, 4 << 20).unwrap_or_default();
+        self.inputs.variables.add_text(&text);
+        text
+    }
+
+    /// The same for the files in `folder` that match a glob, and for those that come later.
+    pub fn read_matching(&mut self, folder: &Path, glob: &str) {
+        let listing = Dependency::matching(folder, glob);
+        for name in listing.names().iter() {
+            self.read(&folder.join(name));
+        }
+        self.inputs.paths.add(listing);
+    }
+
+    /// Sets or unsets a name. A later change to the same name wins.
+    pub fn change(&mut self, name: &OsStr, value: Option<OsString>, origin: Option<Location>) {
+        let env = self.input.env;
+        if [MARKER, RESOLVING, PROBE_FOLDER].iter().any(|own| env.same_name(name, own)) {
+            return;
+        }
+        let statement = origin.map(|location| Statement { location, caller: None, unsets: value.is_none(), at: None });
+        if env.same_name(name, "PATH") {
+            let before = std::mem::replace(&mut self.path, value.as_deref().map(path_list::split).unwrap_or_default());
+            let before: std::collections::HashSet<PathBuf> = before.into_iter().collect();
+            let added = self.path.iter().filter(|entry| !before.contains(*entry));
+            self.details.path_entries.extend(added.filter_map(|entry| Some((entry.clone(), statement.clone()?))));
+        }
+        self.details.statements.extend(statement.map(|statement| (name.to_owned(), statement)));
+        self.diff.changes.push((name.to_owned(), value));
+    }
+
+    /// [`change`](Self::change), for a tool that computed the value from the one below and wrote it as JSON.
+    pub fn change_from_json(&mut self, name: &str, value: Option<&str>, origin: Option<Location>) {
+        let exact = |entry: PathBuf| {
+            let original = self.path.iter().find(|known| known.to_string_lossy() == entry.to_string_lossy());
+            original.cloned().unwrap_or(entry)
+        };
+        let value = value.map(|value| match self.input.env.same_name(name, "PATH") {
+            // JSON turned the bytes of a folder's name that are not UTF-8 into U+FFFD.
+            true => {
+                std::env::join_paths(path_list::split(value.as_ref()).into_iter().map(exact)).unwrap_or(value.into())
+            }
+            false => value.into(),
+        });
+        self.inputs.variables.add(name.as_bytes());
+        self.change(name.as_ref(), value, origin);
+    }
+
+    /// Says which file put a folder on PATH, where the change to PATH as a whole has no one origin.
+    pub fn explain_entry(&mut self, entry: PathBuf, file: &Path) {
+        let statement = Statement { location: Location::new(file, None), caller: None, unsets: false, at: None };
+        self.details.path_entries.push((entry, statement));
+    }
+
+    /// A program on the shell layer's PATH.
+    pub fn program(&mut self, name: &str) -> Outcome<PathBuf> {
+        let found = find_program(name, self.input.shell);
+        match &found {
+            Some(program) => self.inputs.paths.add(Dependency::new(program, Aspect::Time)),
+            None => {
+                for file in program_candidates(name, self.input.shell) {
+                    self.inputs.paths.add(Dependency::kind(file));
+                }
+            }
+        }
+        found.ok_or_else(|| not_installed(name, self.input.layer, self.file()))
+    }
+
+    /// A private folder that lasts as long as this run.
+    pub fn scratch(&mut self) -> Outcome<PathBuf> {
+        let scratch = match self.scratch.take() {
+            Some(scratch) => scratch,
+            None => Scratch::create(&self.input.places.runtime).map_err(|error| self.not_started(&error))?,
+        };
+        Ok(self.scratch.insert(scratch).path().to_owned())
+    }
+
+    /// `env` as a program gets it: marked as a probe, so that an `envrig` in the project's files starts no other.
+    pub fn marked(&mut self, mut env: Vars) -> Outcome<Vars> {
+        env.set(RESOLVING, "1");
+        env.set(PROBE_FOLDER, self.scratch()?);
+        env.set("PWD", self.input.folder);
+        if cfg!(unix) && env.folder("HOME").is_none() {
+            env.set("HOME", &self.input.places.home);
+        }
+        Ok(env)
+    }
+
+    /// Runs a program in the input's folder. All programs of one call share its time.
+    pub fn execute(&mut self, program: &Path, arguments: &[&dyn AsRef<OsStr>], env: Vars) -> Outcome<Output> {
+        let mut command = Command::new(program);
+        command.args(arguments).env_clear().envs(self.marked(env)?.iter()).current_dir(self.input.folder);
+        let (layer, timeout) = (self.input.layer, self.input.timeout);
+        let output = output::run(command, self.started + timeout, OUTPUT_LIMIT);
+        tracing::debug!(target: LOG, layer, ?program, took = ?self.started.elapsed(), "ran a provider's program");
+        match output {
+            Ok(output) if output.stdout.len() > OUTPUT_LIMIT => Err(self.too_large()),
+            Ok(output) => Ok(output),
+            Err(Failure::NotStarted(error)) => Err(self.not_started(&error)),
+            Err(Failure::TimedOut) => {
+                let message = format!("{layer} did not finish {} in {timeout:?}, and was ended", shown(self.file()));
+                let fix = format!("Skip what is slow when {RESOLVING} is set, or raise `providers.timeout`");
+                Err(Diagnostic::failure("provider-timeout", message).with_fix(fix))
+            }
+        }
+    }
+
+    pub fn too_large(&self) -> Diagnostic {
+        let (file, limit) = (shown(self.file()), OUTPUT_LIMIT >> 20);
+        Diagnostic::failure("environment-too-large", format!("{file} gives more than the limit of {limit} MiB"))
+            .with_fix("Keep very long values in files, and export their paths")
+    }
+
+    pub fn not_started(&self, error: &io::Error) -> Diagnostic {
+        let message = format!("cannot start {} for {}: {error}", self.input.layer, shown(self.file()));
+        Diagnostic::failure("provider-failed", message)
+    }
+
+    /// A failure whose cause the user can see by running `command`.
+    pub fn failed(&self, command: &str) -> Diagnostic {
+        let fix = format!("Run `{command}` in {} to see why", as_argument(self.input.folder));
+        Diagnostic::failure("provider-failed", format!("{} failed on {}", self.input.layer, shown(self.file())))
+            .with_fix(fix)
+    }
+
+    /// After a failure the layer changes nothing.
+    pub fn finish(mut self, outcome: Outcome<()>) -> Run {
+        match &outcome {
+            Ok(()) => {
+                let mut seen = std::collections::HashSet::new();
+                let changes = &mut self.diff.changes;
+                changes.reverse();
+                changes.retain(|(name, _)| {
+                    seen.insert(if cfg!(windows) { name.to_ascii_uppercase() } else { name.clone() })
+                });
+                changes.reverse();
+                self.diff.details = Blob(self.details.to_bytes());
+            }
+            Err(failure) => {
+                tracing::warn!(target: LOG, code = failure.code(), "{failure}");
+                self.diff.changes.clear();
+            }
+        }
+        if let Some(scratch) = &self.scratch {
+            self.inputs.paths.retain(|dependency| !dependency.path.starts_with(scratch.path()));
+        }
+        Run { diff: self.diff, failure: outcome.err(), inputs: self.inputs }
+    }
+}
+
+/// A relative entry would be looked up in the project, so it does not count.
+fn program_candidates(name: &str, shell: &Vars) -> impl Iterator<Item = PathBuf> {
+    let entries = path_list::entries(shell).into_iter().filter(|entry| entry.is_absolute());
+    let files = entries.flat_map(move |entry| {
+        crate::sys::lookup::candidates(entry.join(name).as_os_str(), shell, &entry).collect::<Vec<_>>()
+    });
+    files.filter(|file| crate::sys::lookup::has_a_programs_name(file))
+}
+
+pub(crate) fn find_program(name: &str, shell: &Vars) -> Option<PathBuf> {
+    program_candidates(name, shell).find(|file| crate::sys::lookup::is_executable(file))
+}

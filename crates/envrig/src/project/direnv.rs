@@ -1,0 +1,128 @@
+//! direnv's layer.
+
+use std::path::Path;
+
+use bstr::ByteSlice;
+use serde_json::Value;
+
+use super::call::Call;
+use super::discover::Look;
+use super::{Outcome, OwnTrust, Reach, Tool, blocked};
+use crate::cache::layer::Layer;
+use crate::inputs::{Aspect, Dependency};
+use crate::model::bytes::shown;
+use crate::model::direnv_diff::{BOOKKEEPING, unpack};
+use crate::model::error::Diagnostic;
+use crate::model::origin::Location;
+use crate::model::pattern::is_listed;
+
+pub(super) struct Direnv;
+
+impl Tool for Direnv {
+    fn name(&self) -> &'static str {
+        Layer::DIRENV
+    }
+
+    fn reach(&self) -> Reach {
+        Reach::Nearest
+    }
+
+    fn look(&self, folder: &mut Look) {
+        folder.file(".envrc");
+    }
+
+    fn reads_any_variable(&self) -> bool {
+        true
+    }
+
+    fn own_trust(&self) -> Option<&dyn OwnTrust> {
+        Some(self)
+    }
+
+    fn load(&self, call: &mut Call) -> Outcome<()> {
+        let (file, mut env) = (call.file(), call.input.env.clone());
+        call.read(file);
+        watch_settings(call);
+        let direnv = call.program("direnv")?;
+        env.retain(|name, _| !is_listed(BOOKKEEPING, name));
+        if env.non_empty("DIRENV_BASH").is_none() {
+            // Else it would take the first bash on a PATH that the project has changed.
+            env.set("DIRENV_BASH", call.program("bash")?);
+        }
+        let output = call.execute(&direnv, &[&"export", &"json"], env)?;
+        let answer: Option<Value> = serde_json::from_slice(&output.stdout).ok();
+        let answer = answer.as_ref().and_then(Value::as_object);
+        let watches = answer.and_then(|answer| unpack(answer.get("DIRENV_WATCHES")?.as_str()?.as_bytes()));
+        for watch in watches.iter().filter_map(Value::as_array).flatten() {
+            let Some(path) = watch["path"].as_str().or(watch["Path"].as_str()).map(Path::new) else { continue };
+            if path.is_dir() {
+                call.inputs.paths.add(Dependency::listing(path));
+            } else {
+                call.read(path);
+                // `touch` is how direnv's users, and `direnv reload`, ask for a new run.
+                call.inputs.paths.add(Dependency::new(path, Aspect::Time));
+            }
+        }
+        if !output.succeeded && output.stderr.contains_str("is blocked") {
+            call.warn(blocked(&shown(file), call.input.folder));
+            return Ok(());
+        }
+        let answer = answer.filter(|_| output.succeeded).ok_or_else(|| call.failed("direnv exec . true"))?;
+        // macOS drops these on the way into its own bash, and direnv takes that for the file's doing.
+        let dropped = if crate::sys::macos::applies(call.input.env) { "DYLD_* LD_LIBRARY_PATH" } else { "" };
+        let counts = |(name, value): &(&String, &Value)| {
+            !(is_listed(BOOKKEEPING, name.as_ref()) || value.is_null() && is_listed(dropped, name.as_ref()))
+        };
+        for (name, value) in answer.iter().filter(counts) {
+            call.change_from_json(name, value.as_str(), Some(Location::new(file, None)));
+        }
+        // direnv itself goes on with the values so far, and calls that a success.
+        if output.stderr.lines().any(is_syntax_error) {
+            let message =
+                format!("bash found a syntax error while direnv ran {}, so values may be missing", shown(file));
+            call.warn(
+                Diagnostic::failure("direnv-syntax-error", message)
+                    .with_fix("Run `direnv exec . true` there to see it"),
+            );
+        }
+        Ok(())
+    }
+}
+
+impl OwnTrust for Direnv {
+    fn trusts(&self, call: &mut Call, _: &Path) -> Outcome<bool> {
+        let direnv = call.program("direnv")?;
+        let output = call.execute(&direnv, &[&"status"], call.input.shell.clone())?;
+        let answer = output.stdout.lines().rev().find_map(|line| line.strip_prefix(b"Found RC allowed "));
+        // It prints a number since 2.33.
+        answer.map(|answer| matches!(answer, b"true" | b"0")).ok_or_else(|| call.failed("direnv status"))
+    }
+
+    fn set_trust(&self, call: &mut Call, file: &Path, trusted: bool) -> Outcome<()> {
+        let (direnv, verb) = (call.program("direnv")?, if trusted { "allow" } else { "deny" });
+        let output = call.execute(&direnv, &[&verb, &file], call.input.shell.clone())?;
+        // Denying what is not allowed fails, and leaves things as they should be.
+        let is_done = output.succeeded || self.trusts(call, file)? == trusted;
+        if is_done { Ok(()) } else { Err(call.failed(&format!("direnv {verb}"))) }
+    }
+}
+
+fn is_syntax_error(line: &[u8]) -> bool {
+    [": syntax error", ": unexpected EOF while"].iter().any(|sign| line.contains_str(sign))
+}
+
+fn watch_settings(call: &mut Call) {
+    let (env, home) = (call.input.env, &call.input.places.home);
+    let usual = || env.folder_or("XDG_CONFIG_HOME", home, ".config").join("direnv");
+    let settings = env.folder("DIRENV_CONFIG").map_or_else(usual, Path::to_owned);
+    call.read(&home.join(".direnvrc"));
+    call.inputs.variables.add_program(b"direnv");
+    if settings.is_dir() {
+        for name in ["direnvrc", "direnv.toml", "config.toml"].iter() {
+            call.read(&settings.join(name));
+        }
+        call.read_matching(&settings.join("lib"), "*.sh");
+    } else {
+        call.inputs.paths.add(Dependency::kind(settings));
+    }
+}

@@ -1,0 +1,337 @@
+//! mise's layer.
+
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use serde_json::Value;
+use toml_edit::{DocumentMut, Item};
+
+use super::call::{Call, find_program};
+use super::discover::Look;
+use super::{Outcome, OwnTrust, Reach, Tool, blocked};
+use crate::cache::layer::Layer;
+use crate::inputs::Dependency;
+use crate::model::bytes::shown;
+use crate::model::origin::Location;
+use crate::model::pattern::is_listed;
+use crate::model::vars::Vars;
+use crate::model::{bytes, path_list};
+
+const TOOL_VERSIONS: &str = ".tool-versions";
+/// What mise needs to find its settings. It takes any of dozens of CI variables as trust in everything, so a
+/// question about trust gets only these.
+const FOR_TRUST: &str = "HOME PATH USER LOGNAME LANG TMPDIR XDG_* MISE_* \
+    USERPROFILE HOMEDRIVE HOMEPATH APPDATA LOCALAPPDATA SYSTEMROOT TEMP TMP PATHEXT";
+
+pub(super) struct Mise;
+
+impl Tool for Mise {
+    fn name(&self) -> &'static str {
+        Layer::MISE
+    }
+
+    fn reach(&self) -> Reach {
+        Reach::All
+    }
+
+    fn look(&self, folder: &mut Look) {
+        let profiles = folder.env.non_empty("MISE_ENV").and_then(|names| names.to_str()).unwrap_or_default();
+        let profiles = profiles.split(',').filter(|name| !name.is_empty()).rev();
+        let mut endings: Vec<String> =
+            profiles.flat_map(|name| [format!(".{name}.local"), format!(".{name}")]).collect();
+        endings.extend([".local".into(), String::new()]);
+        let files = |folder: &mut Look, stem: &str| {
+            for ending in &endings {
+                folder.file(format!("{stem}{ending}.toml"));
+            }
+        };
+        files(folder, ".mise");
+        files(folder, "mise");
+        let mut subfolders = vec![".mise", "mise"];
+        // In the home folder these are the user's global settings, which make no project.
+        if !folder.is_home {
+            folder.file(TOOL_VERSIONS);
+            if folder.subfolder(".config").is_some() {
+                files(folder, ".config/mise");
+                folder.file(".config/mise/mise.toml");
+                subfolders.push(".config/mise");
+            }
+        }
+        for name in subfolders {
+            let Some(subfolder) = folder.subfolder(name) else { continue };
+            files(folder, &format!("{name}/config"));
+            if let Some(fragments) = folder.subfolder(subfolder.join("conf.d")) {
+                for name in Dependency::matching(&fragments, "*.toml").names().iter() {
+                    folder.file(fragments.join(name));
+                }
+            }
+        }
+    }
+
+    fn reads_any_variable(&self) -> bool {
+        true
+    }
+
+    fn own_trust(&self) -> Option<&dyn OwnTrust> {
+        Some(self)
+    }
+
+    fn load(&self, call: &mut Call) -> Outcome<()> {
+        let input = call.input;
+        let folders = Folders::new(input.env, &input.places.home);
+        folders.watch(call);
+        let mut files: Vec<(&Path, Vec<u8>)> =
+            input.files.iter().map(|file| (file.as_path(), call.read(file))).collect();
+        let is_asdfs = || {
+            files.iter().all(|(file, _)| file.ends_with(TOOL_VERSIONS)) && find_program("asdf", input.shell).is_some()
+        };
+        let mise = match call.program("mise") {
+            Err(_) if is_asdfs() => return Ok(()),
+            found => found?,
+        };
+
+        let ignored = folders.ignored();
+        files.retain(|(file, _)| !ignored.iter().any(|ignored| ignored == file || ignored == root_of(file)));
+        let is_harmless = |place: &Path| {
+            let holds = |file: &Path| place == file || place == root_of(file);
+            let is_global = place == input.places.home && !files.iter().any(|(file, _)| holds(file));
+            is_global || ignored.iter().any(|ignored| ignored == place) || input.left_out.iter().any(|file| holds(file))
+        };
+        let answers = ask_trust(call, &mise)?;
+        let waiting: Vec<&Path> = answers
+            .iter()
+            .filter(|(place, trusted)| !trusted && !is_harmless(place))
+            .map(|(place, _)| place.as_path())
+            .collect();
+        for &place in &waiting {
+            let file = files.iter().map(|(file, _)| *file).find(|file| *file == place || root_of(file) == place);
+            call.warn(blocked(&shown(file.unwrap_or(place)), file.map_or(place, root_of)));
+        }
+        if !waiting.is_empty() || files.is_empty() || !answers.iter().any(|(_, trusted)| *trusted) {
+            return Ok(());
+        }
+
+        let mut env = input.env.clone();
+        env.set("MISE_YES", "0");
+        if !input.left_out.is_empty() {
+            let known = path_list::split(env.get("MISE_IGNORED_CONFIG_PATHS").unwrap_or_default());
+            // A path that holds the separator cannot be named, and what is denied must not load.
+            let list = std::env::join_paths(known.into_iter().chain(with_profiles(input.left_out)))
+                .map_err(|_| call.failed("mise trust --show"))?;
+            env.set("MISE_IGNORED_CONFIG_PATHS", list);
+        }
+        let output = call.execute(&mise, &[&"env", &"--json-extended"], env)?;
+        let answer: Option<Value> = serde_json::from_slice(&output.stdout).ok().filter(|_| output.succeeded);
+        for (file, text) in files.iter() {
+            watch_named_files(call, file, text);
+        }
+        let answer = answer.as_ref().and_then(Value::as_object).ok_or_else(|| call.failed("mise env"))?;
+        for (name, entry) in answer {
+            let (Some(value), source) = (entry["value"].as_str(), entry["source"].as_str().map(Path::new)) else {
+                continue;
+            };
+            let source = source.filter(|source| source.is_absolute()).inspect(|source| drop(call.read(source)));
+            if !input.env.same_name(name, "PATH") {
+                call.change_from_json(name, Some(value), source.map(|source| Location::new(source, None)));
+            } else if input.env.get(name) != Some(value.as_ref()) {
+                call.change_from_json(name, Some(value), None);
+                explain_path(call, value, &files, &folders);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl OwnTrust for Mise {
+    fn trusts(&self, call: &mut Call, file: &Path) -> Outcome<bool> {
+        let mise = call.program("mise")?;
+        Ok(ask_trust(call, &mise)?.iter().any(|(place, trusted)| *trusted && (place == file || place == root_of(file))))
+    }
+
+    fn set_trust(&self, call: &mut Call, file: &Path, trusted: bool) -> Outcome<()> {
+        let (mise, env) = (call.program("mise")?, env_for_trust(call.input.env));
+        let output = match trusted {
+            true => call.execute(&mise, &[&"trust", &file], env)?,
+            false => call.execute(&mise, &[&"trust", &"--untrust", &file], env)?,
+        };
+        let is_done = output.succeeded || self.trusts(call, file)? == trusted;
+        if is_done { Ok(()) } else { Err(call.failed(if trusted { "mise trust" } else { "mise trust --untrust" })) }
+    }
+}
+
+fn env_for_trust(env: &Vars) -> Vars {
+    let mut env = env.clone();
+    env.retain(|name, _| {
+        is_listed(FOR_TRUST, name) && !is_listed("MISE_CI MISE_QUIET MISE_SILENT MISE_LOG_LEVEL", name)
+    });
+    env.set("MISE_YES", "0");
+    env.set("NO_COLOR", "1");
+    env
+}
+
+/// Each folder that mise would load from, or each file in its paranoid mode, and whether it trusts it.
+fn ask_trust(call: &mut Call, mise: &Path) -> Outcome<Vec<(PathBuf, bool)>> {
+    let output = call.execute(mise, &[&"trust", &"--show"], env_for_trust(call.input.env))?;
+    let answer = |line: &[u8]| {
+        let (place, state) = line.rsplit_once_str(": ")?;
+        let place = bytes::path(place);
+        let place = place.strip_prefix("~").map_or_else(|_| place.clone(), |rest| call.input.places.home.join(rest));
+        Some((crate::sys::paths::canonical(&place).unwrap_or(place), state == b"trusted"))
+    };
+    let answers: Option<Vec<_>> = output.stdout.lines().map(answer).collect();
+    answers.filter(|_| output.succeeded).ok_or_else(|| call.failed("mise trust --show"))
+}
+
+/// The files, and those of every profile beside them: a `.miserc.toml` there may choose one.
+fn with_profiles(files: &[PathBuf]) -> std::collections::BTreeSet<PathBuf> {
+    let folders = files.iter().flat_map(|file| [root_of(file), file.parent().unwrap_or(file)]);
+    let beside = folders.flat_map(|folder| {
+        let names =
+            ["mise.*toml", ".mise.*toml", "config.*toml"].map(|glob| Dependency::matching(folder, glob).names());
+        names.into_iter().flatten().map(|name| folder.join(name))
+    });
+    beside.chain(files.iter().cloned()).collect()
+}
+
+/// The project folder that a file belongs to.
+fn root_of(file: &Path) -> &Path {
+    let mut folder = file.parent().unwrap_or(file);
+    let is_inside = |name: &str| file.file_name().is_some_and(|file| bytes::of(file).starts_with(name.as_bytes()));
+    let mut leave = |names: &[&str]| {
+        let left = folder.parent().filter(|_| names.iter().any(|name| folder.ends_with(name)));
+        left.map(|parent| folder = parent).is_some()
+    };
+    if leave(&["conf.d"]) || is_inside("config") || file.ends_with(".config/mise/mise.toml") {
+        leave(&["mise", ".mise"]);
+    }
+    leave(&[".config"]);
+    folder
+}
+
+/// The entries of a table, or of each table of a list.
+fn entries(item: Option<&Item>) -> impl Iterator<Item = (&str, &Item)> {
+    let one = item.and_then(Item::as_table_like).into_iter().flat_map(|table| table.iter());
+    one.chain(item.and_then(Item::as_array_of_tables).into_iter().flatten().flatten())
+}
+
+/// A file that is missing or sets nothing yet is no value's source, but matters all the same.
+fn watch_named_files(call: &mut Call, file: &Path, text: &[u8]) {
+    fn paths(value: &toml_edit::Value) -> Vec<&str> {
+        match value {
+            toml_edit::Value::Array(values) => values.iter().flat_map(paths).collect(),
+            toml_edit::Value::InlineTable(table) => table
+                .iter()
+                .filter(|(key, _)| ["path", "venv"].contains(key))
+                .flat_map(|(_, value)| paths(value))
+                .collect(),
+            _ => value.as_str().into_iter().collect(),
+        }
+    }
+    let document: DocumentMut = text.to_str_lossy().parse().unwrap_or_default();
+    let directives =
+        entries(document.get("env")).filter(|(name, _)| *name == "_").flat_map(|(_, item)| entries(Some(item)));
+    for (_, item) in directives.filter(|(name, _)| ["file", "source", "python"].contains(name)) {
+        let Ok(value) = item.clone().into_value() else { continue };
+        for name in paths(&value) {
+            let name = ["{{config_root}}/", "{{ config_root }}/"]
+                .iter()
+                .find_map(|root| name.strip_prefix(root))
+                .unwrap_or(name);
+            let path = name
+                .strip_prefix("~/")
+                .map_or_else(|| root_of(file).join(name), |rest| call.input.places.home.join(rest));
+            call.read(&path);
+        }
+    }
+    let root = root_of(file);
+    for versions in [".*-version", ".nvmrc"].iter().flat_map(|glob| Dependency::matching(root, glob).names()) {
+        call.inputs.paths.add(Dependency::content(root.join(versions)));
+    }
+}
+
+/// mise does not say where a PATH entry is from. It is known if one file alone names that tool or folder.
+fn explain_path(call: &mut Call, value: &str, files: &[(&Path, Vec<u8>)], folders: &Folders) {
+    for entry in path_list::added(&path_list::entries(call.input.env), path_list::split(value.as_ref())) {
+        let names = |(file, text): &&(&Path, Vec<u8>)| {
+            let tool = entry.strip_prefix(&folders.installs).ok().and_then(|rest| rest.iter().next()).map(Path::new);
+            let inner = || entry.strip_prefix(root_of(file)).or(entry.strip_prefix(&call.input.places.home)).ok();
+            text.contains_str(bytes::of(tool.or_else(inner).unwrap_or(&entry)))
+        };
+        if let [(file, _)] = files.iter().filter(names).collect::<Vec<_>>()[..] {
+            call.explain_entry(entry, file);
+        }
+    }
+}
+
+/// Where mise keeps its own files.
+struct Folders {
+    settings: PathBuf,
+    system: PathBuf,
+    state: PathBuf,
+    installs: PathBuf,
+}
+
+impl Folders {
+    fn new(env: &Vars, home: &Path) -> Self {
+        let own = |name: &str, base: &str, default: &str| {
+            env.folder(name).map_or_else(|| env.folder_or(base, home, default).join("mise"), Path::to_owned)
+        };
+        let data = own("MISE_DATA_DIR", "XDG_DATA_HOME", if cfg!(windows) { r"AppData\Local" } else { ".local/share" });
+        let system = env.folder("MISE_SYSTEM_CONFIG_DIR").or(env.folder("MISE_SYSTEM_DIR"));
+        Self {
+            settings: own("MISE_CONFIG_DIR", "XDG_CONFIG_HOME", ".config"),
+            system: system.unwrap_or(Path::new("/etc/mise")).to_owned(),
+            state: own("MISE_STATE_DIR", "XDG_STATE_HOME", ".local/state"),
+            installs: env.folder_or("MISE_INSTALLS_DIR", &data, "installs"),
+        }
+    }
+
+    fn watch(&self, call: &mut Call) {
+        let (env, home) = (call.input.env, &call.input.places.home);
+        call.inputs.variables.add_program(b"mise");
+        call.inputs.variables.add(b"__MISE_DIFF");
+        for folder in [&self.settings, &self.system] {
+            call.read_matching(folder, "*.toml");
+            if folder.is_dir() {
+                call.read_matching(&folder.join("conf.d"), "*.toml");
+            }
+        }
+        let named = env.folder("MISE_GLOBAL_CONFIG_FILE").map(Path::to_owned);
+        let usual = [home.join(TOOL_VERSIONS), home.join(".config/mise.toml"), call.input.folder.join(".miserc.toml")];
+        for file in named.into_iter().chain(usual) {
+            call.read(&file);
+        }
+        for list in ["trusted-configs", "ignored-configs"] {
+            call.inputs.paths.add(Dependency::listing(self.state.join(list)));
+        }
+        let tools = Dependency::matching(&self.installs, "*");
+        for tool in tools.names().iter() {
+            call.inputs.paths.add(Dependency::matching(self.installs.join(tool), "*"));
+        }
+        call.inputs.paths.add(tools);
+    }
+
+    /// What the user has told mise to pass over. It calls these untrusted too.
+    fn ignored(&self) -> Vec<PathBuf> {
+        let links = std::fs::read_dir(self.state.join("ignored-configs")).into_iter().flatten().flatten();
+        // On Windows each is a file that holds the path.
+        let written = |file: PathBuf| {
+            crate::sys::paths::canonical(bytes::path(crate::sys::text::read_limited(&file, 1 << 20).ok()?)).ok()
+        };
+        links.filter_map(|link| std::fs::read_link(link.path()).ok().or_else(|| written(link.path()))).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kind_of_file_belongs_to_its_project_folder() {
+        let names = "mise.toml .tool-versions mise/config.toml .mise/config.local.toml .config/mise.toml \
+            .config/mise/config.toml .config/mise/mise.toml .config/mise/conf.d/a.toml";
+        for (root, name) in names.split_whitespace().map(|name| ("/app", name)).chain([("/src/mise", "mise.toml")]) {
+            assert_eq!(root_of(&Path::new(root).join(name)), Path::new(root), "{name}");
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Problems with the user's set-up, each with its fix.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::why::PathEntry;
+use crate::cache::layer::Layer;
+use crate::model::bytes::shown;
+use crate::model::error::{Diagnostic, ErrorKind, Result};
+use crate::resolve::environment::Environment;
+use crate::resolve::options::Options;
+use crate::rig::Rig;
+use crate::settings::Settings;
+use crate::sys::private_folder::PrivateFolder;
+
+/// What a dock or a service hands on.
+const BARE_NAMES: &[&str] = &["HOME", "USER", "LOGNAME", "SHELL", "LANG", "TMPDIR", "XDG_RUNTIME_DIR", "ENVRIG_CONFIG"];
+const BARE_PATH: &str = "/usr/bin:/bin:/usr/sbin:/sbin";
+
+/// What [`Rig::doctor`] found. It holds no variable's value but PATH's entries.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Checkup {
+    /// The shell that was started, then each one that it handed over to.
+    pub shells: Vec<PathBuf>,
+    /// Whether the shell gave no answer, for this launch or for a bare one.
+    pub probe_failed: bool,
+    /// The problems, failures first.
+    pub findings: Vec<Finding>,
+}
+
+/// One problem.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What is wrong, and its fix.
+    pub diagnostic: Diagnostic,
+    /// Whether it shows with this rig's launch environment.
+    pub in_this_launch: bool,
+    /// Whether it shows with a bare launch, such as a dock's.
+    pub in_bare_launch: bool,
+}
+
+impl Rig {
+    /// Looks for problems in the start-up files, PATH, the project and envrig's own files.
+    ///
+    /// # Errors
+    /// The folder is not there. Broken settings are a finding.
+    pub fn doctor(&self, folder: impl AsRef<Path>, options: &Options) -> Result<Checkup> {
+        let places = self.0.places();
+        let mut everywhere: Vec<Diagnostic> =
+            [&places.runtime, &places.cache].into_iter().filter_map(|it| unsafe_folder(it)).collect();
+        let mut fixed = self.0.fixed_settings().map(|settings| Settings::clone(&settings));
+        let this = match self.refresh(&folder, options) {
+            Err(error) if error.kind() == ErrorKind::Settings => {
+                let fix = "Until it is mended, every other command stops";
+                everywhere.push(Diagnostic::failure("settings-broken", error.to_string()).with_fix(fix));
+                // The file may hold a deny list, so nothing is stored without it.
+                let settings = fixed.insert(Settings::default());
+                settings.cache.store_values = false;
+                Rig::builder()
+                    .launch(self.0.launch().iter())
+                    .settings(settings.clone())
+                    .build()?
+                    .refresh(&folder, options)?
+            }
+            answer => answer?,
+        };
+        let mut in_this = problems(&this);
+        // A start-up that hangs is not waited for a second time.
+        let hangs = this.diagnostics.iter().any(|diagnostic| diagnostic.code() == "shell-timeout");
+        let bare = if cfg!(unix) && !hangs { self.bare(fixed)?.refresh(&folder, options).ok() } else { None };
+        let mut in_bare = bare.as_ref().map_or_else(|| in_this.clone(), problems);
+        in_bare.extend(bare.iter().filter(|bare| !has_failed(bare)).filter_map(|bare| only_inherited(&this, bare)));
+        in_this.extend(everywhere.iter().cloned());
+        in_bare.extend(everywhere);
+
+        let mut findings: Vec<Finding> = Vec::new();
+        for diagnostic in in_this.iter().chain(&in_bare) {
+            let (in_this_launch, in_bare_launch) = (in_this.contains(diagnostic), in_bare.contains(diagnostic));
+            let finding = Finding { diagnostic: diagnostic.clone(), in_this_launch, in_bare_launch };
+            findings.extend((!findings.contains(&finding)).then_some(finding));
+        }
+        findings.sort_by_key(|finding| !finding.diagnostic.is_failure());
+        let shells = shell_layer(&this).map(|layer| layer.details().shells).unwrap_or_default();
+        Ok(Checkup { shells, probe_failed: has_failed(&this) || bare.as_ref().is_some_and(has_failed), findings })
+    }
+
+    fn bare(&self, settings: Option<Settings>) -> Result<Rig> {
+        let kept = self.0.launch().iter().filter(|(name, _)| BARE_NAMES.iter().any(|bare| name == bare));
+        let bare = Rig::builder().launch(kept.chain([("PATH".as_ref(), BARE_PATH.as_ref())])).build()?;
+        bare.replace_settings(settings);
+        Ok(bare)
+    }
+}
+
+fn shell_layer(environment: &Environment) -> Option<&Layer> {
+    environment.layers.iter().find(|layer| layer.name == Layer::SHELL)
+}
+
+fn has_failed(environment: &Environment) -> bool {
+    shell_layer(environment).is_some_and(Layer::has_failed)
+}
+
+fn problems(environment: &Environment) -> Vec<Diagnostic> {
+    let mut found = environment.diagnostics.clone();
+    if !has_failed(environment) {
+        found.extend(environment.layers.iter().flat_map(|layer| layer.details().findings));
+        found.extend(environment.explain_path().iter().filter_map(entry_problem));
+    }
+    found
+}
+
+fn entry_problem(entry: &PathEntry) -> Option<Diagnostic> {
+    let (folder, origin) = (&entry.folder, &entry.origin);
+    let place = origin.caller.as_ref().or(origin.location.as_ref());
+    let from = place.map_or_else(|| format!("the {}", origin.layer), ToString::to_string);
+    if folder.is_relative() {
+        let entry = if folder.as_os_str().is_empty() {
+            "an empty entry".to_owned()
+        } else {
+            format!("the relative entry {}", shown(folder))
+        };
+        let message = format!("PATH has {entry}, from {from}, so any folder that you work in can supply programs");
+        let fix = "Remove it, or make it absolute. A stray `:`, an unset variable and a quoted `~` all cause this";
+        return Some(Diagnostic::warning("path-entry-relative", message).with_fix(fix));
+    }
+    // The system's own files list folders that few machines have, and the user cannot mend that.
+    let is_systems = place.is_some_and(|place| place.file.starts_with("/etc"));
+    let message = format!("PATH has {}, from {from}, but there is no such folder", shown(folder));
+    let missing = Diagnostic::warning("path-entry-missing", message)
+        .with_fix("Correct the path, install the tool, or remove the entry");
+    (!is_systems && !folder.is_dir()).then_some(missing)
+}
+
+/// Folders that this launch has only by inheritance: the usual cause of "it works in my terminal".
+fn only_inherited(this: &Environment, bare: &Environment) -> Option<Diagnostic> {
+    let real = |entry: &PathEntry| entry.folder.canonicalize().ok();
+    let of_bare: Vec<PathBuf> = bare.explain_path().iter().filter_map(real).collect();
+    let is_lost = |entry: &PathEntry| {
+        entry.origin.layer == "launch" && real(entry).is_some_and(|folder| !of_bare.contains(&folder))
+    };
+    let lost: Vec<String> = this.explain_path().into_iter().filter(is_lost).map(|entry| shown(entry.folder)).collect();
+    let message =
+        format!("no start-up file of a login shell adds {} to PATH; this launch only inherited that", lost.join(", "));
+    let fix = "If apps need the programs there, add the folder in your shell's start-up file";
+    (!lost.is_empty()).then(|| Diagnostic::warning("path-entry-only-inherited", message).with_fix(fix))
+}
+
+fn unsafe_folder(folder: &Path) -> Option<Diagnostic> {
+    let was_open = PrivateFolder::open(folder).err().filter(|error| error.kind() != io::ErrorKind::NotFound);
+    let usable = PrivateFolder::create(folder).and_then(|own| tempfile::tempfile_in(own.path()));
+    let (problem, fix) = match (usable, was_open) {
+        (Err(why), _) => (
+            format!("is not used: {why}"),
+            "Remove it, or point XDG_RUNTIME_DIR or XDG_CACHE_HOME at a folder of your own",
+        ),
+        (Ok(_), Some(why)) => (format!("was unsafe: {why}"), "It is closed now. Check what opened it"),
+        (Ok(_), None) => return None,
+    };
+    Some(
+        Diagnostic::warning("cache-folder-unsafe", format!("the cache folder {} {problem}", shown(folder)))
+            .with_fix(fix),
+    )
+}

@@ -1,0 +1,279 @@
+//! A short, true and stable description of the host, for a model's prompt.
+
+mod redact;
+mod render;
+mod system;
+mod versions;
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+pub use render::SummaryFormat;
+use versions::Query;
+
+use crate::cache::layer;
+use crate::cache::layer::Layer;
+use crate::model::error::{Diagnostic, Result};
+use crate::model::path_list;
+use crate::model::pattern::Pattern;
+use crate::model::vars::Vars;
+use crate::resolve::environment::Environment;
+use crate::resolve::options::Options;
+use crate::rig::Rig;
+use crate::settings::SummarySettings;
+use crate::sys::lookup;
+use crate::sys::paths::canonical;
+
+const TOOLS: &[&str] = &[
+    "bun", "cargo", "cc", "deno", "docker", "dotnet", "git", "go", "java", "make", "node", "npm", "php", "python3",
+    "rg", "ruby", "uv",
+];
+/// Reported only where a start-up file or the project sets them: the launch's values differ between launchers.
+const VARIABLES: &[&str] = &["EDITOR", "GOPATH", "JAVA_HOME", "LANG", "PAGER", "TZ", "VIRTUAL_ENV", "VISUAL"];
+/// These differ from one session to the next, so a wildcard leaves them out. A part may be anywhere in the name.
+const PER_SESSION: &[&str] = &[
+    "PID",
+    "_ID",
+    "SOCK",
+    "TTY",
+    "TERM",
+    "TMP",
+    "TEMP",
+    "RUNTIME_DIR",
+    "DISPLAY",
+    "DBUS_",
+    "SSH_",
+    "TMUX",
+    "MULTISHELL",
+    "ENVRIG_",
+    "DIRENV_",
+    "SHLVL",
+    "PWD",
+    "SESSION",
+    "STARTUP",
+    "JOURNAL_",
+    "COLUMNS",
+    "LINES",
+];
+const LONGEST_VALUE: usize = 200;
+
+/// The host as a model should know it. It is the same for as long as the host is, and holds no secret.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The facts. `None` if the settings switch the summary off or override it.
+    pub host: Option<HostFacts>,
+    /// The text that the settings give in place of the facts.
+    pub override_text: Option<String>,
+    /// From resolving the environment. They are no part of the text.
+    pub diagnostics: Vec<Diagnostic>,
+    /// As [`Environment::wants_refresh`].
+    pub wants_refresh: bool,
+}
+
+/// The facts of a [`Summary`].
+#[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HostFacts {
+    /// The system's name and version.
+    pub os: String,
+    /// The processor's architecture.
+    pub arch: String,
+    /// The user's shell.
+    pub shell: Option<ShellFacts>,
+    /// Each tool that is installed, with the line in which it tells its version.
+    pub tools: BTreeMap<String, Option<String>>,
+    /// The allowed variables, with `[redacted]` for what looks secret.
+    pub variables: BTreeMap<String, String>,
+}
+
+/// The shell of a [`HostFacts`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ShellFacts {
+    /// Such as `zsh`.
+    pub name: String,
+    /// Its file, with `~` for the home folder.
+    pub path: String,
+    /// Such as `5.9`.
+    pub version: Option<String>,
+}
+
+impl fmt::Debug for HostFacts {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = formatter.debug_struct("HostFacts");
+        fields.field("os", &self.os).field("arch", &self.arch).field("shell", &self.shell).field("tools", &self.tools);
+        fields.field("variables", &self.variables.keys()).finish()
+    }
+}
+
+impl Rig {
+    /// Describes the host, with the tools that the environment of `folder` finds.
+    ///
+    /// ```no_run
+    /// let summary = envrig::Rig::from_process()?.summary(".", &envrig::Options::new())?;
+    /// let system_prompt = summary.appended_to("You are a coding agent.");
+    /// # Ok::<(), envrig::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`resolve_with`](Self::resolve_with).
+    pub fn summary(&self, folder: impl AsRef<Path>, options: &Options) -> Result<Summary> {
+        let at_launch = crate::resolve::LiveSettings::load(&self.0)?;
+        if let Some(summary) = without_facts(&at_launch.at_launch.environment) {
+            return Ok(Summary { diagnostics: at_launch.warnings.take(), ..summary });
+        }
+        let environment = self.resolve_with(folder, options)?;
+        let facts = || Summary { host: Some(self.host(&environment)), ..Summary::default() };
+        let summary = without_facts(&environment.settings.environment).unwrap_or_else(facts);
+        Ok(Summary { wants_refresh: environment.wants_refresh(), diagnostics: environment.diagnostics, ..summary })
+    }
+
+    fn host(&self, environment: &Environment) -> HostFacts {
+        let (home, settings) = (&self.0.places().home, &environment.settings.environment);
+        let project = project_root(&environment.folder, home);
+        let is_foreign =
+            |file: &Path| project.is_some_and(|root| canonical(file).is_ok_and(|real| real.starts_with(root)));
+        let entries = path_list::entries(&environment.vars)
+            .into_iter()
+            .filter(|entry| entry.is_absolute() && !entry.ends_with("node_modules/.bin"));
+        let entries: Vec<PathBuf> = entries
+            .filter_map(|entry| canonical(entry).ok())
+            .filter(|it| project.is_none_or(|root| !it.starts_with(root)))
+            .collect();
+        let search = Vars::from_iter(
+            [("PATH".as_ref(), path_list::join(&entries).as_os_str())]
+                .into_iter()
+                .chain(environment.vars().filter(|(name, _)| name.eq_ignore_ascii_case("PATHEXT"))),
+        );
+        let find = |name: &str| {
+            let usable = |file: &PathBuf| {
+                lookup::is_executable(file) && !is_foreign(file) && !system::is_install_stub(Path::new("/"), file)
+            };
+            lookup::candidates(name.as_ref(), &search, home).find(usable)
+        };
+        let names: Vec<&str> =
+            settings.tools.as_ref().map_or(TOOLS.to_vec(), |tools| tools.iter().map(String::as_str).collect());
+        let (names, mut queries): (Vec<&str>, Vec<Query>) =
+            names.into_iter().filter_map(|name| Some((name, Query { file: find(name)?, is_shell: false }))).unzip();
+        let shell = self.shell(environment).filter(|file| !is_foreign(file));
+        queries.extend(shell.clone().map(|file| Query { file, is_shell: true }));
+
+        // Not the project's variables: NODE_OPTIONS and the like would run its code.
+        let env = || {
+            let shell_layers =
+                environment.layers.iter().filter(|layer| [Layer::SHELL, Layer::DENY].contains(&layer.name()));
+            let mut env = layer::fold(self.0.launch(), &shell_layers.cloned().collect::<Vec<_>>());
+            env.set("PATH", path_list::join(&entries));
+            // The language of the answer must not follow the launcher's.
+            env.set("LC_ALL", "C");
+            env
+        };
+        let os = system::name();
+        let mut versions = versions::of(&queries, &os, self.0.places(), env).into_iter();
+        HostFacts {
+            arch: std::env::consts::ARCH.to_owned(),
+            os,
+            tools: names.into_iter().map(str::to_owned).zip(&mut versions).collect(),
+            shell: shell.map(|file| ShellFacts {
+                name: file.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+                path: with_tilde(file.as_os_str(), home),
+                version: versions.next().flatten(),
+            }),
+            variables: variables(environment, settings.variables.as_deref(), home),
+        }
+    }
+
+    /// The shell whose prompt the user sees, in its real folder: `/bin` and `/usr/bin` must give one text.
+    fn shell(&self, environment: &Environment) -> Option<PathBuf> {
+        #[cfg(unix)]
+        let chosen =
+            || Some(crate::login::unix::chosen_shell(self.0.launch(), &environment.settings, &self.0.places().home));
+        #[cfg(not(unix))]
+        let chosen = || {
+            ["pwsh", "powershell", "cmd"]
+                .iter()
+                .find_map(|name| lookup::find(name, &environment.vars, &self.0.places().home).ok())
+        };
+        let file = environment.layers.iter().find_map(|layer| layer.details().shells.pop()).or_else(chosen)?;
+        Some(canonical(file.parent()?).ok()?.join(file.file_name()?)).filter(|file| file.is_file())
+    }
+}
+
+fn without_facts(settings: &SummarySettings) -> Option<Summary> {
+    let override_text = settings.override_text.clone().filter(|_| settings.enabled);
+    (!settings.enabled || override_text.is_some()).then(|| Summary { override_text, ..Summary::default() })
+}
+
+/// The outermost repository around the folder, else the folder. Never the home folder or one of the system's.
+fn project_root<'a>(folder: &'a Path, home: &Path) -> Option<&'a Path> {
+    let home = canonical(home).unwrap_or_else(|_| home.to_owned());
+    let can_be_one = |candidate: &&Path| {
+        !home.starts_with(candidate)
+            && !["/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"]
+                .iter()
+                .any(|it| Path::new(it).starts_with(candidate))
+    };
+    let candidates = || folder.ancestors().take_while(can_be_one);
+    candidates().filter(|candidate| candidate.join(".git").exists()).last().or(candidates().next())
+}
+
+fn variables(environment: &Environment, allowed: Option<&[Pattern]>, home: &Path) -> BTreeMap<String, String> {
+    let is_allowed = |name: &str| match allowed {
+        None => {
+            VARIABLES.contains(&name)
+                && environment.explain(name).iter().any(|cause| cause.wins && cause.origin.layer != "launch")
+        }
+        Some(patterns) if patterns.iter().any(|pattern| pattern.as_str() == name) => true,
+        Some(patterns) => {
+            let is_steady =
+                name != "PATH" && !name.starts_with('_') && !PER_SESSION.iter().any(|part| name.contains(part));
+            is_steady && patterns.iter().any(|pattern| pattern.matches(name))
+        }
+    };
+    let all = || environment.vars().filter_map(|(name, value)| Some((name.to_str()?, value)));
+    let holds_a_named_secret = |text: &str| {
+        let secrets = all()
+            .filter(|(name, value)| value.len() >= 6 && redact::is_secret_name(name) && !Path::new(value).exists());
+        secrets.filter_map(|(_, value)| value.to_str()).any(|secret| text.contains(secret))
+    };
+    let shown = |(name, value): (&str, &OsStr)| {
+        let text = value.to_string_lossy();
+        let is_secret = redact::is_secret_name(name) || redact::is_secret_value(&text) || holds_a_named_secret(&text);
+        (
+            name.to_owned(),
+            if is_secret { redact::REDACTED.to_owned() } else { cut(&with_tilde(value, home), LONGEST_VALUE) },
+        )
+    };
+    all().filter(|(name, _)| is_allowed(name)).map(shown).collect()
+}
+
+fn with_tilde(text: &OsStr, home: &Path) -> String {
+    let (text, home) = (text.to_string_lossy(), home.to_string_lossy());
+    match text == home {
+        true => "~".to_owned(),
+        false if home.len() > 1 => {
+            text.replace(&format!("{home}{}", std::path::MAIN_SEPARATOR), &format!("~{}", std::path::MAIN_SEPARATOR))
+        }
+        false => text.into_owned(),
+    }
+}
+
+/// The text without control characters or colour codes, and cut short.
+fn one_line(text: &str, longest: usize) -> String {
+    let mut pieces = text.split("\x1b[");
+    let first = pieces.next();
+    let after_codes =
+        pieces.map(|piece| piece.split_once(|c: char| c.is_ascii_alphabetic()).map_or("", |(_, rest)| rest));
+    let plain: String = first.into_iter().chain(after_codes).collect();
+    cut(plain.replace(char::is_control, " ").trim(), longest)
+}
+
+fn cut(text: &str, longest: usize) -> String {
+    match text.chars().count() > longest {
+        true => text.chars().take(longest - 1).chain(['…']).collect(),
+        false => text.to_owned(),
+    }
+}

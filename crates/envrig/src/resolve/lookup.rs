@@ -1,0 +1,164 @@
+//! One layer, from the cache or else from a run: once for many callers, and stored as far as the settings allow.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use super::Context;
+use super::policy::{self, Needs, State};
+use super::settings::LiveSettings;
+use crate::cache::Run;
+use crate::cache::diff::EnvDiff;
+use crate::cache::record::Record;
+use crate::cache::store::{Stored, Tier};
+use crate::model::error::Result;
+use crate::model::vars::Vars;
+use crate::settings::Settings;
+
+/// When a layer runs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    /// If nothing fresh is cached.
+    Wait,
+    /// Never.
+    Cached,
+    /// Also if the record is past `max_age`.
+    Refresh,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Kind<'a> {
+    /// Its values may move the settings. Its PATH is also kept for after a reboot, and a failed run leaves the last
+    /// good values in force.
+    #[cfg_attr(windows, expect(dead_code, reason = "the registry's layer is not cached"))]
+    Shell(&'a LiveSettings),
+    Project(&'a Arc<Settings>),
+}
+
+pub(super) struct Lookup<'a> {
+    pub context: &'a Context,
+    pub layer: &'a str,
+    pub kind: Kind<'a>,
+    /// Lower-case letters, digits and `-`: the layer, and a hash of what it is asked for.
+    pub key: String,
+    /// The environment that the layer runs on.
+    pub env: &'a Vars,
+    pub needs: Needs,
+    pub timeout: Duration,
+}
+
+pub(super) struct Found {
+    pub stored: Stored,
+    pub state: State,
+}
+
+impl Lookup<'_> {
+    /// The layer's record. `None` only in [`Mode::Cached`].
+    pub fn obtain(&self, mode: Mode, run: &mut dyn FnMut() -> Run) -> Result<Option<Found>> {
+        let asked = SystemTime::now();
+        let answers = |found: &Found| match found.state {
+            State::Fresh => true,
+            State::Aged => mode != Mode::Refresh || found.stored.record.created() >= asked,
+            State::Stale => false,
+        };
+        let found = self.find()?;
+        if mode == Mode::Cached || found.as_ref().is_some_and(answers) {
+            return Ok(found);
+        }
+        let _waiting = self.context.progress(self.layer);
+        // A holder that is stopped, not dead, is waited for about as long as it could honestly take.
+        let patience = self.timeout * 2 + Duration::from_secs(1);
+        self.context.cache.with_lock(&self.key, patience, || match self.find()? {
+            // Another caller has run it meanwhile.
+            Some(found) if answers(&found) => Ok(Some(found)),
+            previous => self.renew(previous.map(|found| found.stored.record), run).map(Some),
+        })
+    }
+
+    fn settings_under(&self, diff: &EnvDiff) -> Result<Arc<Settings>> {
+        match self.kind {
+            Kind::Shell(live) => live.under(diff),
+            Kind::Project(settings) => Ok(Arc::clone(settings)),
+        }
+    }
+
+    /// The first record that still answers, else the first stale one.
+    fn find(&self) -> Result<Option<Found>> {
+        let cache = &self.context.cache;
+        let tiers: &[Tier] = match self.needs {
+            Needs::All => &[Tier::Memory, Tier::Runtime],
+            Needs::PathOnly => &[Tier::Memory, Tier::Runtime, Tier::Persistent],
+        };
+        let mut stale = None;
+        for &tier in tiers {
+            let Some(mut stored) = cache.store.variant(tier, &self.key, self.env) else { continue };
+            if stored.record.diff.path_only && self.needs == Needs::All {
+                continue;
+            }
+            if !cache.is_unchanged(&mut stored) {
+                // Settings that it points to may be broken, and gone from the start-up files by now.
+                if self.settings_under(&stored.record.diff).is_ok() {
+                    stale.get_or_insert(Found { stored, state: State::Stale });
+                }
+                continue;
+            }
+            let settings = self.settings_under(&stored.record.diff)?;
+            let state = policy::state_of(&stored.record, self.needs, self.timeout, &settings);
+            if state == State::Stale {
+                stale.get_or_insert(Found { stored, state });
+                continue;
+            }
+            if tier == Tier::Runtime && policy::violates(&stored.record.diff, &settings) {
+                stored = self.store(Arc::unwrap_or_clone(stored.record), &settings);
+            }
+            return Ok(Some(Found { stored, state }));
+        }
+        Ok(stale)
+    }
+
+    fn renew(&self, previous: Option<Arc<Record>>, run: &mut dyn FnMut() -> Run) -> Result<Found> {
+        let mut record = self.context.cache.run(self.env, self.timeout, run);
+        if record.failure.is_some() {
+            match (&previous, self.kind) {
+                (Some(last), Kind::Shell(_)) if !last.diff.fallback => record.diff = last.diff.clone(),
+                _ => record.diff.fallback = true,
+            }
+        }
+        let settings = self.settings_under(&record.diff)?;
+        if policy::withholds_too_much(&record.diff, &settings) {
+            record.diff.withheld.clear();
+        }
+        policy::withhold_denied_values(&mut record.diff, &settings);
+        if let Some(previous) = previous
+            && previous.diff.changes == record.diff.changes
+        {
+            record.id = previous.id;
+        }
+        Ok(Found { stored: self.store(record, &settings), state: State::Fresh })
+    }
+
+    /// Stores as much of the record as the settings allow.
+    fn store(&self, mut record: Record, settings: &Settings) -> Stored {
+        policy::withhold_denied_values(&mut record.diff, settings);
+        let (store, record) = (&self.context.cache.store, Arc::new(record));
+        let add = |tier: Tier, record: &Arc<Record>| store.add(tier, &self.key, self.env, record).ok();
+        let file = if settings.cache.store_values {
+            add(Tier::Runtime, &record)
+        } else {
+            add(Tier::Runtime, &Arc::new(record.path_only(self.env)))
+        };
+        let is_on_disk = file.is_some() && settings.cache.store_values;
+        if !is_on_disk || store.variant(Tier::Memory, &self.key, self.env).is_some() {
+            add(Tier::Memory, &record);
+        }
+        if matches!(self.kind, Kind::Shell(_)) && !record.diff.fallback {
+            let mut persistent = record.path_only(self.env);
+            persistent.forget_inputs_in(&store.places.runtime);
+            add(Tier::Persistent, &Arc::new(persistent));
+        }
+        store.prune();
+        if policy::restricts_storage(settings) {
+            store.retain(|diff| !policy::violates(diff, settings));
+        }
+        Stored { record, tier: Tier::Runtime, file: file.unwrap_or_default() }
+    }
+}

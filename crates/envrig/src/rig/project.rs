@@ -1,0 +1,212 @@
+//! A folder's project files: whether they may load, and allowing or denying them.
+
+use std::path::{Path, PathBuf};
+
+use crate::model::error::{Diagnostic, Result};
+use crate::project::call::{Call, ProviderInput};
+use crate::project::discover::{Discovery, Group, discover};
+use crate::project::permission::{self, Permission};
+use crate::project::plan::is_disabled;
+use crate::project::trust::{TrustRecord, Verdict};
+use crate::project::{Outcome, OwnTrust, TOOLS, foreign, not_installed, worktree};
+use crate::resolve::{Base, Context};
+use crate::rig::Rig;
+use crate::sys::paths::absolute_folder;
+use crate::sys::text;
+
+/// The project files that apply in a folder. See [`Rig::project`].
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Project {
+    /// The folders that [`Rig::allow`] and [`Rig::deny`] decide on, nearest first. Never empty.
+    pub folders: Vec<PathBuf>,
+    /// Nearest folder first, and in one folder the lowest layer first.
+    pub files: Vec<ProjectFile>,
+    /// What keeps a file from loading that allowing it cannot mend, and what a tool failed to do.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// A file that a provider reads.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ProjectFile {
+    /// The file.
+    pub path: PathBuf,
+    /// The provider's layer, such as [`Layer::DOTENV`](crate::Layer::DOTENV).
+    pub layer: &'static str,
+    /// Whether it loads.
+    pub trust: Trust,
+}
+
+/// Whether a [`ProjectFile`] loads, or why not.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Trust {
+    /// It loads.
+    Allowed,
+    /// It waits for [`Rig::allow`].
+    Blocked,
+    /// Its folder is denied.
+    Denied,
+    /// Another user owns it.
+    Refused,
+    /// Its provider's program is not on the shell's PATH.
+    NotInstalled,
+    /// The setting `providers.disabled` names its provider.
+    Disabled,
+}
+
+impl Trust {
+    /// The stable name: `allowed`, `blocked`, `denied`, `refused`, `not-installed` or `disabled`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Allowed => "allowed",
+            Self::Blocked => "blocked",
+            Self::Denied => "denied",
+            Self::Refused => "refused",
+            Self::NotInstalled => "not-installed",
+            Self::Disabled => "disabled",
+        }
+    }
+}
+
+impl Rig {
+    /// The project files that apply in `folder`, and whether each may load. It asks direnv and mise what they trust,
+    /// but runs nothing of the project's.
+    ///
+    /// # Errors
+    /// As for [`resolve`](Self::resolve).
+    pub fn project(&self, folder: impl AsRef<Path>) -> Result<Project> {
+        let survey = Survey::new(&self.0, folder.as_ref())?;
+        Ok(survey.report(survey.found.groups.iter(), Vec::new()))
+    }
+
+    /// Lets the project's files load, for all four providers, and returns them.
+    ///
+    /// The project is the nearest folder that holds such a file, and any others above it in the same repository;
+    /// outside a repository, any below the home folder. With no file at all it is `folder` itself. The same folders
+    /// in the repository's linked worktrees are covered too.
+    ///
+    /// # Errors
+    /// As for [`resolve`](Self::resolve), or the decision cannot be stored.
+    pub fn allow(&self, folder: impl AsRef<Path>) -> Result<Project> {
+        Survey::new(&self.0, folder.as_ref())?.decide(Verdict::Allowed)
+    }
+
+    /// Stops the project's files from loading, and the warnings about them, and returns them. direnv and mise lose
+    /// their own trust in them too.
+    ///
+    /// # Errors
+    /// As for [`allow`](Self::allow).
+    pub fn deny(&self, folder: impl AsRef<Path>) -> Result<Project> {
+        Survey::new(&self.0, folder.as_ref())?.decide(Verdict::Denied)
+    }
+}
+
+struct Survey<'a> {
+    context: &'a Context,
+    base: Base,
+    found: Discovery,
+    folders: Vec<PathBuf>,
+    record: TrustRecord,
+}
+
+impl<'a> Survey<'a> {
+    fn new(context: &'a Context, folder: &Path) -> Result<Self> {
+        let folder = absolute_folder(folder)?;
+        let base = Base::of(context)?;
+        let home = &context.places().home;
+        let found = discover(&folder, home, &base.env, TOOLS);
+        // A folder that many projects share is decided on only where it is the nearest.
+        let is_inside = |holder: &Path| match &found.repository {
+            Some(root) if !home.starts_with(root) => holder.starts_with(root),
+            _ => !home.starts_with(holder),
+        };
+        let holders = found.groups.iter().map(|group| &group.folder).enumerate();
+        let mut folders: Vec<PathBuf> =
+            holders.filter(|(at, holder)| *at == 0 || is_inside(holder)).map(|(_, holder)| holder.clone()).collect();
+        folders.dedup();
+        if folders.is_empty() {
+            folders.push(folder);
+        }
+        Ok(Self { record: base.trust_record(context), context, base, found, folders })
+    }
+
+    fn decide(&self, verdict: Verdict) -> Result<Project> {
+        self.folders.iter().try_for_each(|folder| self.record.decide(folder, verdict))?;
+        let groups = self.found.groups.iter().filter(|group| self.folders.contains(&group.folder));
+        let (allows, mut failures) = (verdict == Verdict::Allowed, Vec::new());
+        for group in groups.clone().filter(|group| group.foreign.is_empty() && group.is_installed(&self.base.env)) {
+            let Some(tool) = group.tool.own_trust() else { continue };
+            let twins = worktree::twins(&group.folder).into_iter().map(|folder| in_twin(group, folder));
+            // These tools trust what a file says, and a worktree may hold someone else's branch.
+            let twins = twins.filter(|twin| !allows || has_the_same_content(twin, group));
+            for group in [group.clone()].into_iter().chain(twins) {
+                let set = |file: &PathBuf| self.ask(&group, |call| OwnTrust::set_trust(tool, call, file, allows));
+                failures.extend(group.files.iter().filter(|file| file.is_file()).try_for_each(set).err());
+            }
+        }
+        Ok(self.report(groups, failures))
+    }
+
+    fn report<'g>(&self, groups: impl Iterator<Item = &'g Group>, mut diagnostics: Vec<Diagnostic>) -> Project {
+        let mut files = Vec::new();
+        for group in groups {
+            let trust = self.trust(group, &mut diagnostics).unwrap_or_else(|failure| {
+                diagnostics.extend(Some(failure).filter(|failure| !diagnostics.contains(failure)));
+                Trust::Blocked
+            });
+            files.extend(group.files.iter().map(|path| ProjectFile {
+                path: path.clone(),
+                layer: group.tool.name(),
+                trust,
+            }));
+        }
+        Project { folders: self.folders.clone(), files, diagnostics }
+    }
+
+    fn trust(&self, group: &Group, diagnostics: &mut Vec<Diagnostic>) -> Outcome<Trust> {
+        let name = group.tool.name();
+        Ok(match permission::of(group, self.record.verdict(&group.folder)?) {
+            Permission::Denied => Trust::Denied,
+            _ if is_disabled(&self.base.settings, name) => Trust::Disabled,
+            Permission::ForeignOwner => {
+                diagnostics.extend(group.foreign.iter().map(|file| foreign(file)));
+                Trust::Refused
+            }
+            _ if !group.is_installed(&self.base.env) => {
+                diagnostics.push(not_installed(name, name, &group.files[0]));
+                Trust::NotInstalled
+            }
+            Permission::Allowed => Trust::Allowed,
+            Permission::UpToTheTool(tool) if self.ask(group, |call| tool.trusts(call, &group.files[0]))? => {
+                Trust::Allowed
+            }
+            Permission::UpToTheTool(_) | Permission::Waiting => Trust::Blocked,
+        })
+    }
+
+    fn ask<T>(&self, group: &Group, question: impl FnOnce(&mut Call) -> Outcome<T>) -> Outcome<T> {
+        question(&mut Call::new(ProviderInput {
+            layer: group.tool.name(),
+            folder: &group.folder,
+            files: &group.files,
+            left_out: &[],
+            env: &self.base.env,
+            shell: &self.base.env,
+            places: self.context.places(),
+            timeout: self.base.settings.providers.timeout,
+        }))
+    }
+}
+
+fn in_twin(group: &Group, folder: PathBuf) -> Group {
+    let files =
+        group.files.iter().filter_map(|file| Some(folder.join(file.strip_prefix(&group.folder).ok()?))).collect();
+    Group { files, folder, ..group.clone() }
+}
+
+fn has_the_same_content(one: &Group, other: &Group) -> bool {
+    let content = |file: &PathBuf| text::read_limited(file, 4 << 20).ok();
+    one.files.iter().zip(&other.files).all(|(one, other)| content(one).is_some_and(|text| Some(text) == content(other)))
+}

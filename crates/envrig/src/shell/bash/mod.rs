@@ -1,0 +1,31 @@
+//! bash.
+
+#[cfg(feature = "host")]
+mod pane;
+#[cfg(unix)]
+mod probe;
+
+use super::Shell;
+
+pub(super) struct Bash;
+
+impl Shell for Bash {
+    fn programs(&self) -> &'static [&'static str] {
+        &["bash"]
+    }
+
+    #[cfg(unix)]
+    fn probe(&self) -> &dyn super::probe::ProbeSupport {
+        self
+    }
+
+    #[cfg(feature = "host")]
+    fn login_flag(&self) -> Option<&'static str> {
+        Some("--login")
+    }
+
+    #[cfg(feature = "host")]
+    fn pane(&self) -> Option<&dyn super::pane::PaneSupport> {
+        Some(self)
+    }
+}

@@ -1,0 +1,143 @@
+//! What the shells' probe scripts share.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use bstr::ByteSlice;
+
+use super::ShellCommand;
+use super::printer::Printer;
+use super::template::{self, Quote};
+use super::trace::{RawTrace, Step};
+use crate::model::bytes;
+use crate::model::error::Diagnostic;
+use crate::model::origin::Details;
+use crate::model::vars::Vars;
+
+/// What a probe needs to know about one shell.
+pub(crate) trait ProbeSupport: Sync {
+    /// Shell text that names every file that it may read by itself.
+    fn startup_files(&self, login: bool) -> &'static str;
+
+    /// How to start it so that it runs its start-up files and prompt hooks, then reports.
+    fn start(&self, context: &ScriptContext) -> io::Result<ShellCommand>;
+
+    /// Start-up files that the user wrote, and that a login never reads. `ran` tells whether a file was sourced.
+    fn skipped_files(&self, _home: &Path, _env: &Vars, _ran: &dyn Fn(&Path) -> bool) -> Vec<Diagnostic> {
+        Vec::new()
+    }
+
+    /// Adds the origins of values that the shell keeps by itself, which no statement sets.
+    fn explain_stored(&self, _home: &Path, _env: &Vars, _details: &mut Details) {}
+
+    /// Whether it heeds [`ScriptContext::notes_exec`].
+    fn can_note_exec(&self) -> bool {
+        false
+    }
+
+    /// Whether `set` assigns variables.
+    fn set_assigns(&self) -> bool {
+        false
+    }
+
+    /// The steps in its trace. None for a shell that cannot be traced.
+    fn steps(&self, _trace: &RawTrace, _nonce: &str) -> Vec<Step> {
+        Vec::new()
+    }
+
+    /// Whether the trace goes to the terminal.
+    fn traces_to_the_terminal(&self) -> bool {
+        false
+    }
+
+    /// Whether this step may keep later ones out of the trace.
+    fn blinds_the_trace(&self, _step: &Step) -> bool {
+        false
+    }
+
+    /// Whether this step may let the trace reach a value.
+    fn exposes_the_trace(&self, _step: &Step) -> bool {
+        false
+    }
+}
+
+/// Whether a file holds more than comments.
+pub(super) fn has_code(file: &Path) -> bool {
+    let text = crate::sys::text::read_limited(file, 4 << 20).unwrap_or_default();
+    text.lines().map(<[u8]>::trim_ascii).any(|line| !line.is_empty() && !line.starts_with(b"#"))
+}
+
+pub(super) fn shadowed(file: &Path, because: &str, fix: String) -> Diagnostic {
+    Diagnostic::warning("start-up-file-shadowed", format!("{} is never read, because {because}", bytes::shown(file)))
+        .with_fix(fix)
+}
+
+/// What a shell needs to know to report back.
+pub(crate) struct ScriptContext<'a> {
+    /// Private, and removed afterwards. It holds the pipes.
+    pub folder: &'a Path,
+    pub nonce: &'a str,
+    pub home: &'a Path,
+    pub env: &'a Vars,
+    pub login: bool,
+    pub traced: bool,
+    /// Report the environment before each `exec` too.
+    pub notes_exec: bool,
+    pub printer: &'a Printer,
+}
+
+impl ScriptContext<'_> {
+    pub const VALUES: &'static str = "values";
+    pub const NAMES: &'static str = "names";
+    pub const TRACE: &'static str = "trace";
+
+    /// The variable that ends the report.
+    pub fn end_marker(nonce: &str) -> String {
+        format!("__ENVRIG_END={nonce}")
+    }
+
+    /// The variable that ends a report from before an `exec`.
+    pub fn note_marker(nonce: &str) -> String {
+        format!("__ENVRIG_NOTED={nonce}")
+    }
+
+    /// Fills in a script's `@WORDS@`, and drops its comments.
+    pub(super) fn fill(&self, script: &str, quote: Quote, more: &[(&str, &Path)]) -> OsString {
+        let flag = |on: bool| -> &[u8] { if on { b"yes" } else { b"no" } };
+        let [values, names, trace, history] =
+            [Self::VALUES, Self::NAMES, Self::TRACE, "history"].map(|name| self.folder.join(name));
+        let (end, noted) = (Self::end_marker(self.nonce), Self::note_marker(self.nonce));
+        let mut words = vec![
+            ("VALUES", bytes::of(&values)),
+            ("NAMES", bytes::of(&names)),
+            ("TRACE", bytes::of(&trace)),
+            ("HISTORY", bytes::of(&history)),
+            ("NONCE", self.nonce.as_bytes()),
+            ("END", end.as_bytes()),
+            ("NOTED", noted.as_bytes()),
+            ("PRINTER", bytes::of(&self.printer.program)),
+            ("PRINTER_ARGUMENT", self.printer.argument.as_bytes()),
+            ("LOGIN", flag(self.login)),
+            ("TRACED", flag(self.traced)),
+            ("NOTES_EXEC", flag(self.notes_exec)),
+            ("AS_BASH_3", flag(crate::sys::macos::is_pretended(self.env))),
+        ];
+        words.extend(more.iter().map(|(word, path)| (*word, bytes::of(path))));
+        let code: Vec<&str> = script.lines().filter(|line| !line.trim_start().starts_with("# ")).collect();
+        bytes::os(template::fill(&(code.join("\n") + "\n"), quote, &words))
+    }
+
+    pub(super) fn write(&self, name: &str, script: &OsStr) -> io::Result<PathBuf> {
+        let file = self.folder.join(name);
+        let mut options = fs::OpenOptions::new();
+        std::os::unix::fs::OpenOptionsExt::mode(options.write(true).create_new(true), 0o600);
+        io::Write::write_all(&mut options.open(&file)?, bytes::of(script)).map(|()| file)
+    }
+
+    /// The arguments, after `login_flag` for a login shell.
+    pub(super) fn arguments(&self, login_flag: &str, flags: &[&str], last: impl Into<OsString>) -> ShellCommand {
+        let flags = self.login.then_some(&login_flag).into_iter().chain(flags);
+        ShellCommand { arguments: flags.map(OsString::from).chain([last.into()]).collect(), ..ShellCommand::default() }
+    }
+}

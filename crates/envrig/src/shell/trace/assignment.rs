@@ -1,0 +1,122 @@
+//! The variables that one command sets or unsets.
+
+use super::Bytes;
+use crate::model::bytes::{is_identifier, is_name_byte};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Sets,
+    /// Adds to the value, or replaces a part of it.
+    Extends,
+    /// Exports what the name already holds.
+    Exports,
+    Unsets,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Assignment<'a> {
+    pub name: &'a [u8],
+    pub kind: Kind,
+    pub values: Vec<&'a [u8]>,
+    /// Inside a function, it makes the name that function's own.
+    pub is_local: bool,
+}
+
+/// Splits `name=value`, `name+=value` and `name[index]=value`.
+pub(super) fn split(word: &[u8]) -> Option<(&[u8], Kind, &[u8])> {
+    let (name, rest) = word.split_at(word.iter().position(|&byte| !is_name_byte(byte))?);
+    let equals = rest.iter().position(|&byte| byte == b'=').filter(|_| is_identifier(name))?;
+    let kind = match &rest[..equals] {
+        b"" => Kind::Sets,
+        b"+" | [b'[', .., b']'] => Kind::Extends,
+        _ => return None,
+    };
+    Some((name, kind, &rest[equals + 1..]))
+}
+
+/// Reads a command of any shell: their forms do not collide, but for `set`, which POSIX shells use for arguments.
+pub(crate) fn of(words: &[Bytes], set_assigns: bool) -> Vec<Assignment<'_>> {
+    let Some((first, rest)) = words.split_first() else { return Vec::new() };
+    let flags = rest.iter().take_while(|word| word.starts_with(b"-")).count();
+    let (flags, operands) = rest.split_at(flags);
+    let has = |short: u8, long: &str| {
+        flags.iter().any(|flag| flag.strip_prefix(b"--").map_or(flag.contains(&short), |name| name == long.as_bytes()))
+    };
+    match first.as_slice() {
+        b"export" | b"readonly" if !has(b'f', "") => pairs(operands, false, Some(Kind::Exports)),
+        b"local" => pairs(operands, true, Some(Kind::Sets)),
+        b"declare" | b"typeset" if !(has(b'f', "") || has(b'F', "") || has(b'p', "")) => {
+            let bare = if has(b'x', "") { Some(Kind::Exports) } else { (!has(b'g', "")).then_some(Kind::Sets) };
+            pairs(operands, !has(b'g', "") && !has(b'x', ""), bare)
+        }
+        b"unset" | b"unsetenv" if !has(b'f', "") => pairs(operands, false, Some(Kind::Unsets)),
+        b"set" if set_assigns && !has(b'q', "query") => {
+            let extends = has(b'a', "append") || has(b'p', "prepend");
+            let kind = if extends { Kind::Extends } else { Kind::Sets };
+            listed(operands, if has(b'e', "erase") { Kind::Unsets } else { kind }, has(b'l', "local"))
+        }
+        b"setenv" | b"set-env" | b"let" | b"const" | b"var" | b"for" | b"foreach" => {
+            listed(operands, Kind::Sets, false)
+        }
+        _ if rest.first().is_some_and(|second| second == b"=") => listed(words, Kind::Sets, false),
+        _ => pairs(words, false, None),
+    }
+}
+
+/// Reads `name=value` words, and zsh's `name=( one two )`. A word without `=` is `bare`, or starts a command.
+fn pairs(words: &[Bytes], is_local: bool, bare: Option<Kind>) -> Vec<Assignment<'_>> {
+    let mut found = Vec::new();
+    let mut words = words.iter().map(Vec::as_slice);
+    while let Some(word) = words.next() {
+        let (name, kind, values) = match (split(word), bare) {
+            (Some((name, kind, b"(")), _) => (name, kind, words.by_ref().take_while(|item| *item != b")").collect()),
+            (Some((name, kind, value)), _) => (name, kind, vec![value]),
+            (None, Some(kind)) if is_identifier(word) => (word, kind, Vec::new()),
+            (None, Some(_)) => continue,
+            (None, None) => break,
+        };
+        found.push(Assignment { name, kind, values, is_local });
+    }
+    found
+}
+
+/// Reads `name value…`, with an `=` or an `in` between them or not.
+fn listed(words: &[Bytes], kind: Kind, is_local: bool) -> Vec<Assignment<'_>> {
+    match words {
+        [name, values @ ..] if is_identifier(name) => {
+            let values = values.iter().map(Vec::as_slice).skip_while(|word| *word == b"=" || *word == b"in").collect();
+            vec![Assignment { name, kind, values, is_local }]
+        }
+        _ => pairs(words, is_local, None),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bstr::ByteSlice;
+
+    use super::*;
+
+    fn read(command: &str, set_assigns: bool) -> Vec<String> {
+        let words: Vec<Bytes> = command.split(' ').map(Into::into).collect();
+        let show = |it: &Assignment| {
+            let local = if it.is_local { "local " } else { "" };
+            format!("{local}{} {:?} {}", it.name.as_bstr(), it.kind, it.values.join(&b',').as_bstr())
+        };
+        of(&words, set_assigns).iter().map(show).collect()
+    }
+
+    #[test]
+    fn each_shells_forms_are_read() {
+        assert_eq!(read("export A=1=2 B", false), ["A Sets 1=2", "B Exports "]);
+        assert_eq!(read("path+=( /a /b ) C=3", false), ["path Extends /a,/b", "C Sets 3"]);
+        assert_eq!(read("typeset -x A=1", false), ["A Sets 1"]);
+        assert_eq!(read("typeset A=1", false), ["local A Sets 1"]);
+        assert_eq!(read("set -gx --prepend PATH /a", true), ["PATH Extends /a"]);
+        assert_eq!(read("set -e A", true), ["A Unsets "]);
+        assert_eq!(read("setenv A 1", false), ["A Sets 1"]);
+        for none in ["set -e A", "unset -f A", "echo A=1", "[ A = 1 ]"] {
+            assert_eq!(read(none, false), [""; 0], "{none}");
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! What a start-up did, read from the shell's own trace, or from the files' text where there is none.
+//!
+//! A trace holds secrets. It stays in memory, and only paths, names, lines and times leave this module.
+
+pub(crate) mod assignment;
+pub(crate) mod commands;
+mod expand;
+pub(crate) mod inputs;
+pub(crate) mod origins;
+pub(crate) mod script;
+pub(crate) mod timeline;
+pub(crate) mod words;
+
+use std::path::Path;
+use std::rc::Rc;
+
+/// Starts each trace record, before the nonce.
+pub(crate) const RECORD_START: u8 = 0x1e;
+/// Ends each field of a record's prefix.
+pub(crate) const FIELD_END: u8 = 0x1f;
+
+pub(crate) type Bytes = Vec<u8>;
+
+/// A trace as it arrived.
+#[derive(Default)]
+pub(crate) struct RawTrace {
+    pub bytes: Bytes,
+    /// How many bytes there were at each time, in microseconds since 1970.
+    pub arrivals: Vec<(usize, u64)>,
+    /// It passed the limit, so only its end is here.
+    pub overflowed: bool,
+}
+
+impl RawTrace {
+    /// What lies between the markers.
+    pub fn records<'a>(&'a self, marker: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+        let ends = bstr::ByteSlice::find_iter(&self.bytes[..], marker).chain([self.bytes.len()]);
+        ends.scan(0, |start, end| Some(&self.bytes[std::mem::replace(start, end + marker.len())..end]))
+    }
+
+    pub fn arrival_of(&self, offset: usize) -> u64 {
+        let after = self.arrivals.partition_point(|&(length, _)| length <= offset);
+        self.arrivals.get(after).or(self.arrivals.last()).map_or(0, |&(_, time)| time)
+    }
+}
+
+/// One command that the shell ran.
+#[derive(Clone, Default)]
+pub(crate) struct Step {
+    /// Microseconds since 1970.
+    pub at: u64,
+    /// Grows with each function call, sourced file and `eval`.
+    pub depth: u32,
+    pub in_subshell: bool,
+    pub file: Option<Rc<Path>>,
+    pub line: Option<u32>,
+    /// The function whose body holds it.
+    pub function: Option<Bytes>,
+    /// The current folder, where the shell tells it.
+    pub folder: Option<Rc<Path>>,
+    /// After expansion. Empty if only `text` is known.
+    pub words: Vec<Bytes>,
+    /// Its source text, where tracing it could have changed a value.
+    pub text: Option<Bytes>,
+}
+
+impl Step {
+    /// The command's name and arguments.
+    pub fn command(&self) -> &[Bytes] {
+        commands::without_prefixes(&self.words)
+    }
+
+    pub fn runs(&self, name: &str) -> bool {
+        self.command().first().is_some_and(|first| first == name.as_bytes())
+    }
+}
+
+/// Gives equal paths one allocation: a trace repeats a few of them many thousand times.
+#[derive(Default)]
+pub(crate) struct Paths(std::collections::HashMap<Bytes, Rc<Path>>);
+
+impl Paths {
+    pub fn get(&mut self, path: &[u8]) -> Option<Rc<Path>> {
+        if let Some(known) = self.0.get(path) {
+            return Some(Rc::clone(known));
+        }
+        let new: Rc<Path> = Some(path).filter(|path| !path.is_empty()).map(crate::model::bytes::path)?.into();
+        self.0.insert(path.to_vec(), Rc::clone(&new));
+        Some(new)
+    }
+}
+
+pub(crate) fn number(field: &[u8]) -> Option<u32> {
+    std::str::from_utf8(field).ok()?.parse().ok()
+}
+
+/// Reads `seconds.microseconds`, whose separator follows the locale.
+pub(crate) fn microseconds(field: &[u8]) -> Option<u64> {
+    let digits: String = field.iter().filter(|byte| byte.is_ascii_digit()).map(|&byte| char::from(byte)).collect();
+    digits.parse().ok().filter(|_| digits.len() + 1 == field.len())
+}

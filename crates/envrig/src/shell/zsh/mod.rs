@@ -1,0 +1,38 @@
+//! zsh.
+
+#[cfg(feature = "host")]
+mod pane;
+#[cfg(unix)]
+mod probe;
+
+use super::Shell;
+
+pub(super) struct Zsh;
+
+impl Shell for Zsh {
+    fn programs(&self) -> &'static [&'static str] {
+        &["zsh"]
+    }
+
+    #[cfg(unix)]
+    fn probe(&self) -> &dyn super::probe::ProbeSupport {
+        self
+    }
+
+    #[cfg(feature = "host")]
+    fn pane(&self) -> Option<&dyn super::pane::PaneSupport> {
+        Some(self)
+    }
+}
+
+/// The system's `zshenv` runs before the probe's, and would take the private folder for the user's choice.
+#[cfg(unix)]
+fn system_file_reads_zdotdir() -> bool {
+    use bstr::ByteSlice;
+
+    let code = ["/etc/zshenv", "/etc/zsh/zshenv"]
+        .map(|file| crate::sys::text::read_limited(file.as_ref(), 1 << 20).unwrap_or_default());
+    code.iter()
+        .flat_map(|code| code.lines())
+        .any(|line| line.contains_str("ZDOTDIR") && !line.trim_ascii().starts_with(b"#"))
+}

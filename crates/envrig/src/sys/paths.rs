@@ -1,0 +1,29 @@
+//! Folders by their real names.
+
+use std::path::{Path, PathBuf};
+
+use crate::model::bytes;
+use crate::model::error::{Error, Result};
+
+/// Without symlinks, and on Windows in the form that people and tools write.
+pub(crate) fn canonical(path: impl AsRef<Path>) -> std::io::Result<PathBuf> {
+    let real = std::fs::canonicalize(path)?;
+    let Some(rest) = real.to_str().and_then(|real| real.strip_prefix(r"\\?\")).filter(|_| cfg!(windows)) else {
+        return Ok(real);
+    };
+    Ok(match rest.strip_prefix(r"UNC\") {
+        Some(share) => format!(r"\\{share}").into(),
+        None if rest.get(1..2) == Some(":") => rest.into(),
+        None => real,
+    })
+}
+
+pub(crate) fn absolute_folder(folder: &Path) -> Result<PathBuf> {
+    let refuse =
+        |why: &dyn std::fmt::Display| Error::invalid(format!("cannot use the folder {}: {why}", bytes::shown(folder)));
+    if folder == Path::new(".") {
+        return std::env::current_dir().map_err(|error| refuse(&error));
+    }
+    let real = canonical(folder).map_err(|error| refuse(&error))?;
+    if real.is_dir() { Ok(real) } else { Err(refuse(&"it is not a folder")) }
+}

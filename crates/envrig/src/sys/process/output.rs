@@ -1,0 +1,99 @@
+//! Running a program with no terminal and no input, for a limited time, keeping a limited output.
+
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::process::{Command, Stdio};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use bstr::ByteSlice;
+
+use super::{End, Session};
+use crate::model::bytes;
+
+const CHUNK: usize = 64 << 10;
+
+pub(crate) struct Output {
+    pub succeeded: bool,
+    /// Longer than the limit if the program printed more than that. Its middle is missing then.
+    pub stdout: Vec<u8>,
+    /// It may hold values: look in it, but never show it.
+    pub stderr: Vec<u8>,
+}
+
+pub(crate) enum Failure {
+    NotStarted(io::Error),
+    TimedOut,
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::NotStarted(error)
+    }
+}
+
+/// Runs `command` to its end. Of each stream, a little more than `limit` bytes is kept.
+pub(crate) fn run(mut command: Command, deadline: Instant, limit: usize) -> Result<Output, Failure> {
+    let (stdout, stderr) = (Stream::open(limit)?, Stream::open(limit)?);
+    command.stdin(Stdio::null()).stdout(stdout.writer.try_clone()?).stderr(stderr.writer.try_clone()?);
+    let succeeded = wait(Session::start(command)?, deadline);
+    let (stdout, stderr) = (stdout.finish()?, stderr.finish()?);
+    Ok(Output { succeeded: succeeded.ok_or(Failure::TimedOut)?, stdout, stderr })
+}
+
+/// Whether it succeeded, or `None` if time ran out.
+fn wait(mut session: Session, deadline: Instant) -> Option<bool> {
+    let start = Instant::now();
+    while !session.has_ended() {
+        if Instant::now() >= deadline {
+            session.end(End::Kill);
+            return None;
+        }
+        thread::sleep((start.elapsed() / 20).clamp(Duration::from_micros(500), Duration::from_millis(20)));
+    }
+    #[cfg(unix)]
+    session.let_jobs_settle();
+    // Without a status, the output must tell.
+    Some(session.end(End::HangUp).is_none_or(|status| status.success()))
+}
+
+/// A pipe, and the thread that reads it.
+struct Stream {
+    writer: PipeWriter,
+    reader: JoinHandle<Vec<u8>>,
+    /// A daemon may hold the pipe open for good, so this marks where the output ends.
+    end: String,
+}
+
+impl Stream {
+    fn open(limit: usize) -> io::Result<Self> {
+        let (pipe, writer) = io::pipe()?;
+        let end = format!("\0{:016x}", bytes::random_u64());
+        let mark = end.clone();
+        let reader = thread::Builder::new().name("envrig".into()).spawn(move || read_until(pipe, &mark, limit))?;
+        Ok(Self { writer, reader, end })
+    }
+
+    fn finish(mut self) -> io::Result<Vec<u8>> {
+        self.writer.write_all(self.end.as_bytes())?;
+        self.reader.join().map_err(|_| io::Error::other("its output was lost"))
+    }
+}
+
+fn read_until(mut pipe: PipeReader, end: &str, limit: usize) -> Vec<u8> {
+    let (mut all, mut chunk) = (Vec::new(), vec![0; CHUNK]);
+    loop {
+        let from = all.len().saturating_sub(end.len());
+        match pipe.read(&mut chunk) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            Ok(0) | Err(_) => return all,
+            Ok(count) => all.extend_from_slice(&chunk[..count]),
+        }
+        if let Some(at) = all[from..].find(end) {
+            all.truncate(from + at);
+            return all;
+        }
+        if all.len() > limit + 2 * CHUNK {
+            all.drain(limit..all.len() - CHUNK);
+        }
+    }
+}

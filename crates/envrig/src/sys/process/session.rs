@@ -1,0 +1,193 @@
+//! A program in a Unix session of its own: starting it apart from the host, and ending all that it started.
+
+use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, ExitStatus};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid};
+
+use super::End;
+use super::table::{self, Activity};
+use crate::model::own::PROBE_FOLDER;
+
+/// How long a job that was just started gets to leave the session, as `setsid` and `nohup` do.
+const SETTLING: Duration = Duration::from_millis(250);
+
+/// What becomes of the program if the host ends first.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Orphaned {
+    Killed,
+    /// By its terminal's end, which lets a shell save its history.
+    #[cfg(feature = "host")]
+    HungUp,
+}
+
+pub(crate) struct Session {
+    /// Not reaped before the end, so that its id can name no other session meanwhile.
+    leader: Child,
+    /// The value of [`PROBE_FOLDER`] that only this program's descendants have.
+    mark: Option<OsString>,
+}
+
+impl Session {
+    /// Starts a program that has no terminal.
+    pub fn start(command: Command) -> io::Result<Self> {
+        Self::spawn(command, Orphaned::Killed, || Ok(()))
+    }
+
+    /// Starts a program whose three streams are `terminal`.
+    pub fn start_on(mut command: Command, terminal: &OwnedFd, orphaned: Orphaned) -> io::Result<Self> {
+        command.stdin(terminal.try_clone()?).stdout(terminal.try_clone()?).stderr(terminal.try_clone()?);
+        Self::spawn(command, orphaned, || Ok(rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?))
+    }
+
+    fn spawn(mut command: Command, orphaned: Orphaned, then: fn() -> io::Result<()>) -> io::Result<Self> {
+        let prepare = move || {
+            detach_from_host()?;
+            if orphaned == Orphaned::Killed {
+                #[cfg(target_os = "linux")]
+                rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
+            }
+            then()
+        };
+        // SAFETY: between fork and exec this makes only system calls, and allocates nothing.
+        unsafe { command.pre_exec(prepare) };
+        let mark = command.get_envs().find(|(name, _)| *name == PROBE_FOLDER).and_then(|(_, value)| value);
+        let mark = mark.map(OsStr::to_owned);
+        Ok(Self { leader: command.spawn()?, mark })
+    }
+
+    pub fn leader(&self) -> Pid {
+        Pid::from_child(&self.leader)
+    }
+
+    pub fn has_ended(&mut self) -> bool {
+        self.has(WaitIdOptions::EXITED)
+    }
+
+    pub fn has_stopped(&self) -> bool {
+        self.has(WaitIdOptions::STOPPED | WaitIdOptions::EXITED)
+    }
+
+    fn has(&self, state: WaitIdOptions) -> bool {
+        // An error means that the host reaps its children by itself.
+        !matches!(waitid(WaitId::Pid(self.leader()), state | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT), Ok(None))
+    }
+
+    /// Blocks until the leader has ended.
+    #[cfg(feature = "host")]
+    pub fn wait_for_leader(&self) {
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+        while let Err(rustix::io::Errno::INTR) = waitid(WaitId::Pid(self.leader()), options) {}
+    }
+
+    pub fn let_jobs_settle(&self) {
+        let start = Instant::now();
+        let is_busy = || table::session_members(self.leader()).iter().any(|(_, it)| *it == Activity::Running);
+        while is_busy() && start.elapsed() < SETTLING {
+            sleep(Duration::from_millis(1));
+        }
+    }
+
+    /// Ends a shell with SIGKILL, which skips its logout files and history. A nested one goes first: the leader's
+    /// end would hang it up. The leader is stopped meanwhile, or it would go on with its file.
+    pub fn kill_shell(&self, shell: Pid) {
+        for (pid, signal) in [(self.leader(), Signal::STOP), (shell, Signal::KILL), (self.leader(), Signal::KILL)] {
+            if rustix::process::getsid(Some(pid)) == Ok(self.leader()) {
+                let _ = kill_process(pid, signal);
+            }
+        }
+    }
+
+    /// Kills the shell and the job that holds the terminal, which may both ignore a hang-up.
+    pub fn interrupt(&self, foreground: Option<Pid>) {
+        for group in [Some(self.leader()), foreground].into_iter().flatten() {
+            let _ = kill_process_group(group, Signal::KILL);
+        }
+    }
+
+    /// Ends what is left of the session, and only then reaps the leader.
+    pub fn end(self, how: End) -> Option<ExitStatus> {
+        end_members(self.leader(), how, self.mark.as_deref());
+        self.reap()
+    }
+
+    /// For after [`end_members`]. `None` if the host reaps its children by itself.
+    pub fn reap(mut self) -> Option<ExitStatus> {
+        self.leader.wait().ok()
+    }
+}
+
+/// Signals the processes of a session until they are gone, or `how` gives up. The leader must not be reaped yet.
+pub(crate) fn end_members(leader: Pid, how: End, mark: Option<&OsStr>) {
+    // One that is stuck in the kernel, or is another user's, may never go.
+    let (kill_after, give_up_after) = match how {
+        End::HangUp => (Duration::MAX, Duration::from_millis(30)),
+        #[cfg(feature = "host")]
+        End::HangUpThenKill => (Duration::from_secs(2), Duration::from_secs(4)),
+        End::Kill => (Duration::ZERO, Duration::from_millis(250)),
+    };
+    if how == End::Kill {
+        let _ = kill_process_group(leader, Signal::KILL);
+    }
+    let (start, mut pause) = (Instant::now(), Duration::from_millis(1));
+    #[cfg(feature = "host")]
+    let mut sessions = HashSet::new();
+    let mut hung_up = HashSet::new();
+    // More than once: a job may fork just as it is told.
+    while start.elapsed() <= give_up_after {
+        let members = match how {
+            End::HangUp => table::living_in_session(leader),
+            #[cfg(feature = "host")]
+            End::HangUpThenKill => table::living_in_tree(leader, &mut sessions),
+            End::Kill => [table::living_in_session(leader), marked(mark)].concat(),
+        };
+        if members.is_empty() {
+            return;
+        }
+        for pid in members {
+            if start.elapsed() >= kill_after {
+                let _ = kill_process(pid, Signal::KILL);
+            } else if hung_up.insert(pid) {
+                let _ = kill_process(pid, Signal::HUP);
+                let _ = kill_process(pid, Signal::CONT);
+            }
+        }
+        sleep(pause);
+        pause = (pause * 2).min(Duration::from_millis(50));
+    }
+}
+
+/// What has left the session is known by its environment.
+fn marked(mark: Option<&OsStr>) -> Vec<Pid> {
+    let Some(mark) = mark else { return Vec::new() };
+    let has_it = |pid: &Pid| table::invocation(*pid).is_some_and(|it| it.env.get(PROBE_FOLDER) == Some(mark));
+    table::all().into_iter().filter(has_it).collect()
+}
+
+/// For a child between fork and exec: a new session, default signals, and none of the host's descriptors.
+fn detach_from_host() -> io::Result<()> {
+    rustix::process::setsid()?;
+    // SAFETY: these calls are async-signal-safe, and the set is initialised before it is used.
+    unsafe {
+        let mut none = std::mem::MaybeUninit::uninit();
+        libc::sigemptyset(none.as_mut_ptr());
+        libc::sigprocmask(libc::SIG_SETMASK, none.as_ptr(), std::ptr::null_mut());
+        for signal in 1..32 {
+            libc::signal(signal, libc::SIG_DFL);
+        }
+        #[cfg(target_os = "linux")]
+        if libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) == 0 {
+            return Ok(());
+        }
+        for descriptor in 3..libc::getdtablesize().min(1 << 14) {
+            libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC);
+        }
+    }
+    Ok(())
+}
