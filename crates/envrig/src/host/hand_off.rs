@@ -3,11 +3,9 @@
 use std::ffi::OsString;
 use std::process::Command;
 
-use super::contract::Contract;
+use super::contract::{Contract, HAND_OFF};
 use crate::model::error::{Error, Result};
 use crate::model::vars::Vars;
-
-pub(super) const PARTS: [&str; 3] = ["BACKEND_WS", "BACKEND_WEB", "BACKEND_PID"];
 
 /// Where the launcher's server is.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -64,14 +62,14 @@ impl HandOff {
         parent_pid: u32,
     ) -> Result<Received> {
         let env: Vars = env.into_iter().collect();
-        if PARTS.iter().all(|part| env.get(contract.name(part)).is_none()) {
+        if HAND_OFF.iter().all(|part| env.get(contract.name(part)).is_none()) {
             return Ok(Received::Absent);
         }
         let launcher = contract.read_text(&env, "LAUNCHER_PID")?.and_then(|pid| pid.parse::<u32>().ok());
         if launcher.is_some_and(|launcher| launcher != parent_pid) {
             return Ok(Received::Inherited);
         }
-        let [websocket_url, web_url, server_pid] = PARTS.map(|part| {
+        let [websocket_url, web_url, server_pid] = HAND_OFF.map(|part| {
             let name = contract.name(part);
             let value = env.get(&name).ok_or_else(|| Error::invalid(format!("{name} is missing from the hand-off")))?;
             contract.require(part, value).map(|()| value.to_string_lossy())
@@ -96,7 +94,7 @@ impl HandOff {
     }
 
     fn values(&self) -> impl Iterator<Item = (&'static str, String)> {
-        PARTS.into_iter().zip([self.websocket_url.clone(), self.web_url.clone(), self.server_pid.to_string()])
+        HAND_OFF.into_iter().zip([self.websocket_url.clone(), self.web_url.clone(), self.server_pid.to_string()])
     }
 }
 

@@ -23,8 +23,12 @@
 //! | server | [`AuthKey::take_from_process`], [`Instance::from_env`], [`Host`], [`Logs`] |
 //! | window | [`HandOff::receive`], [`Identity::border`] |
 
+// `contract` declares the variables, with `color` and `folder_names` for its rules. `mode`, `instance`, `key`,
+// `hand_off` and `identity` each read and write some of them. A `Host` joins a contract, a rig and the `logs`: it lists
+// `shells`, and opens each `pane`.
 mod color;
 mod contract;
+mod folder_names;
 mod hand_off;
 mod identity;
 mod instance;

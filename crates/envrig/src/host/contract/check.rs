@@ -1,8 +1,7 @@
 //! What is wrong in an environment, by the table.
 
-use super::{Contract, Variable};
+use super::{Contract, HAND_OFF, Variable};
 use crate::host::color::{Color, VISIBLE};
-use crate::host::hand_off;
 use crate::model::error::Diagnostic;
 use crate::model::vars::Vars;
 
@@ -13,7 +12,7 @@ const THEMES: [(&str, Color, f64); 2] =
 
 pub(super) fn findings(contract: &Contract, env: &Vars) -> Vec<Diagnostic> {
     let mut found: Vec<Diagnostic> = contract.variables().flat_map(|it| of_variable(contract, &it, env)).collect();
-    let parts = hand_off::PARTS.map(|part| contract.name(part));
+    let parts = HAND_OFF.map(|part| contract.name(part));
     if parts.iter().any(|part| env.get(part).is_some()) {
         let needed = parts.into_iter().chain([contract.name("LAUNCHER_PID")]);
         found.extend(needed.filter(|name| env.get(name).is_none()).map(|name| {

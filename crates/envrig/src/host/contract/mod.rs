@@ -1,4 +1,7 @@
 //! The variables that pass between an app's processes.
+//!
+//! [`table`] declares each variable once, with the [`rule`] for its value. A [`Contract`] puts an app's prefix before
+//! those names. [`page`] writes the reference from it, and [`check`] holds an environment against it.
 
 mod check;
 mod page;
@@ -10,6 +13,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 pub(super) use rule::Rule;
+pub(super) use table::HAND_OFF;
 use table::{GROUPS, Name, Row};
 
 use crate::model::bytes;

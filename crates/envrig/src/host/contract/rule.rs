@@ -4,8 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Component, Path};
 
 use crate::host::color::Color;
-use crate::host::mode;
-use crate::host::mode::RuntimeMode;
+use crate::host::folder_names::{branch_folder, is_channel};
 use crate::model::error::{Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -66,9 +65,11 @@ impl Rule {
             Self::Folder => {
                 Path::new(value).is_absolute() && Path::new(value).components().all(|it| it != Component::ParentDir)
             }
-            Self::Mode => RuntimeMode::parse(text).is_some(),
-            Self::Channel => mode::is_channel(text),
-            Self::Branch => mode::branch_folder(text).is_some(),
+            Self::Mode => {
+                matches!(text, "installed" | "portable") || text.strip_prefix("dev:").and_then(branch_folder).is_some()
+            }
+            Self::Channel => is_channel(text),
+            Self::Branch => branch_folder(text).is_some(),
             Self::CloneId => text.len() == 16 && text.bytes().all(|byte| byte.is_ascii_hexdigit()),
             Self::Version => is_word(b".+_-") && text.as_bytes()[0].is_ascii_alphanumeric(),
             Self::InstanceId => text.strip_prefix('v').is_some_and(|version| Self::Version.admits(version.as_ref())),

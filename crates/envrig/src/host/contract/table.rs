@@ -3,6 +3,9 @@
 use super::Role::{Launcher, Pane, Server, Window};
 use super::{Role, Rule};
 
+/// The variables of a hand-off, which are set together with `LAUNCHER_PID` or not at all.
+pub(in crate::host) const HAND_OFF: [&str; 3] = ["BACKEND_WS", "BACKEND_WEB", "BACKEND_PID"];
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Name {
     /// After the app's prefix. The empty one is the prefix alone.

@@ -1,9 +1,14 @@
 //! A shell on a pseudo-terminal.
+//!
+//! [`prepare`] turns the app's [`options`] into a shell that is ready to start, with the [`variables`] of a pane.
+//! `terminal` starts it, and [`osc`] finds the reports in its output. The project's [`layers`] reach the shell's script
+//! as [`records`], through the pane's private folder in [`delivery`]. The scripts are in each shell's own folder.
 
 mod delivery;
+mod layers;
 mod options;
 mod osc;
-mod plan;
+mod prepare;
 mod records;
 #[cfg_attr(unix, path = "terminal_unix.rs")]
 #[cfg_attr(windows, path = "terminal_windows.rs")]
@@ -17,13 +22,22 @@ use std::{fmt, io};
 
 pub use options::PaneOptions;
 pub use osc::{Event, Scanner};
-use plan::Plan;
+use prepare::PreparedShell;
 use terminal::Terminal;
 
 use super::{Host, Identity};
 use crate::model::error::{Diagnostic, Error, ErrorKind, Result};
 
 const READ_SIZE: usize = 64 << 10;
+
+/// Which terminal a shell runs on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum TerminalKind {
+    /// A pseudo-terminal of its own.
+    New,
+    /// The one that this process runs on.
+    Callers,
+}
 
 /// A running shell. Any thread may use it, so share it in an `Arc`. Dropping it [closes](Self::close) it.
 pub struct Pane {
@@ -35,7 +49,7 @@ pub struct Pane {
     identity: Option<Identity>,
     registration_id: Option<String>,
     has_integration: bool,
-    diagnostics: plan::Diagnostics,
+    diagnostics: layers::Diagnostics,
 }
 
 /// A pane's output and reports, in order. `next` blocks, and gives `None` once the pane has ended and all is read.
@@ -49,17 +63,17 @@ pub struct Events {
 }
 
 pub(super) fn open(host: &Host, options: &PaneOptions) -> Result<(Pane, Events)> {
-    let mut plan = Plan::new(host, options, true)?;
-    let (status, private) = (Arc::new(OnceLock::new()), plan.private.take());
+    let mut prepared = PreparedShell::new(host, options, TerminalKind::New)?;
+    let (status, private) = (Arc::new(OnceLock::new()), prepared.private.take());
     let (ended, has_integration) = (Arc::clone(&status), private.is_some());
     let on_end = move |status| {
         drop(private);
         let _ = ended.set(status);
     };
     let (columns, rows) = options.size.unwrap_or((80, 24));
-    let (terminal, output) =
-        Terminal::start(&plan, columns.max(1), rows.max(1), on_end).map_err(|error| plan.cannot_start(error))?;
-    let Plan { program: shell, folder, id, identity, diagnostics, .. } = plan;
+    let (terminal, output) = Terminal::start(&prepared, columns.max(1), rows.max(1), on_end)
+        .map_err(|error| prepared.cannot_start(error))?;
+    let PreparedShell { program: shell, folder, id, identity, diagnostics, .. } = prepared;
     let registration_id = identity.as_ref().map(|identity| identity.id().to_owned()).or_else(|| legacy_id(host));
     let pane = Pane { terminal, status, id, shell, folder, identity, registration_id, has_integration, diagnostics };
     let (scanner, reports) = (Scanner::new(&host.contract), Vec::new().into_iter());
@@ -67,8 +81,8 @@ pub(super) fn open(host: &Host, options: &PaneOptions) -> Result<(Pane, Events)>
 }
 
 pub(super) fn run_here(host: &Host, options: &PaneOptions) -> Result<ExitStatus> {
-    let plan = Plan::new(host, options, false)?;
-    let mut command = plan.command();
+    let prepared = PreparedShell::new(host, options, TerminalKind::Callers)?;
+    let mut command = prepared.command();
     #[cfg(target_os = "linux")]
     {
         use rustix::process::{Signal, set_parent_process_death_signal};
@@ -77,7 +91,7 @@ pub(super) fn run_here(host: &Host, options: &PaneOptions) -> Result<ExitStatus>
         // SAFETY: one system call.
         unsafe { std::os::unix::process::CommandExt::pre_exec(&mut command, hang_up_with_the_host) };
     }
-    command.status().map_err(|error| plan.cannot_start(error))
+    command.status().map_err(|error| prepared.cannot_start(error))
 }
 
 /// The id that the app was launched with under its former name, unless that is an outer pane's.

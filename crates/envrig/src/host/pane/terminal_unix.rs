@@ -14,7 +14,7 @@ use rustix::process::Pid;
 use rustix::termios;
 use rustix::termios::{InputModes, OptionalActions, Winsize};
 
-use super::plan::Plan;
+use super::prepare::PreparedShell;
 use crate::sys::process::session::{Orphaned, Session};
 use crate::sys::process::{End, session};
 use crate::sys::pty;
@@ -45,7 +45,7 @@ pub(super) struct Output {
 
 impl Terminal {
     pub fn start(
-        plan: &Plan,
+        shell: &PreparedShell,
         columns: u16,
         rows: u16,
         on_end: impl FnOnce(ExitStatus) + Send + 'static,
@@ -56,7 +56,7 @@ impl Terminal {
         modes.input_modes |= InputModes::IUTF8;
         termios::tcsetattr(&slave, OptionalActions::Now, &modes)?;
         let (end, alive) = io::pipe()?;
-        let command = plan.command();
+        let command = shell.command();
 
         // The thread comes first, so that no shell is ever without one to reap it.
         let (sender, started) = mpsc::channel();

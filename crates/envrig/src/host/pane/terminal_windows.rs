@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bstr::ByteSlice;
 use portable_pty::{ChildKiller, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
-use super::plan::Plan;
+use super::prepare::PreparedShell;
 use crate::sys::process::job::Job;
 
 /// A new console asks where the cursor is, and starts nothing until it is told.
@@ -39,7 +39,7 @@ pub(super) struct Output {
 
 impl Terminal {
     pub fn start(
-        plan: &Plan,
+        shell: &PreparedShell,
         columns: u16,
         rows: u16,
         on_end: impl FnOnce(ExitStatus) + Send + 'static,
@@ -48,11 +48,11 @@ impl Terminal {
         let reader = pair.master.try_clone_reader().map_err(io::Error::other)?;
         let input = Input::new(pair.master.take_writer().map_err(io::Error::other)?.into());
         let output = Output { reader, input: Arc::clone(&input), opening: OPENING };
-        let mut command = CommandBuilder::new(&plan.program);
-        command.args(&plan.start.arguments);
-        command.cwd(&plan.folder);
+        let mut command = CommandBuilder::new(&shell.program);
+        command.args(&shell.start.arguments);
+        command.cwd(&shell.folder);
         command.env_clear();
-        for (name, value) in plan.env.iter() {
+        for (name, value) in shell.env.iter() {
             command.env(name, value);
         }
         let mut child = pair.slave.spawn_command(command).map_err(io::Error::other)?;

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 
-use super::PaneOptions;
+use super::{PaneOptions, TerminalKind};
 use crate::host::{Contract, Host, Identity};
 use crate::model::bytes;
 use crate::model::error::{Diagnostic, Error, Result};
@@ -106,8 +106,8 @@ fn admit(contract: &Contract, name: &OsStr, value: &OsStr) -> Result<()> {
 }
 
 /// Removes what belongs to whichever shell, terminal or pane started the app.
-pub(super) fn scrub(contract: &Contract, env: &mut Vars, has_own_terminal: bool) {
-    let outer = [HOOK_STATE, OUTER_SHELL, if has_own_terminal { OUTER_TERMINAL } else { &[] }].concat();
+pub(super) fn scrub(contract: &Contract, env: &mut Vars, terminal: TerminalKind) {
+    let outer = [HOOK_STATE, OUTER_SHELL, if terminal == TerminalKind::New { OUTER_TERMINAL } else { &[] }].concat();
     env.retain(|name, _| {
         let name = bytes::of(name);
         !outer

@@ -1,4 +1,7 @@
 //! The installed shells, and the one that a new pane gets.
+//!
+//! [`unix`] and [`windows`] each name their system's candidates, in order. They see the system only through a
+//! [`Machine`], so every system tests both. [`list`] adds the versions, and [`choose`] picks a pane's shell.
 
 mod machine;
 #[cfg(test)]
