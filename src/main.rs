@@ -11,6 +11,8 @@ mod detached;
 mod output;
 #[cfg(all(test, unix))]
 mod reference;
+#[cfg(test)]
+mod released;
 mod spinner;
 mod ui;
 #[cfg(windows)]

@@ -9,6 +9,7 @@ mod explain;
 mod formats;
 mod freshness;
 mod host;
+mod json;
 mod library;
 mod limits;
 #[cfg(debug_assertions)]
@@ -16,6 +17,7 @@ mod macos;
 mod nesting;
 mod policy;
 mod providers;
+mod released;
 mod secrets;
 mod startup;
 mod storage;

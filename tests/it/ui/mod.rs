@@ -2,6 +2,7 @@
 
 mod guards;
 mod panes;
+mod released;
 mod routes;
 
 use std::collections::BTreeMap;
