@@ -12,7 +12,6 @@ mod host;
 mod json;
 mod library;
 mod limits;
-#[cfg(debug_assertions)]
 mod macos;
 mod nesting;
 mod policy;
