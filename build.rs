@@ -9,7 +9,9 @@ fn main() {
     let setting = |name: &str| env::var(name).unwrap_or_default();
     let is_dynamic_glibc =
         setting("TARGET").ends_with("-linux-gnu") && !setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static");
-    if !is_dynamic_glibc || setting("TARGET") != setting("HOST") || setting("PROFILE") != "release" {
+    // The archive belongs to this system's compiler and glibc. Another linker brings its own unwinder.
+    let is_native = setting("TARGET") == setting("HOST") && setting("RUSTC_LINKER").is_empty();
+    if !is_dynamic_glibc || !is_native || setting("PROFILE") != "release" {
         return;
     }
     // With the unwinder linked in, libc is the only library left to load.

@@ -1,0 +1,99 @@
+//! Why a call gave no answer, with a code that the packages promise.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
+use envrig::{Diagnostic, ErrorKind};
+
+use crate::Value;
+
+pub type Result<T> = std::result::Result<T, Failure>;
+
+/// It never holds a variable's value.
+#[derive(Debug)]
+pub struct Failure {
+    pub(crate) code: &'static str,
+    pub(crate) message: String,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Failure {
+    fn new(code: &'static str, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), diagnostics: Vec::new() }
+    }
+
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new("invalid-input", message)
+    }
+
+    pub fn io(message: impl Into<String>) -> Self {
+        Self::new("io", message)
+    }
+
+    pub(crate) fn panic() -> Self {
+        Self::new("internal", "envrig has a bug, and stopped this call. Please report it")
+    }
+
+    /// Fails if a layer did.
+    pub(crate) fn check_strictly(diagnostics: &[Diagnostic]) -> Result<()> {
+        match diagnostics.iter().find(|diagnostic| diagnostic.is_failure()) {
+            Some(failure) => {
+                Err(Self { diagnostics: diagnostics.to_vec(), ..Self::new("strict", failure.to_string()) })
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// `{code, message, diagnostics}`.
+    pub fn into_value(self) -> Value {
+        let diagnostics: Vec<_> = self.diagnostics.iter().map(envrig::json::Diagnostic::from).collect();
+        Value::Map(vec![
+            ("code".into(), Value::text(self.code)),
+            ("message".into(), Value::text(self.message)),
+            ("diagnostics".into(), Value::of(&diagnostics)),
+        ])
+    }
+}
+
+impl From<envrig::Error> for Failure {
+    fn from(error: envrig::Error) -> Self {
+        let code = match error.kind() {
+            ErrorKind::Settings => "settings",
+            ErrorKind::InvalidInput => "invalid-input",
+            ErrorKind::NotFound => "not-found",
+            ErrorKind::NotExecutable => "not-executable",
+            _ => "io",
+        };
+        Self::new(code, error.to_string())
+    }
+}
+
+/// Turns a panic into a failure.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    // The usual hook prints the message, which may quote a value. Each addon has a standard library, and so a hook,
+    // of its own.
+    static HOOK: Once = Once::new();
+    if !cfg!(test) {
+        HOOK.call_once(|| {
+            panic::set_hook(Box::new(|panic| {
+                use std::io::Write;
+                if let Some(location) = panic.location() {
+                    let _ = writeln!(std::io::stderr(), "envrig: a bug at {location}");
+                }
+            }));
+        });
+    }
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Failure::panic()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_is_a_failure_without_its_message() {
+        let failure = guarded::<()>(|| panic!("hunter2")).unwrap_err();
+        assert_eq!(failure.code, "internal");
+        assert!(!format!("{failure:?}").contains("hunter2"));
+    }
+}

@@ -1,0 +1,12 @@
+import type { Diagnostic, EnvrigError } from "./types.js";
+
+export function failure(code: EnvrigError["code"], message: string, diagnostics: Diagnostic[] = []): EnvrigError {
+  const error = Object.assign(new Error(message), { code, diagnostics });
+  return Object.defineProperty(error, "name", { value: "EnvrigError", writable: true }) as EnvrigError;
+}
+
+/** As Node's own calls throw it. */
+export function aborted(signal: AbortSignal): Error {
+  const error = new Error("The operation was aborted", { cause: signal.reason });
+  return Object.assign(error, { name: "AbortError", code: "ABORT_ERR" });
+}

@@ -1,0 +1,77 @@
+import { call, callSync, subscribe } from "./calls.js";
+import type {
+  Checkup,
+  Environment,
+  FolderOptions,
+  Options,
+  Project,
+  ResolveOptions,
+  Summary,
+  SummaryOptions,
+  Update,
+  Watcher,
+  Which,
+  Why,
+  WhyOptions,
+} from "./types.js";
+
+export { fixPath, shellEnv, shellEnvSync, shellPath, shellPathSync } from "./drop-in.js";
+export type * from "./types.js";
+
+/**
+ * The environment that a new terminal would show in a folder: from the cache, if no input has changed.
+ * A layer that fails does not fail the call: see `diagnostics`.
+ */
+export function resolve(options: ResolveOptions = {}): Promise<Environment> {
+  return call("resolve", null, options);
+}
+
+/** `resolve`, blocking. */
+export function resolveSync(options: ResolveOptions = {}): Environment {
+  return callSync("resolve", null, options);
+}
+
+/** Each layer, file and line that set a variable, and which won. */
+export function why(name: string, options: WhyOptions = {}): Promise<Why> {
+  return call("why", name, options);
+}
+
+/** The files that a command's name could run. */
+export function which(name: string, options: ResolveOptions = {}): Promise<Which> {
+  return call("which", name, options);
+}
+
+/** Problems in the start-up files, PATH and the project, each with its fix. */
+export function doctor(options: Options = {}): Promise<Checkup> {
+  return call("doctor", null, options);
+}
+
+/** A description of this host for a model's system prompt. */
+export function summary(options: SummaryOptions = {}): Promise<Summary> {
+  return call("summary", null, options);
+}
+
+/** The project files that apply in a folder, and whether each may load. It runs none of them. */
+export function project(options: FolderOptions = {}): Promise<Project> {
+  return call("project", null, options);
+}
+
+/** Lets the project's files load. They run code, so ask the user first. */
+export function allow(options: FolderOptions = {}): Promise<Project> {
+  return call("allow", null, options);
+}
+
+/** Stops the project's files from loading, and the warnings about them. */
+export function deny(options: FolderOptions = {}): Promise<Project> {
+  return call("deny", null, options);
+}
+
+type Listener = (update: Update) => void;
+
+/** Calls `listener` with the environment, and again whenever it changes. The process lives until the watch closes. */
+export function watch(listener: Listener): Watcher;
+export function watch(options: Options, listener: Listener): Watcher;
+export function watch(first: Options | Listener, second?: Listener): Watcher {
+  if (typeof first === "function" && second === undefined) return subscribe({}, first);
+  return subscribe(first as Options, second as Listener);
+}

@@ -1,0 +1,167 @@
+// The results are the objects that the command prints with `--json`, so their fields are spelt as there.
+
+/** A folder, a file, or a pattern of names; or several. */
+type OneOrMore = string | readonly string[];
+
+/** Variables by name. `console.log` shows only the names. */
+export type Variables = Record<string, string>;
+
+export interface FolderOptions {
+  /** The folder to answer for. The current one by default. */
+  cwd?: string | URL | undefined;
+  /** Rejects the call with an `AbortError`, or closes the watch. A shell that has started goes on, for the cache. */
+  signal?: AbortSignal | undefined;
+}
+
+/** The options of `envrig run`. */
+export interface Options extends FolderOptions {
+  /** `false` leaves out Nix, dotenv, mise and direnv. */
+  project?: boolean | undefined;
+  /** Variables to set after all layers. */
+  set?: Readonly<Record<string, string | undefined>> | undefined;
+  /** Names to remove after all layers and `set`. */
+  unset?: OneOrMore | undefined;
+  /** `.env` files to load above the project's layers. They need no `allow`. */
+  dotenv?: OneOrMore | undefined;
+  /** Layers may change only the names that match these globs. */
+  only?: OneOrMore | undefined;
+  /** The names that match these globs keep the value that this process has. */
+  keep?: OneOrMore | undefined;
+  /** How long the shell may take, in milliseconds. */
+  timeout?: number | undefined;
+}
+
+export interface ResolveOptions extends Options {
+  /** Fail with the code `strict` if a layer does, instead of answering with a diagnostic. */
+  strict?: boolean | undefined;
+}
+
+export interface WhyOptions extends ResolveOptions {
+  /** Include values. Without this they are `null`, except for PATH. */
+  showValues?: boolean | undefined;
+}
+
+export interface SummaryOptions extends Options {
+  /** The format of `text`. `"toml"` by default. */
+  format?: "toml" | "markdown" | undefined;
+}
+
+/** What a call throws. It holds no variable's value. Later releases may add codes. */
+export interface EnvrigError extends Error {
+  name: "EnvrigError";
+  code:
+    | "invalid-input"
+    | "settings"
+    | "strict"
+    | "not-found"
+    | "not-executable"
+    | "io"
+    | "unsupported-platform"
+    | "internal";
+  /** For `strict`, the diagnostics that the answer would have had. */
+  diagnostics: Diagnostic[];
+}
+
+/** Something that the user should know about an answer. Only `code` is stable. */
+export interface Diagnostic {
+  code: string;
+  message: string;
+  fix: string | null;
+  /** Whether a layer is missing or old because of it. */
+  failure: boolean;
+}
+
+interface Report {
+  version: number;
+  diagnostics: Diagnostic[];
+}
+
+type Effect = "set" | "unset" | "denied" | "kept";
+
+/** The environment that a new terminal would show in a folder. */
+export interface Environment extends Report {
+  env: Variables;
+  folder: string;
+  /** The names that this process has and the result lacks. */
+  unset: string[];
+  /** The names whose value is the one that this process has. */
+  inherited: string[];
+  path_source: "login-shell" | "fallback-dirs" | "inherited" | "registry";
+  /** Lowest first. */
+  layers: { name: string; changes: { name: string; effect: Effect; reason: string | null }[] }[];
+}
+
+interface Location {
+  file: string;
+  line: number | null;
+}
+
+interface Origin {
+  layer: string;
+  location: Location | null;
+  /** The line that called the function. */
+  caller: Location | null;
+  seconds: number | null;
+}
+
+interface PathEntry {
+  folder: string;
+  origin: Origin;
+  well_known: boolean;
+}
+
+export interface Why extends Report {
+  name: string;
+  is_set: boolean;
+  value: string | null;
+  causes: { origin: Origin; effect: Effect; value: string | null; reason: string | null; wins: boolean }[];
+  /** Only for PATH. */
+  entries: PathEntry[] | null;
+}
+
+export interface Which extends Report {
+  name: string;
+  /** The one that runs comes first. Empty if there is none. */
+  programs: { file: string; entry: PathEntry | null }[];
+  is_alias: boolean;
+  is_function: boolean;
+}
+
+export interface Checkup extends Report {
+  shells: string[];
+  probe_failed: boolean;
+  findings: (Diagnostic & { in_this_launch: boolean; in_bare_launch: boolean })[];
+}
+
+export interface Summary extends Report {
+  /** For a model's system prompt. */
+  text: string;
+  environment: {
+    os: string;
+    arch: string;
+    shell: { name: string; path: string; version: string | null } | null;
+    tools: Record<string, string | null>;
+    variables: Record<string, string>;
+  } | null;
+  override: string | null;
+}
+
+export interface Project extends Report {
+  /** The folders that `allow` and `deny` decide on, nearest first. */
+  folders: string[];
+  files: {
+    path: string;
+    layer: string;
+    trust: "allowed" | "blocked" | "denied" | "refused" | "not-installed" | "disabled";
+  }[];
+}
+
+/** The environment at the start of a watch or after a change, or why there is none. The watch goes on either way. */
+export type Update =
+  | (Report & { event: "start" | "change"; changed: string[]; path: string; env: Variables })
+  | (Report & { event: "error"; error: EnvrigError });
+
+export interface Watcher {
+  /** Ends the watch. The listener is not called again. */
+  close(): void;
+}

@@ -1,0 +1,129 @@
+"""The environment that a new terminal would show in a folder, for programs that were not started from one.
+
+    subprocess.run(["npm", "test"], env=envrig.resolve(".").env)
+
+A call that has to wait for the shell releases the GIL, and Ctrl-C interrupts it.
+"""
+
+from __future__ import annotations
+
+import os
+
+from ._calls import Watch
+from ._calls import call as _call
+from ._native import __version__
+from ._results import Checkup, Diagnostic, Environment, Error, Project, Summary, Update, Which, Why
+
+# Importing `typing` takes longer than all of envrig.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+    from typing import Literal, TypedDict, Union
+
+    from typing_extensions import Unpack
+
+    _Path = Union[str, os.PathLike[str]]
+
+    class _Options(TypedDict, total=False):
+        project: bool
+        set: Mapping[str, _Path] | None
+        unset: str | Iterable[str] | None
+        dotenv: _Path | Iterable[_Path] | None
+        only: str | Iterable[str] | None
+        keep: str | Iterable[str] | None
+        timeout: float | None
+
+
+__all__ = [
+    "Checkup",
+    "Diagnostic",
+    "Environment",
+    "Error",
+    "Project",
+    "Summary",
+    "Update",
+    "Watch",
+    "Which",
+    "Why",
+    "__version__",
+    "allow",
+    "deny",
+    "doctor",
+    "fix_path",
+    "project",
+    "resolve",
+    "shell_env",
+    "shell_path",
+    "summary",
+    "watch",
+    "which",
+    "why",
+]
+
+
+def resolve(cwd: _Path = ".", *, strict: bool = False, **options: Unpack[_Options]) -> Environment:
+    """The environment that a new terminal would show in `cwd`: from the cache, if no input has changed.
+
+    The options are those of `envrig run`, and `timeout` is in seconds. A layer that fails gives a diagnostic, or with
+    `strict` an `Error`.
+    """
+    return Environment(_call("resolve", None, cwd, {**options, "strict": strict}))
+
+
+def why(
+    name: str, cwd: _Path = ".", *, show_values: bool = False, strict: bool = False, **options: Unpack[_Options]
+) -> Why:
+    """Each layer, file and line that set a variable. Values are `None` without `show_values`, except for PATH."""
+    return Why(_call("why", name, cwd, {**options, "show_values": show_values, "strict": strict}))
+
+
+def which(name: str, cwd: _Path = ".", *, strict: bool = False, **options: Unpack[_Options]) -> Which:
+    """The files that a command's name could run."""
+    return Which(_call("which", name, cwd, {**options, "strict": strict}))
+
+
+def doctor(cwd: _Path = ".", **options: Unpack[_Options]) -> Checkup:
+    """Problems in the start-up files, PATH and the project, each with its fix."""
+    return Checkup(_call("doctor", None, cwd, options))
+
+
+def summary(cwd: _Path = ".", *, format: Literal["toml", "markdown"] = "toml", **options: Unpack[_Options]) -> Summary:
+    """A description of this host for a model's system prompt."""
+    return Summary(_call("summary", None, cwd, {**options, "format": format}))
+
+
+def project(cwd: _Path = ".") -> Project:
+    """The project files that apply in `cwd`, and whether each may load. It runs none of them."""
+    return Project(_call("project", None, cwd, {}))
+
+
+def allow(cwd: _Path = ".") -> Project:
+    """Lets the project's files load. They run code, so ask the user first."""
+    return Project(_call("allow", None, cwd, {}))
+
+
+def deny(cwd: _Path = ".") -> Project:
+    """Stops the project's files from loading, and the warnings about them."""
+    return Project(_call("deny", None, cwd, {}))
+
+
+def watch(cwd: _Path = ".", **options: Unpack[_Options]) -> Watch:
+    """Yields the environment now, and again whenever it changes."""
+    return Watch(cwd, options)
+
+
+def shell_env(shell: _Path | None = None) -> dict[str, str]:
+    """The variables of the user's login shell, without any project's. A `shell` that is named must answer."""
+    return Environment(_call("resolve", None, ".", {"project": False, "shell": shell, "strict": bool(shell)})).env
+
+
+def shell_path(shell: _Path | None = None) -> str:
+    """The PATH of the user's login shell. A `shell` that is named must answer."""
+    # Any folder will do for PATH, and the current one may be gone.
+    options = {"project": False, "only": "PATH", "shell": shell, "strict": bool(shell)}
+    return Environment(_call("resolve", None, "/", options)).env.get("PATH", "")
+
+
+def fix_path() -> None:
+    """Sets `os.environ["PATH"]` to the PATH of the user's login shell. No entry is lost."""
+    os.environ["PATH"] = shell_path()
