@@ -75,7 +75,7 @@ pub(crate) fn run(
     tracing: Tracing,
     observer: Option<Observer>,
 ) -> Run {
-    let (mut run, mut details) = (Run::default(), Details::default());
+    let (mut run, mut details, mut state) = (Run::default(), Details::default(), None);
     let program = chosen_shell(launch, settings, &places.home);
     if named_shell(launch, settings).is_none() {
         run.inputs.paths.add(Dependency::content("/etc/passwd"));
@@ -93,6 +93,7 @@ pub(crate) fn run(
         traced: tracing == Tracing::On,
         inputs: &mut run.inputs,
         details: &mut details,
+        state: &mut state,
         observer,
     };
     let answer = match crate::sys::lookup::find(&program, launch, &places.home) {

@@ -20,6 +20,8 @@ pub(crate) mod printer;
 #[cfg(unix)]
 pub(crate) mod probe;
 pub(crate) mod pwsh;
+#[cfg(unix)]
+pub(crate) mod state;
 mod statement;
 mod tcsh;
 mod template;
@@ -58,6 +60,12 @@ pub(crate) trait Shell: Sync {
 
     #[cfg(unix)]
     fn probe(&self) -> &dyn probe::ProbeSupport;
+
+    /// `None` for a shell whose functions and aliases are not saved.
+    #[cfg(unix)]
+    fn state(&self) -> Option<&dyn state::StateSupport> {
+        None
+    }
 
     /// What makes it a login shell. Without a flag, a `-` before its name does.
     #[cfg(feature = "host")]

@@ -10,6 +10,7 @@ use rustix::fs::{Mode, OFlags};
 
 use super::terminal::Terminal;
 use crate::shell::probe::ScriptContext;
+use crate::shell::state;
 use crate::shell::trace::RawTrace;
 use crate::sys::{clock, pty};
 
@@ -65,6 +66,10 @@ impl Channels {
             let piece = read(source, &mut self.buffer);
             kept.extend(piece);
             total += piece.len();
+        }
+        // Past the limit the state is lost anyway. The names come after it.
+        if self.names.len() > state::LIMIT + (8 << 20) {
+            self.names.drain(state::LIMIT..self.names.len() - (4 << 20));
         }
         // Waking for every line of trace would cost the shell more than tracing does.
         if (1..2048).contains(&total) && self.values.is_empty() {

@@ -46,6 +46,7 @@ pub(crate) fn trace(program: &str, input: &[u8]) {
         }
     };
     let mut probe = Probe {
+        state: &mut None,
         places: &Places::new(&env, HOME.as_ref()),
         timeout: Duration::ZERO,
         traced: true,

@@ -28,6 +28,7 @@ use crate::model::vars::Vars;
 use crate::shell;
 use crate::shell::printer::Printer;
 use crate::shell::probe::{ProbeSupport, ScriptContext};
+use crate::shell::state::ShellState;
 use crate::shell::trace::timeline::Timeline;
 use crate::sys::places::Places;
 use crate::sys::scratch::Scratch;
@@ -49,6 +50,8 @@ pub(crate) struct Probe<'a> {
     /// Receives what the answer depends on.
     pub inputs: &'a mut Inputs,
     pub details: &'a mut Details,
+    /// Receives the last shell's functions, aliases and unexported variables.
+    pub state: &'a mut Option<ShellState>,
     pub observer: Option<Observer<'a>>,
 }
 
@@ -94,13 +97,13 @@ impl Probe<'_> {
             let reading = self.read(&spec, &started);
             let name = bytes::shown(&spec.program);
             let at = reading.last.as_ref().map(|location| format!(" at {location}")).unwrap_or_default();
-            let ending = match started.attempt.ending {
-                // The values must not depend on tracing.
-                _ if reading.is_disturbed => self.start(&spec, false)?.attempt.ending,
-                ending => ending,
-            };
-            match ending {
-                Ending::Reported(env) => return Ok(env),
+            // The values must not depend on tracing.
+            let started = if reading.is_disturbed { self.start(&spec, false)? } else { started };
+            match started.attempt.ending {
+                Ending::Reported(env) => {
+                    *self.state = ShellState::read(&spec.program, &started.attempt.names, &started.nonce);
+                    return Ok(env);
+                }
                 Ending::HandedOver(_) if self.details.shells.len() > MOST_HANDOVERS => {
                     let message = format!("{name} hands over{at}, past the limit of {MOST_HANDOVERS} hand-overs");
                     return Err(Diagnostic::failure("shell-handover-loop", message).with_fix(guard("the `exec`")));

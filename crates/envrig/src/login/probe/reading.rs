@@ -62,7 +62,7 @@ impl Probe<'_> {
             self.details
                 .findings
                 .extend(shell.skipped_files(home, after, &ran).into_iter().filter(|_| is_last && spec.login));
-            self.take_names(&attempt.names, facts);
+            self.take_names(crate::shell::state::after_the_state(&attempt.names), facts);
         }
         for &time in &attempt.questions {
             let at = timeline.location_at(time).map(|location| format!(" at {location}")).unwrap_or_default();

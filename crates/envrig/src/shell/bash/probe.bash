@@ -11,16 +11,17 @@ exit() {
   if ((BASH_SUBSHELL == 0)); then __envrig_end; fi
   builtin exit "${@:-$status}"
 }
-logout() { exit "$@"; }
+logout() { exit "$@" || __envrig_end; }
 trap __envrig_end HUP
 enable -n history
-history() { :; }
+history() { : __envrig_history; }
 
 # With `set -e`, a file whose last test is false would end the shell, which bash's own reading does not do.
 trap 'if ((${#BASH_SOURCE[@]} == 0)); then builtin set +e; fi' RETURN
 
 __envrig_report() {
   {
+    builtin . @STATE@
     builtin compgen -A alias -P 'alias '
     builtin compgen -A function -P 'function '
     builtin echo ready

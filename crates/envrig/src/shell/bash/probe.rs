@@ -20,7 +20,9 @@ impl ProbeSupport for Bash {
     fn start(&self, context: &ScriptContext) -> io::Result<ShellCommand> {
         // An exported SHELLOPTS would turn tracing on in every child bash.
         let traced = context.traced && context.env.get("SHELLOPTS").is_none();
-        let script = ScriptContext { traced, ..*context }.fill(include_str!("probe.bash"), posix::quote, &[]);
+        let state = context.write("state", super::state::SCRIPT.as_ref())?;
+        let script =
+            ScriptContext { traced, ..*context }.fill(include_str!("probe.bash"), posix::quote, &[("STATE", &state)]);
         Ok(context.arguments("--login", &["--noprofile", "--norc", "-i", "-c"], script))
     }
 

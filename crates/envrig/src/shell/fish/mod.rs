@@ -4,6 +4,8 @@
 mod pane;
 #[cfg(unix)]
 mod probe;
+#[cfg(unix)]
+mod state;
 
 use super::Shell;
 use super::statement::{NO_SUCH_NAME, Statement, line};
@@ -19,6 +21,11 @@ impl Shell for Fish {
     #[cfg(unix)]
     fn probe(&self) -> &dyn super::probe::ProbeSupport {
         self
+    }
+
+    #[cfg(unix)]
+    fn state(&self) -> Option<&dyn super::state::StateSupport> {
+        Some(self)
     }
 
     #[cfg(feature = "host")]

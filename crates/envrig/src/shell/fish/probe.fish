@@ -3,7 +3,8 @@ builtin emit fish_prompt
 builtin true @END@
 begin
     builtin set -l fish_trace
-    builtin printf 'function %s\n' (builtin functions --names) >@NAMES@
+    builtin source @STATE@ >@NAMES@
+    builtin printf 'function %s\n' (builtin functions --names) >>@NAMES@
     builtin printf 'alias %s\n' (abbr --list) >>@NAMES@
     builtin echo ready >>@NAMES@
 end

@@ -30,7 +30,8 @@ impl ProbeSupport for Fish {
     }
 
     fn start(&self, context: &ScriptContext) -> io::Result<ShellCommand> {
-        let script = context.fill(include_str!("probe.fish"), super::quote, &[]);
+        let state = context.write("state", super::state::SCRIPT.as_ref())?;
+        let script = context.fill(include_str!("probe.fish"), super::quote, &[("STATE", &state)]);
         let mut start = context.arguments("-l", &["-i", "-c"], script);
         if context.traced {
             start.arguments.splice(..0, ["--debug-output".into(), context.folder.join(ScriptContext::TRACE).into()]);

@@ -4,6 +4,8 @@
 mod pane;
 #[cfg(unix)]
 mod probe;
+#[cfg(unix)]
+mod state;
 
 use super::Shell;
 
@@ -17,6 +19,11 @@ impl Shell for Zsh {
     #[cfg(unix)]
     fn probe(&self) -> &dyn super::probe::ProbeSupport {
         self
+    }
+
+    #[cfg(unix)]
+    fn state(&self) -> Option<&dyn super::state::StateSupport> {
+        Some(self)
     }
 
     #[cfg(feature = "host")]

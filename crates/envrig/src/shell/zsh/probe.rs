@@ -23,7 +23,9 @@ impl ProbeSupport for Zsh {
     }
 
     fn start(&self, context: &ScriptContext) -> io::Result<ShellCommand> {
-        let report = context.write("report", &context.fill(include_str!("probe.zsh"), posix::quote, &[]))?;
+        let state = context.write("state", super::state::SCRIPT.as_ref())?;
+        let report = context.fill(include_str!("probe.zsh"), posix::quote, &[("STATE", &state)]);
+        let report = context.write("report", &report)?;
         let command = [br"\builtin \source ", &posix::quote(bytes::of(&report))[..]].concat();
         let mut start = context.arguments("-l", &["-i", "-c"], bytes::os(command));
         if !system_file_reads_zdotdir() {

@@ -10,8 +10,9 @@
 } always {
   builtin : @END@
   builtin trap - DEBUG
-  builtin emulate -R zsh
-  builtin unsetopt xtrace rcs
+  builtin unsetopt xtrace
+  # This also leaves zsh's default options, with `rcs` off.
+  builtin source @STATE@ >|@NAMES@
   builtin print -rl -- 'alias '${(k)^aliases} 'function '${(k)^functions} ready >|@NAMES@
   @PRINTER@ @PRINTER_ARGUMENT@ @END@ >|@VALUES@
   builtin kill -s STOP $$

@@ -16,7 +16,7 @@ function exit logout bye {
 }
 trap 'builtin kill -s KILL $$' HUP
 disable fc
-function fc { : }
+function fc { : __envrig_fc }
 
 # zsh traces to descriptor 2, so before each command this looks at where that leads:
 # - the terminal or our pipe: trace;

@@ -1,0 +1,126 @@
+//! What a shell holds beyond its environment: functions, aliases, unexported variables and options.
+//!
+//! At the end of a probe, the shell's `state` script prints all that in [`Section`]s, and [`ShellState::read`] turns
+//! them into [`Definition`]s. Whatever is named `__envrig_*`, and each function or alias that holds that word, is the
+//! probe's own, and is left out.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use crate::model::bytes;
+use crate::model::codec::{Blob, codec_struct};
+
+/// Before each section. The scripts spell it too.
+const MARK: &[u8] = b"\0\x1denvrig\x1d";
+const OWN: &str = "__envrig_";
+/// How much a shell may print.
+pub(crate) const LIMIT: usize = 16 << 20;
+
+/// How one shell's state is read.
+pub(crate) trait StateSupport: Sync {
+    /// Adds what the section tells.
+    fn read(&self, section: &Section, state: &mut ShellState);
+}
+
+/// One piece of what a `state` script prints.
+pub(crate) struct Section<'a> {
+    pub kind: &'a [u8],
+    pub name: &'a [u8],
+    pub text: &'a [u8],
+}
+
+/// One function, alias, variable or setting.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Definition {
+    pub name: OsString,
+    /// A function's code, an alias's value, or the statement that restores a variable or a setting.
+    pub text: Blob,
+    /// What else its shell needs to define it again.
+    pub flags: String,
+}
+
+codec_struct!(Definition { name, text, flags });
+
+impl Definition {
+    pub(super) fn new(name: &[u8], text: impl Into<Vec<u8>>) -> Self {
+        Self { name: bytes::os(name), text: Blob(text.into()), flags: String::new() }
+    }
+
+    pub(super) fn with_flags(self, flags: &[u8]) -> Self {
+        Self { flags: flags.to_str_lossy().into_owned(), ..self }
+    }
+
+    pub fn name(&self) -> &[u8] {
+        bytes::of(&self.name)
+    }
+
+    pub fn text(&self) -> &[u8] {
+        &self.text.0
+    }
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct ShellState {
+    pub program: PathBuf,
+    /// Compiled code holds for one version only.
+    pub version: String,
+    /// What comes before the variables, such as zsh's modules.
+    pub settings: Vec<Definition>,
+    pub variables: Vec<Definition>,
+    pub functions: Vec<Definition>,
+    pub aliases: Vec<Definition>,
+    /// Statements. They come last, since they change how the rest would be read.
+    pub options: Vec<String>,
+    /// It was past [`LIMIT`], and holds nothing.
+    pub is_too_large: bool,
+}
+
+codec_struct!(ShellState { program, version, settings, variables, functions, aliases, options, is_too_large });
+
+impl ShellState {
+    /// The state in what `program` wrote to the probe's `names` pipe. `None` if that shell has no `state` script.
+    pub fn read(program: &Path, report: &[u8], nonce: &str) -> Option<Self> {
+        let support = support_of(program)?;
+        let mut state = Self { program: program.into(), is_too_large: report.len() > LIMIT, ..Self::default() };
+        if state.is_too_large {
+            return Some(state);
+        }
+        let mut is_whole = false;
+        for piece in report.split_str(MARK).skip(1) {
+            let mut fields = piece.splitn(3, |&byte| byte == 0);
+            let (Some(kind), Some(name), Some(text)) = (fields.next(), fields.next(), fields.next()) else { continue };
+            match kind {
+                b"version" => state.version = name.to_str_lossy().into_owned(),
+                b"end" => is_whole = true,
+                _ => support.read(&Section { kind, name, text }, &mut state),
+            }
+        }
+        state.leave_out_the_probe(nonce);
+        is_whole.then_some(state)
+    }
+
+    fn leave_out_the_probe(&mut self, nonce: &str) {
+        let is_own = |it: &Definition| it.name().to_ascii_lowercase().contains_str(OWN);
+        self.variables.retain(|it| !is_own(it) && !it.text().contains_str(nonce) && it.name != "DISABLE_AUTO_UPDATE");
+        self.functions.retain(|it| !is_own(it) && !it.text().contains_str(OWN));
+        self.aliases.retain(|it| !is_own(it) && !it.text().contains_str(OWN));
+    }
+
+    /// What typing `name` runs: an alias's value, else a function's code. A function that is not yet loaded has none.
+    #[allow(dead_code, reason = "for telling a lazy loader from the tool itself")]
+    pub fn body_of(&self, name: impl AsRef<OsStr>) -> Option<&[u8]> {
+        self.aliases.iter().chain(&self.functions).find(|it| it.name == name.as_ref()).map(Definition::text)
+    }
+}
+
+/// What follows the state in the probe's `names` pipe.
+pub(crate) fn after_the_state(report: &[u8]) -> &[u8] {
+    report.rsplit_once_str(&[MARK, b"end\0\0"].concat()).map_or(report, |(_, rest)| rest)
+}
+
+pub(crate) fn support_of(program: &Path) -> Option<&'static dyn StateSupport> {
+    let target = || super::by_name(std::fs::canonicalize(program).ok()?.as_os_str());
+    super::by_name(program.as_os_str()).or_else(target)?.state()
+}

@@ -1,0 +1,39 @@
+# Prints the shell's state. It is sourced with the user's options and aliases in force, and leaves zsh's default options.
+\builtin \printf '\0\035envrig\035%s\0%s\0' \version "$ZSH_VERSION ${ZSH_PATCHLEVEL-}" \options ''
+\builtin \set \+o
+\builtin \emulate \-R \zsh
+\builtin \unsetopt \aliases \rcs \xtrace
+() {
+  builtin local __envrig_name __envrig_type __envrig_form='\0\035envrig\035'
+  builtin printf $__envrig_form'modules\0\0'
+  builtin zmodload -LF
+  builtin printf $__envrig_form'setting\0%s\0' hash
+  builtin hash -dL
+  builtin printf $__envrig_form'setting\0%s\0' functions
+  builtin functions -M
+  if builtin zmodload -e zsh/zutil; then
+    builtin printf $__envrig_form'setting\0%s\0' zstyle
+    builtin zstyle -L
+  fi
+  builtin printf $__envrig_form'disabled\0%s\0' "${(@k)dis_builtins}"
+  builtin printf $__envrig_form'alias\0%s\0%s' "${(@kv)aliases}"
+  builtin printf $__envrig_form'alias-g\0%s\0%s' "${(@kv)galiases}"
+  builtin printf $__envrig_form'alias-s\0%s\0%s' "${(@kv)saliases}"
+  builtin printf $__envrig_form'function\0%s\0%s' "${(@kv)functions}"
+  builtin printf $__envrig_form'autoload\0\0'
+  builtin functions -u
+  for __envrig_name __envrig_type in "${(@kv)parameters}"; do
+    case $__envrig_type in
+      (*-special*)
+        if [[ $__envrig_type == *-unique* ]]; then builtin printf $__envrig_form'unique\0%s\0' $__envrig_name; fi
+        # The other special ones describe one process, or act only on a terminal.
+        [[ $__envrig_type != *-(export|local)* && $__envrig_name ==
+          ((F|CD|MAN|MODULE_)PATH|(|READ)NULLCMD|WORDCHARS|HISTSIZE|SAVEHIST|LANG|LC_*) ]] || builtin continue ;;
+      (undefined|*-local*|scalar-export) builtin continue ;;
+      (*-hideval*) builtin typeset -g +H -- $__envrig_name ;;
+    esac
+    builtin printf $__envrig_form'variable\0%s %s\0' $__envrig_type $__envrig_name
+    builtin typeset -p -- $__envrig_name
+  done
+  builtin printf $__envrig_form'end\0\0'
+}
