@@ -93,12 +93,40 @@ pub fn parse(mut arguments: Vec<OsString>) -> Result<Cli, i32> {
     if matches!(arguments.as_slice(), [_, run, dashes, _, ..] if run == "run" && dashes == "--") {
         return Ok(Cli { common: Common::default(), command: Command::Run(run::Run::plain(arguments.split_off(3))) });
     }
+    let wants_json = wants_json(&arguments);
     Cli::try_parse_from(arguments).map_err(|mut error| {
         hide_values(&mut error);
         output::survive_closed_pipes();
         let _ = error.print();
-        if error.use_stderr() { output::FAILED } else { 0 }
+        if !error.use_stderr() {
+            return 0;
+        }
+        if wants_json {
+            let text = error.to_string();
+            let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+            let _ = output::json::print(&envrig::json::failure("usage", message, Some("`--help` lists the arguments")));
+        }
+        output::FAILED
     })
+}
+
+/// Whether `--json` is among envrig's own arguments. It is known even for a line that does not parse.
+pub fn wants_json(arguments: &[OsString]) -> bool {
+    let mut own = arguments.iter().skip(1).take_while(|argument| *argument != "--");
+    let mut has_command = false;
+    while let Some(argument) = own.next() {
+        if argument == "--json" {
+            return true;
+        } else if argument == "-C" {
+            own.next();
+        } else if !has_command && argument == "run" {
+            // The rest may be the program's, and so is stdout.
+            return false;
+        } else {
+            has_command |= !argument.as_encoded_bytes().starts_with(b"-");
+        }
+    }
+    false
 }
 
 /// A complaint quotes the argument, which may be a misplaced `NAME=value`.

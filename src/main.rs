@@ -36,10 +36,16 @@ fn main() {
 }
 
 fn status_of(arguments: Vec<OsString>) -> i32 {
+    let wants_json = cli::wants_json(&arguments);
     let cli = match cli::parse(arguments) {
         Ok(cli) => cli,
         Err(status) => return status,
     };
     output::start_logging();
-    cli.execute().unwrap_or_else(output::Failure::report)
+    cli.execute().unwrap_or_else(|failure| {
+        if wants_json {
+            failure.print_json();
+        }
+        failure.report()
+    })
 }

@@ -18,6 +18,6 @@ impl Path {
         if self.json {
             return json::print(&envrig::json::path(&environment));
         }
-        output::print_bytes(&[environment.path().as_encoded_bytes(), b"\n"].concat())
+        output::print_line(environment.path())
     }
 }

@@ -52,7 +52,7 @@ impl Run {
                 }
                 _ => (126, error.to_string()),
             };
-            Failure { status, message: format!("cannot run {}: {why}", text::plain(program)) }
+            Failure::with_status(status, format!("cannot run {}: {why}", text::plain(program)))
         })
     }
 }

@@ -45,8 +45,8 @@ impl Shaping {
         options = self.keep.iter().try_fold(options, |options, glob| glob.parse().map(|glob| options.keep(glob)))?;
         let environment = context.resolve(&options)?;
         match environment.diagnostics().iter().find(|diagnostic| self.strict && diagnostic.is_failure()) {
-            Some(failure) if context.common.quiet => Err(Failure::new(failure.to_string())),
-            Some(failure) => Err(Failure::new(format!("stopped by --strict ({})", failure.code()))),
+            Some(failure) if context.common.quiet => Err(Failure::new(failure.to_string()).caused_by(failure)),
+            Some(failure) => Err(Failure::new(format!("stopped by --strict ({})", failure.code())).caused_by(failure)),
             None => Ok(environment),
         }
     }

@@ -38,9 +38,7 @@ impl Which {
         }
         let message = match (meaning.programs.first(), in_the_shell(&meaning)) {
             (Some(_), kind) if self.all => return output::print(&listing(&meaning, &tool, kind)),
-            (Some(first), _) => {
-                return output::print_bytes(&[first.file.as_os_str().as_encoded_bytes(), b"\n"].concat());
-            }
+            (Some(first), _) => return output::print_line(first.file.as_os_str()),
             (None, Some(kind)) => {
                 format!(
                     "{tool} is only {kind} of your shell, so no other program can start it. Run the program behind it instead"
@@ -51,7 +49,7 @@ impl Which {
                 format!("{why}. `envrig why PATH` lists the folders that were searched")
             }
         };
-        Err(Failure { status: 1, message })
+        Err(Failure::with_status(1, message))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Printing the reports of `envrig::json`.
 
 use std::ffi::OsStr;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use envrig::json::{Report, Values};
 use serde::Serialize;
@@ -11,8 +12,15 @@ use super::Outcome;
 #[derive(Serialize)]
 pub struct Empty {}
 
+static HAS_PRINTED: AtomicBool = AtomicBool::new(false);
+
+pub fn has_printed() -> bool {
+    HAS_PRINTED.load(Ordering::Relaxed)
+}
+
 /// Prints a report on one line.
 pub fn print(report: &Report<impl Serialize>) -> Outcome {
+    HAS_PRINTED.store(true, Ordering::Relaxed);
     super::print_bytes(format!("{}\n", report.to_json()).as_bytes())
 }
 

@@ -4,8 +4,10 @@ pub mod explained;
 pub mod json;
 pub mod text;
 
-use std::io::{self, Write};
+use std::ffi::OsStr;
+use std::io::{self, IsTerminal, Write};
 
+use envrig::json::Report;
 use envrig::{Diagnostic, ErrorKind};
 use text::{BAD, WARN, paint};
 
@@ -19,11 +21,30 @@ pub struct Failure {
     pub status: i32,
     /// Empty when there is nothing to say.
     pub message: String,
+    /// For `--json`, where there is more to say than the message.
+    pub json: Option<Box<Report<envrig::json::Failure>>>,
 }
 
 impl Failure {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { status: FAILED, message: message.into() }
+        Self::with_status(FAILED, message)
+    }
+
+    pub fn with_status(status: i32, message: impl Into<String>) -> Self {
+        Self { status, message: message.into(), json: None }
+    }
+
+    /// A diagnostic stopped the command.
+    pub fn caused_by(self, cause: &Diagnostic) -> Self {
+        Self { json: Some(Box::new(envrig::json::failure(cause.code(), cause.message(), cause.fix()))), ..self }
+    }
+
+    /// Prints it to stdout, unless the command has printed its report.
+    pub fn print_json(&self) {
+        if self.status != 0 && !json::has_printed() {
+            let plain = envrig::json::failure("failed", &self.message, None);
+            let _ = json::print(self.json.as_deref().unwrap_or(&plain));
+        }
     }
 
     pub fn report(self) -> i32 {
@@ -41,7 +62,7 @@ impl From<envrig::Error> for Failure {
             ErrorKind::NotExecutable => 126,
             _ => FAILED,
         };
-        Self { status, message: error.to_string() }
+        Self { status, message: error.to_string(), json: Some(Box::new(envrig::json::error(&error))) }
     }
 }
 
@@ -59,11 +80,19 @@ pub fn print_bytes(bytes: &[u8]) -> Outcome {
     finish(&mut io::stdout().lock(), bytes)
 }
 
+/// Prints a path or a PATH on one line: the exact bytes for a program, and nothing that can act on a terminal.
+pub fn print_line(line: &OsStr) -> Outcome {
+    if io::stdout().is_terminal() {
+        return print_bytes(format!("{}\n", text::plain(line)).as_bytes());
+    }
+    print_bytes(&[line.as_encoded_bytes(), b"\n"].concat())
+}
+
 fn finish(stdout: &mut dyn Write, bytes: &[u8]) -> Outcome {
     match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
         Ok(()) => Ok(0),
         // The reader has seen enough.
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(Failure { status: 0, message: String::new() }),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(Failure::with_status(0, "")),
         Err(error) => Err(Failure::new(format!("cannot write to stdout: {error}"))),
     }
 }

@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod callers;
 mod capture;
 mod command;
 mod dotenv;

@@ -38,6 +38,8 @@ pub(crate) struct Run {
     /// After a failure, what to use if there is no last good result.
     pub diff: EnvDiff,
     pub failure: Option<Diagnostic>,
+    /// The failure is that a program could not be started: no terminal, no descriptor, no process was to be had.
+    pub never_started: bool,
     pub inputs: Inputs,
 }
 

@@ -15,6 +15,7 @@
 
 mod environment;
 mod explain;
+mod failure;
 mod health;
 #[cfg(feature = "host")]
 mod host;
@@ -27,6 +28,7 @@ use std::fmt;
 pub use environment::{Cache, Env, Path, Reload, Watch, cache, env, path, reload};
 pub use environment::{watch_change, watch_error, watch_start};
 pub use explain::{PathEntry, Variable, Which, Why, which, why};
+pub use failure::{Failure, error, failure};
 pub use health::{Checkup, Doctor, Profile, Summary, doctor, profile, summary};
 #[cfg(feature = "host")]
 pub use host::{Contract, ContractCheck, Logs, Shells, contract, contract_check, logs, shells};

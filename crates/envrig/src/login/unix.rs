@@ -87,6 +87,7 @@ pub(crate) fn run(
         start.set("SHELL", &program);
     }
     let observer = observer.map(|observer| -> Observer { &mut *observer });
+    let mut moved = launch.clone();
     let mut probe = Probe {
         places,
         timeout: settings.shell.timeout,
@@ -95,6 +96,7 @@ pub(crate) fn run(
         details: &mut details,
         state: &mut state,
         observer,
+        moved: &mut moved,
     };
     let answer = match crate::sys::lookup::find(&program, launch, &places.home) {
         Ok(_) => probe.environment(&program, &start),
@@ -113,6 +115,7 @@ pub(crate) fn run(
         }
         Err(failure) => {
             tracing::warn!(target: LOG, code = failure.code(), "{failure}");
+            run.never_started = failure.code() == "shell-not-started";
             run.failure = Some(failure);
             details.well_known.clone_from(&known);
             let mut env = launch.clone();
@@ -132,6 +135,11 @@ pub(crate) fn run(
         run.inputs.paths.add(Dependency::matching(folder, "*"));
     }
     run.diff = diff(launch, &env, places, &details);
+    if run.failure.is_some() {
+        // Those settings may grant more time.
+        let file = crate::sys::places::settings_file(&moved, &places.home);
+        run.diff.settings_file = Some(file).filter(|file| *file != places.settings);
+    }
     let changed = run.diff.changes.iter().map(|(name, _)| bytes::of(name));
     for name in changed {
         run.inputs.variables.add(name);

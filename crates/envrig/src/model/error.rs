@@ -30,6 +30,19 @@ pub enum ErrorKind {
     Io,
 }
 
+impl ErrorKind {
+    /// The stable name: `settings-broken`, `invalid-input`, `not-found`, `not-executable` or `io`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Settings => "settings-broken",
+            Self::InvalidInput => "invalid-input",
+            Self::NotFound => "not-found",
+            Self::NotExecutable => "not-executable",
+            Self::Io => "io",
+        }
+    }
+}
+
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into() }

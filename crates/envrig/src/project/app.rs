@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::Outcome;
 use super::call::Call;
@@ -132,11 +133,11 @@ pub(crate) struct Placed {
     pub name: String,
     /// The nearest built-in layer below it.
     pub anchor: &'static str,
-    provider: Box<dyn Provider>,
+    pub provider: Arc<dyn Provider>,
 }
 
 /// Checks each provider's name, and the name of the layer below it.
-pub(crate) fn place(providers: Vec<(String, String, Box<dyn Provider>)>) -> Result<Vec<Placed>> {
+pub(crate) fn place(providers: Vec<(String, String, Arc<dyn Provider>)>) -> Result<Vec<Placed>> {
     let mut placed: Vec<Placed> = Vec::new();
     for (name, above, provider) in providers {
         let own = |name: &str| placed.iter().find(|other| other.name == name).map(|other| other.anchor);

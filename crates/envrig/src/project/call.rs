@@ -48,7 +48,9 @@ pub(crate) struct Call<'a> {
     pub inputs: Inputs,
     diff: EnvDiff,
     details: Details,
-    started: Instant,
+    /// How much of the timeout its programs have used.
+    spent: Duration,
+    never_started: bool,
     scratch: Option<Scratch>,
     /// PATH's entries after the changes so far.
     path: Vec<PathBuf>,
@@ -58,7 +60,7 @@ impl<'a> Call<'a> {
     pub fn new(input: ProviderInput<'a>) -> Self {
         let (inputs, diff, details) = Default::default();
         let path = path_list::entries(input.env);
-        Self { input, inputs, diff, details, started: Instant::now(), scratch: None, path }
+        Self { input, inputs, diff, details, spent: Duration::ZERO, never_started: false, scratch: None, path }
     }
 
     /// The nearest file, to name in a message.
@@ -166,8 +168,9 @@ impl<'a> Call<'a> {
         let mut command = Command::new(program);
         command.args(arguments).env_clear().envs(self.marked(env)?.iter()).current_dir(self.input.folder);
         let (layer, timeout) = (self.input.layer, self.input.timeout);
-        let output = output::run(command, self.started + timeout, OUTPUT_LIMIT);
-        tracing::debug!(target: LOG, layer, ?program, took = ?self.started.elapsed(), "ran a provider's program");
+        let output = output::run(command, Instant::now() + timeout.saturating_sub(self.spent), OUTPUT_LIMIT);
+        self.spent += output.as_ref().map_or(timeout, |output| output.took);
+        tracing::debug!(target: LOG, layer, ?program, took = ?self.spent, "ran a provider's program");
         match output {
             Ok(output) if output.stdout.len() > OUTPUT_LIMIT => Err(self.too_large()),
             Ok(output) => Ok(output),
@@ -186,7 +189,8 @@ impl<'a> Call<'a> {
             .with_fix("Keep very long values in files, and export their paths")
     }
 
-    pub fn not_started(&self, error: &io::Error) -> Diagnostic {
+    pub fn not_started(&mut self, error: &io::Error) -> Diagnostic {
+        self.never_started = true;
         let message = format!("cannot start {} for {}: {error}", self.input.layer, shown(self.file()));
         Diagnostic::failure("provider-failed", message)
     }
@@ -219,7 +223,7 @@ impl<'a> Call<'a> {
         if let Some(scratch) = &self.scratch {
             self.inputs.paths.retain(|dependency| !dependency.path.starts_with(scratch.path()));
         }
-        Run { diff: self.diff, failure: outcome.err(), inputs: self.inputs }
+        Run { diff: self.diff, failure: outcome.err(), never_started: self.never_started, inputs: self.inputs }
     }
 }
 

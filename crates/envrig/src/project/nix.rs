@@ -174,7 +174,7 @@ fn explain(call: &Call, file: &Path, log: &[u8]) -> (Diagnostic, bool) {
 fn enter(call: &mut Call, file: &Path, script: &[u8]) -> Outcome<()> {
     let (bash, scratch) = (bash_for(call, script)?, call.scratch()?);
     let saved = scratch.join("dev-env.bash");
-    fs::write(&saved, script).map_err(|error| call.not_started(&error))?;
+    crate::sys::private_folder::write_new(&saved, script).map_err(|error| call.not_started(&error))?;
     let mut env = call.input.env.clone();
     // The script makes a `nix-shell.*` folder, which then goes with ours.
     env.set("TMPDIR", &scratch);

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::{Arc, Condvar, Mutex, PoisonError, RwLock};
 
+use super::options::Work;
 use crate::cache::Cache;
 use crate::model::pattern::Pattern;
 use crate::model::vars::Vars;
@@ -37,6 +38,9 @@ pub(crate) struct Context {
     pub refreshes_in_background: bool,
     /// The folders that a thread is refreshing.
     pub refreshing: Mutex<HashSet<PathBuf>>,
+    /// What threads are resolving for calls with a deadline, and the signal that one has ended.
+    pub running: Mutex<HashSet<Work>>,
+    pub work_ended: Condvar,
     pub on_progress: Option<OnProgress>,
 }
 

@@ -38,7 +38,8 @@ impl Rules<'_> {
             layer.apply_to(&mut vars);
             layers.push(layer);
         }
-        if vars.get("PWD").is_some_and(|pwd| pwd != self.folder && Some(pwd) != self.folder_alias) {
+        let is_elsewhere = |pwd: &OsStr| pwd != self.folder && Some(pwd) != self.folder_alias;
+        if self.folder.is_absolute() && vars.get("PWD").is_some_and(is_elsewhere) {
             vars.set("PWD", self.folder);
         }
         for layer in [self.denials(&vars), self.overrides()] {

@@ -13,6 +13,7 @@ use crate::cache::store::{Stored, Tier};
 use crate::model::error::Result;
 use crate::model::vars::Vars;
 use crate::settings::Settings;
+use crate::sys::limits;
 
 /// When a layer runs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -43,7 +44,6 @@ pub(super) struct Lookup<'a> {
     /// The environment that the layer runs on.
     pub env: &'a Vars,
     pub needs: Needs,
-    pub timeout: Duration,
 }
 
 pub(super) struct Found {
@@ -52,8 +52,8 @@ pub(super) struct Found {
 }
 
 impl Lookup<'_> {
-    /// The layer's record. `None` only in [`Mode::Cached`].
-    pub fn obtain(&self, mode: Mode, run: &mut dyn FnMut() -> Run) -> Result<Option<Found>> {
+    /// The layer's record. `None` only in [`Mode::Cached`]. `run` is given its timeout.
+    pub fn obtain(&self, mode: Mode, run: &mut dyn FnMut(Duration) -> Run) -> Result<Option<Found>> {
         let asked = SystemTime::now();
         let answers = |found: &Found| match found.state {
             State::Fresh => true,
@@ -66,12 +66,25 @@ impl Lookup<'_> {
         }
         let _waiting = self.context.progress(self.layer);
         // A holder that is stopped, not dead, is waited for about as long as it could honestly take.
-        let patience = self.timeout * 2 + Duration::from_secs(1);
+        let timeout = self.timeout(found.as_ref());
+        let patience = timeout * 2 + Duration::from_secs(1);
         self.context.cache.with_lock(&self.key, patience, || match self.find()? {
             // Another caller has run it meanwhile.
             Some(found) if answers(&found) => Ok(Some(found)),
-            previous => self.renew(previous.map(|found| found.stored.record), run).map(Some),
+            previous => self.renew(previous.map(|found| found.stored.record), timeout, run).map(Some),
         })
+    }
+
+    /// The time for a new run. The last one tells where the start-up files move the settings to, after a reboot too.
+    fn timeout(&self, last: Option<&Found>) -> Duration {
+        let live = match self.kind {
+            Kind::Shell(live) => live,
+            Kind::Project(settings) => return settings.providers.timeout,
+        };
+        let persistent = || self.context.cache.store.variant(Tier::Persistent, &self.key, self.env);
+        let last = last.map(|found| found.stored.clone()).or_else(persistent);
+        let moved = last.and_then(|last| live.under(&last.record.diff).ok());
+        moved.as_ref().unwrap_or(&live.at_launch).shell.timeout
     }
 
     fn settings_under(&self, diff: &EnvDiff) -> Result<Arc<Settings>> {
@@ -102,7 +115,11 @@ impl Lookup<'_> {
                 continue;
             }
             let settings = self.settings_under(&stored.record.diff)?;
-            let state = policy::state_of(&stored.record, self.needs, self.timeout, &settings);
+            let timeout = match self.kind {
+                Kind::Shell(_) => settings.shell.timeout,
+                Kind::Project(_) => settings.providers.timeout,
+            };
+            let state = policy::state_of(&stored.record, self.needs, timeout, &settings);
             if state == State::Stale {
                 stale.get_or_insert(Found { stored, state });
                 continue;
@@ -115,9 +132,27 @@ impl Lookup<'_> {
         Ok(stale)
     }
 
-    fn renew(&self, previous: Option<Arc<Record>>, run: &mut dyn FnMut() -> Run) -> Result<Found> {
-        let mut record = self.context.cache.run(self.env, self.timeout, run);
+    fn renew(
+        &self,
+        previous: Option<Arc<Record>>,
+        timeout: Duration,
+        run: &mut dyn FnMut(Duration) -> Run,
+    ) -> Result<Found> {
+        let (started, mut never_started) = (SystemTime::now(), false);
+        let mut record = self.context.cache.run(self.env, timeout, &mut || {
+            let run = run(timeout);
+            never_started = run.never_started;
+            run
+        });
         if record.failure.is_some() {
+            // Another caller has stopped waiting for this one, and did better.
+            if let Some(found) = self.find()?
+                && found.state != State::Stale
+                && found.stored.record.failure.is_none()
+                && found.stored.record.created() >= started
+            {
+                return Ok(found);
+            }
             match (&previous, self.kind) {
                 (Some(last), Kind::Shell(_)) if !last.diff.fallback => record.diff = last.diff.clone(),
                 _ => record.diff.fallback = true,
@@ -133,7 +168,20 @@ impl Lookup<'_> {
         {
             record.id = previous.id;
         }
-        Ok(Found { stored: self.store(record, &settings), state: State::Fresh })
+        // What may come from this caller's own state is not for others.
+        let is_in_doubt = limits::lacks_descriptors() || record.failure.is_some() && limits::are_tight();
+        let stored =
+            if never_started || is_in_doubt { self.keep_private(record) } else { self.store(record, &settings) };
+        Ok(Found { stored, state: State::Fresh })
+    }
+
+    /// A failure is not even kept in memory, where it would hide what another caller stores.
+    fn keep_private(&self, record: Record) -> Stored {
+        let record = Arc::new(record);
+        if record.failure.is_none() {
+            let _ = self.context.cache.store.add(Tier::Memory, &self.key, self.env, &record);
+        }
+        Stored { record, tier: Tier::Memory, file: String::new() }
     }
 
     /// Stores as much of the record as the settings allow.

@@ -34,7 +34,7 @@ use shell_layer::Use;
 use stack::{ProjectContext, Stack};
 
 use crate::cache::layer::{self, Layer};
-use crate::model::error::Result;
+use crate::model::error::{Diagnostic, Result};
 use crate::model::own::{LOG, MARKER};
 use crate::model::pattern::first_match;
 use crate::model::vars::Vars;
@@ -43,8 +43,15 @@ use crate::sys::{paths, scratch};
 
 pub(crate) fn resolve(context: &Context, folder: &Path, options: &Options, mode: Mode) -> Result<Environment> {
     options.check()?;
-    let folder = paths::absolute_folder(folder)?;
+    // A current folder that was deleted has no name and no project. A command can still run in it.
+    let folder = match paths::absolute_folder(folder) {
+        Err(_) if folder == Path::new(".") => folder.to_owned(),
+        found => found?,
+    };
     let call = Call { context, folder, options, mode, live: LiveSettings::load(context)? };
+    if call.folder.is_relative() && !options.no_project {
+        call.live.warnings.borrow_mut().push(folder_is_gone());
+    }
 
     let mut inherited = Inherited::of(context);
     let (mut base, mut plan) = call.shell_and_plan(&inherited, options.needs())?;
@@ -76,7 +83,7 @@ impl Call<'_> {
     /// The shell layer, and which providers may run on it. There is no plan for a call that leaves the project out.
     fn shell_and_plan(&self, inherited: &Inherited, needs: Needs) -> Result<(Base, Option<ProjectPlan>)> {
         let base = Base::obtain(self.context, inherited, &self.live, needs, self.mode)?;
-        if self.options.no_project || scratch::is_inside_a_probe(self.context.launch()) {
+        if self.options.no_project || self.folder.is_relative() || scratch::is_inside_a_probe(self.context.launch()) {
             return Ok((base, None));
         }
         let (home, trust) = (&self.context.places().home, base.trust_record(self.context));
@@ -202,6 +209,11 @@ impl Call<'_> {
             settings_file: base.moved_settings.unwrap_or_else(|| self.context.places().settings.clone()),
         }
     }
+}
+
+fn folder_is_gone() -> Diagnostic {
+    Diagnostic::warning("folder-gone", "the current folder no longer exists, so no project is loaded")
+        .with_fix("Change to another folder, or name one with -C")
 }
 
 fn identity_of(plan: Option<&ProjectPlan>) -> u64 {

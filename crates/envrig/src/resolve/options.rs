@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::policy::Needs;
@@ -27,6 +27,15 @@ pub struct Options {
     pub(crate) dotenv: Vec<PathBuf>,
     /// Nix gives its last result, and a `nix-stale` warning if that is out of date.
     pub(crate) never_evaluates_nix: bool,
+}
+
+/// The same for two calls that wait for the same layers.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Work {
+    pub folder: PathBuf,
+    no_project: bool,
+    never_evaluates_nix: bool,
+    needs: Needs,
 }
 
 impl Options {
@@ -86,6 +95,11 @@ impl Options {
 
     pub(crate) fn check(&self) -> Result<()> {
         crate::model::vars::check_changes(&self.overrides)
+    }
+
+    pub(crate) fn work_in(&self, folder: &Path) -> Work {
+        let Self { no_project, never_evaluates_nix, .. } = *self;
+        Work { folder: folder.to_owned(), no_project, never_evaluates_nix, needs: self.needs() }
     }
 
     pub(super) fn needs(&self) -> Needs {

@@ -23,7 +23,7 @@ pub(crate) enum State {
 }
 
 /// Which of a layer's values the caller has a use for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Needs {
     All,
     /// A record that holds nothing else will do. Those outlive a reboot.

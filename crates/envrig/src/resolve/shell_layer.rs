@@ -40,9 +40,10 @@ impl ShellLayer {
     ) -> Result<Self> {
         #[cfg(unix)]
         if let Some(outer) = &inherited.outer
-            && let Some(stored) = outer.fresh_record(Layer::SHELL, &context.cache)
+            && let Some(stored) = outer.unchanged_record(Layer::SHELL, &context.cache)
+            && let Some(layer) = unix::reuse(stored, context, &inherited.clean, live, needs, mode)?
         {
-            return Ok(Self { usage: Use::AlreadyApplied, ..unix::from_stored(stored, State::Fresh) });
+            return Ok(layer);
         }
         if scratch::is_inside_a_probe(context.launch()) || !live.at_launch.shell.enabled {
             return Ok(Self::off());
@@ -89,11 +90,40 @@ fn from_registry(context: &Context, inherited: &Inherited) -> ShellLayer {
 #[cfg(unix)]
 mod unix {
     use super::*;
+    use crate::cache::diff::EnvDiff;
     use crate::cache::layer::Change;
     use crate::cache::store::Stored;
     use crate::login::unix::Tracing;
+    use crate::model::bytes;
     use crate::model::vars::Vars;
-    use crate::resolve::lookup::{Kind, Lookup};
+    use crate::resolve::lookup::{Found, Kind, Lookup};
+    use crate::resolve::policy;
+
+    /// The layer that an outer call has applied, unless it is too old for this call.
+    pub fn reuse(
+        outer: Stored,
+        context: &Context,
+        launch: &Vars,
+        live: &LiveSettings,
+        needs: Needs,
+        mode: Mode,
+    ) -> Result<Option<ShellLayer>> {
+        let settings = live.under(&outer.record.diff)?;
+        let mut state = policy::state_of(&outer.record, needs, settings.shell.timeout, &settings);
+        // Inside a probe, no shell can be started to renew it.
+        if scratch::is_inside_a_probe(context.launch()) {
+            state = State::Fresh;
+        }
+        let answers = match state {
+            State::Fresh => true,
+            // A nested call's refresh has another launch, and so a record of its own. This one answers until then.
+            State::Aged if mode != Mode::Refresh => {
+                obtain(context, launch, live, needs, Mode::Cached)?.state == State::Stale
+            }
+            State::Aged | State::Stale => false,
+        };
+        Ok(answers.then(|| ShellLayer { usage: Use::AlreadyApplied, ..from_stored(outer, state) }))
+    }
 
     pub fn obtain(
         context: &Context,
@@ -102,22 +132,46 @@ mod unix {
         needs: Needs,
         mode: Mode,
     ) -> Result<ShellLayer> {
-        let (places, settings) = (context.places(), &live.at_launch);
-        let lookup = Lookup {
-            context,
-            layer: Layer::SHELL,
-            kind: Kind::Shell(live),
-            key: format!("{}-{:016x}", Layer::SHELL, login::unix::identity(launch, places, settings)),
-            env: launch,
-            needs,
-            timeout: settings.shell.timeout,
+        // `chooser` is the layer whose start-up files moved the settings to ones that name another shell.
+        let look_up = |chooser: Option<&EnvDiff>| -> Result<Option<Found>> {
+            let settings = chooser.map_or(Ok(live.at_launch.clone()), |chooser| live.under(chooser))?;
+            let moved = chooser.and_then(|chooser| chooser.settings_file.as_ref());
+            let identity = login::unix::identity(launch, context.places(), &settings)
+                ^ moved.map_or(0, |file| xxhash_rust::xxh3::xxh3_64(bytes::of(file)));
+            let key = format!("{}-{identity:016x}", Layer::SHELL);
+            let lookup = Lookup { context, layer: Layer::SHELL, kind: Kind::Shell(live), key, env: launch, needs };
+            lookup.obtain(mode, &mut |timeout| {
+                let mut settings = (*settings).clone();
+                if chooser.is_none() {
+                    settings.shell.timeout = timeout;
+                }
+                let mut run = login::unix::run(launch, context.places(), &settings, Tracing::On, None);
+                // Those settings stay in force, though this shell's start-up files may not lead to them.
+                if let Some(chooser) = chooser {
+                    run.diff.settings_file.clone_from(&chooser.settings_file);
+                    run.diff.state_folder = run.diff.state_folder.or_else(|| chooser.state_folder.clone());
+                }
+                run
+            })
         };
-        if let Some(found) =
-            lookup.obtain(mode, &mut || login::unix::run(launch, places, settings, Tracing::On, None))?
+        let mut found = look_up(None)?;
+        // A first start-up that timed out may have got as far as moving the settings, to ones that grant more time.
+        if let Some(first) = &found
+            && let Some(failure) = &first.stored.record.failure
+            && live.under(&first.stored.record.diff)?.shell.timeout.as_millis() as u64 > failure.timeout
         {
+            found = look_up(None)?;
+        }
+        if let Some(first) = &found
+            && live.under(&first.stored.record.diff)?.shell.program != live.at_launch.shell.program
+        {
+            let second = look_up(Some(&first.stored.record.diff))?;
+            found = second.map(|second| Found { state: second.state.max(first.state), ..second });
+        }
+        if let Some(found) = found {
             return Ok(from_stored(found.stored, found.state));
         }
-        let path = login::unix::path_without_a_shell(launch, &places.home);
+        let path = login::unix::path_without_a_shell(launch, &context.places().home);
         Ok(ShellLayer {
             layer: Layer::new(Layer::SHELL, vec![Change::new("PATH".as_ref(), Some(&path))]),
             usage: Use::Apply,
@@ -127,7 +181,7 @@ mod unix {
         })
     }
 
-    pub fn from_stored(Stored { record, file, .. }: Stored, state: State) -> ShellLayer {
+    fn from_stored(Stored { record, file, .. }: Stored, state: State) -> ShellLayer {
         let (mut diagnostics, is_fallback) = (record.diff.diagnostics.clone(), record.diff.fallback);
         if let Some(failure) = &record.failure {
             let instead = if is_fallback { "well-known tool folders stand in" } else { "its last good result is used" };

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::lookup::{Found, Kind, Lookup, Mode};
 use super::nesting::Marker;
 use super::options::Options;
-use super::policy::{Needs, State};
+use super::policy::{self, Needs, State};
 use super::{Base, Context};
 use crate::cache::layer::Layer;
 use crate::cache::store::Stored;
@@ -116,9 +116,8 @@ impl<'a> ProjectContext<'a> {
             key: format!("{}-{:016x}", source.family(self.folder), xxh3_64(&identity)),
             env,
             needs: Needs::All,
-            timeout: input.timeout,
         };
-        lookup.obtain(mode, &mut || {
+        lookup.obtain(mode, &mut |_| {
             let mut call = Call::new(input);
             for name in &set_below {
                 call.inputs.variables.add(bytes::of(name));
@@ -149,11 +148,15 @@ impl Stack {
         Self { layers, diagnostics, state: State::Fresh, records: Some(Vec::new()), env: project.base.env.clone() }
     }
 
-    /// The layers that an outer call applied, if none of their inputs has changed.
+    /// The layers that an outer call applied, if none of their inputs has changed and none is due to run again.
     pub fn reused(project: &ProjectContext, plan: Option<&ProjectPlan>, outer: &Marker) -> Option<Self> {
         let mut stack = Self::empty(project);
+        let settings = &project.base.settings;
         for source in project.sources(plan) {
-            let stored = outer.fresh_record(&source.family(project.folder), &project.context.cache)?;
+            let stored = outer.unchanged_record(&source.family(project.folder), &project.context.cache)?;
+            if policy::state_of(&stored.record, Needs::All, settings.providers.timeout, settings) != State::Fresh {
+                return None;
+            }
             stack.push(source.name(), stored, project);
         }
         Some(stack)

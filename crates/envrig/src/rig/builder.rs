@@ -27,12 +27,18 @@ pub struct Builder {
     deny: Vec<Pattern>,
     withheld: Vec<OsString>,
     /// Each with its name, and that of the layer below.
-    providers: Vec<(String, String, Box<dyn Provider>)>,
+    providers: Vec<(String, String, Arc<dyn Provider>)>,
     no_background_refresh: bool,
     on_progress: Option<OnProgress>,
 }
 
 impl Builder {
+    /// A builder with the app's providers and deny patterns, for a look at another launch.
+    pub(crate) fn like(rig: &Rig) -> Self {
+        let providers = rig.0.providers.iter().map(|it| (it.name.clone(), it.anchor.to_owned(), it.provider.clone()));
+        Self { providers: providers.collect(), deny: rig.0.deny.clone(), ..Self::default() }
+    }
+
     /// Starts from these variables, in place of the process's own.
     pub fn launch<N: Into<OsString>, V: Into<OsString>>(self, vars: impl IntoIterator<Item = (N, V)>) -> Self {
         Self { launch: Some(vars.into_iter().collect()), ..self }
@@ -60,7 +66,7 @@ impl Builder {
     /// That is [`Layer::SHELL`](crate::Layer::SHELL), `NIX`, `DOTENV`, `MISE`, `DIRENV`, or a provider that was added
     /// before; it need not be present in a folder. Of two providers above the same layer, the later is the higher.
     pub fn provider(mut self, name: impl Into<String>, above: &str, provider: impl Provider) -> Self {
-        self.providers.push((name.into(), above.to_owned(), Box::new(provider)));
+        self.providers.push((name.into(), above.to_owned(), Arc::new(provider)));
         self
     }
 
@@ -104,6 +110,8 @@ impl Builder {
             providers: app::place(self.providers)?,
             refreshes_in_background: !self.no_background_refresh,
             refreshing: Default::default(),
+            running: Default::default(),
+            work_ended: Default::default(),
             on_progress: self.on_progress,
         })))
     }

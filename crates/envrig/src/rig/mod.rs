@@ -1,19 +1,20 @@
 //! The handle that an app keeps.
 //!
-//! A [`Builder`] makes a [`Rig`], whose calls each come down to `resolve()`. What needs a thread is here: deadlines,
+//! A [`Builder`] makes a [`Rig`], whose calls each come down to `resolve()`. What needs a thread is here: a [`deadline`],
 //! refreshing in the background, and [`watch`]. [`project`] allows and denies folders.
 
 pub(crate) mod builder;
+mod deadline;
 pub(crate) mod fix_path;
 pub(crate) mod project;
 pub(crate) mod watch;
 
 use std::fmt;
 use std::path::Path;
-use std::sync::{Arc, PoisonError, mpsc};
+use std::sync::{Arc, PoisonError};
 
 use crate::model::bytes;
-use crate::model::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::own::LOG;
 use crate::resolve::environment::Environment;
 use crate::resolve::options::Options;
@@ -64,17 +65,7 @@ impl Rig {
         let mode = if options.deadline.is_some() { Mode::Cached } else { Mode::Wait };
         let mut environment = resolve(&self.0, folder.as_ref(), options, mode)?;
         if let Some(deadline) = options.deadline.filter(|_| environment.state == State::Stale) {
-            let (sender, receiver) = mpsc::channel();
-            let (rig, folder, options) = (self.clone(), environment.folder.clone(), options.clone());
-            spawn(move || drop(sender.send(resolve(&rig.0, &folder, &options, Mode::Wait))));
-            match receiver.recv_timeout(deadline) {
-                Ok(answer) => environment = answer?,
-                Err(_) => {
-                    let message =
-                        format!("no fresh answer came within {deadline:?}, so an older one or a fallback is used");
-                    environment.diagnostics.push(Diagnostic::failure("deadline-passed", message));
-                }
-            }
+            environment = self.wait_within(deadline, environment, options)?;
         }
         self.refresh_if_aged(&environment, options);
         Ok(environment)

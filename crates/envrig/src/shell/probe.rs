@@ -1,8 +1,8 @@
 //! What the shells' probe scripts share.
 
 use std::ffi::{OsStr, OsString};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use bstr::ByteSlice;
 
@@ -130,9 +130,7 @@ impl ScriptContext<'_> {
 
     pub(super) fn write(&self, name: &str, script: &OsStr) -> io::Result<PathBuf> {
         let file = self.folder.join(name);
-        let mut options = fs::OpenOptions::new();
-        std::os::unix::fs::OpenOptionsExt::mode(options.write(true).create_new(true), 0o600);
-        io::Write::write_all(&mut options.open(&file)?, bytes::of(script)).map(|()| file)
+        crate::sys::private_folder::write_new(&file, bytes::of(script)).map(|()| file)
     }
 
     /// The arguments, after `login_flag` for a login shell.

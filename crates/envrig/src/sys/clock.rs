@@ -1,6 +1,27 @@
-//! Times, as file systems and reboots see them.
+//! Times, as timeouts, file systems and reboots see them.
 
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
+
+/// Measures a timeout in a loop that looks at it often. A long gap between two looks hardly counts: the host was
+/// stopped then, and the program that it waits for may have been blocked on a full pipe.
+pub(crate) struct Stopwatch {
+    last_look: Instant,
+    elapsed: Duration,
+}
+
+impl Stopwatch {
+    const LONGEST_GAP: Duration = Duration::from_millis(250);
+
+    pub fn start() -> Self {
+        Self { last_look: Instant::now(), elapsed: Duration::ZERO }
+    }
+
+    pub fn elapsed(&mut self) -> Duration {
+        let before = std::mem::replace(&mut self.last_look, Instant::now());
+        self.elapsed += (self.last_look - before).min(Self::LONGEST_GAP);
+        self.elapsed
+    }
+}
 
 pub(crate) fn nanoseconds(time: SystemTime) -> u64 {
     time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_nanos() as u64)

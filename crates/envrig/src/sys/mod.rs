@@ -2,11 +2,13 @@
 //!
 //! [`places`] says where our files go, and [`private_folder`] and [`scratch`] make those folders. [`process`] starts
 //! and ends every program that envrig runs, some of them on a terminal from [`pty`]. [`lookup`] finds programs.
+//! [`limits`] knows what the caller's resource limits rule out.
 
 #[cfg(unix)]
 pub(crate) mod account;
 pub(crate) mod clock;
 mod extensions;
+pub(crate) mod limits;
 pub(crate) mod lookup;
 pub(crate) mod macos;
 #[cfg(windows)]

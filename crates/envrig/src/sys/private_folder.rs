@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 use std::{fs, io};
 
+use super::limits;
+
 /// A record holds an environment of 16 MiB at most, and its inputs.
 const FILE_LIMIT: u64 = 64 << 20;
 
@@ -32,13 +34,14 @@ impl PrivateFolder {
         if nearest.is_some_and(|folder| !is_ours(&folder) && !is_shared(&folder)) {
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, "another user owns it, or the folder above"));
         }
-        let mut builder = DirBuilder::new();
+        create_folders(path)?;
         #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(path)?;
-        #[cfg(unix)]
-        if fs::symlink_metadata(path).is_ok_and(|folder| folder.is_dir() && is_ours(&folder) && !is_closed(&folder)) {
-            fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+        if let Ok(folder) = fs::symlink_metadata(path)
+            && folder.is_dir()
+            && is_ours(&folder)
+            && std::os::unix::fs::MetadataExt::mode(&folder) & 0o777 != 0o700
+        {
+            close_folder(path)?;
         }
         Self::open(path)
     }
@@ -58,7 +61,7 @@ impl PrivateFolder {
     /// Readers see the old file or the new one. A crash may lose the new one, which a cache can bear.
     pub fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
         let mut file = tempfile::Builder::new().prefix("partial-").tempfile_in(&self.0)?;
-        file.write_all(bytes)?;
+        fill(file.as_file_mut(), bytes)?;
         file.persist(self.0.join(name)).map(drop).map_err(|failure| failure.error)
     }
 
@@ -82,6 +85,7 @@ impl PrivateFolder {
     /// Takes the lock `name`, which the system frees if its holder dies. `None` if it is not free in time.
     pub fn lock(&self, name: &str, patience: Duration) -> Option<Lock> {
         let file = private_options().write(true).create(true).open(self.0.join(name)).ok()?;
+        let _ = close_file(&file);
         let start = Instant::now();
         loop {
             match file.try_lock() {
@@ -105,6 +109,55 @@ impl Drop for Lock {
         // Closing is not enough: a child that another thread has just forked shares the descriptor.
         let _ = self.0.unlock();
     }
+}
+
+/// Makes a folder and those above it that are missing, each for its owner alone, whatever the umask.
+pub(crate) fn create_folders(path: &Path) -> io::Result<()> {
+    let missing: Vec<&Path> = path.ancestors().take_while(|it| !it.as_os_str().is_empty() && !it.is_dir()).collect();
+    for folder in missing.into_iter().rev() {
+        #[allow(unused_mut, reason = "only Unix has more to set")]
+        let mut builder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        match builder.create(folder) {
+            Ok(()) => close_folder(folder)?,
+            Err(_) if folder.is_dir() => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}
+
+/// Writes a new file for its owner alone, whatever the umask.
+pub(crate) fn write_new(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    fill(&mut private_options().write(true).create_new(true).open(path)?, bytes)
+}
+
+/// Writes to a file that was just made, and leaves it to its owner alone. A file-size limit is an error, not a signal.
+pub(crate) fn fill(file: &mut File, bytes: &[u8]) -> io::Result<()> {
+    limits::check_file_size(bytes.len())?;
+    close_file(file)?;
+    file.write_all(bytes)
+}
+
+#[cfg(unix)]
+pub(super) fn close_folder(path: &Path) -> io::Result<()> {
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o700))
+}
+
+#[cfg(unix)]
+fn close_file(file: &File) -> io::Result<()> {
+    file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))
+}
+
+#[cfg(not(unix))]
+pub(super) fn close_folder(_: &Path) -> io::Result<()> {
+    Ok(())
+}
+
+#[cfg(not(unix))]
+fn close_file(_: &File) -> io::Result<()> {
+    Ok(())
 }
 
 fn private_options() -> OpenOptions {

@@ -39,5 +39,6 @@ pub(crate) fn make_pipe(path: &Path) -> io::Result<()> {
     if unsafe { libc::mkfifo(name.as_ptr(), 0o600) } != 0 {
         return Err(io::Error::last_os_error());
     }
-    Ok(())
+    // The umask may have taken the owner's own rights.
+    Ok(rustix::fs::chmod(path, Mode::RUSR | Mode::WUSR)?)
 }

@@ -3,17 +3,22 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::private_folder::PrivateFolder;
+use super::limits;
+use super::private_folder::{self, PrivateFolder};
+#[cfg(unix)]
+use super::process::watchdog::Watchdog;
 use crate::model::bytes;
 use crate::model::own::{PROBE_FOLDER, RESOLVING};
 use crate::model::vars::Vars;
 
-/// It is removed when dropped.
+/// It is removed when dropped, and on Unix also if the host is killed.
 pub(crate) struct Scratch {
     folder: tempfile::TempDir,
     /// Random, and a part of the folder's name, so that a value made from that name is noticed.
     #[cfg_attr(windows, expect(dead_code, reason = "no shell is probed there"))]
     pub nonce: String,
+    #[cfg(unix)]
+    _watchdog: Watchdog,
 }
 
 impl Scratch {
@@ -21,8 +26,9 @@ impl Scratch {
     pub fn create(runtime: &Path) -> io::Result<Self> {
         let own = PrivateFolder::create(runtime).and_then(|parent| Self::create_in(parent.path(), "probe-"));
         // Scripts go in it, so a full disk must not count as usable.
+        let room = vec![0; limits::largest_file().unwrap_or(u64::MAX).min(8192) as usize];
         if let Ok(scratch) = own
-            && std::fs::write(scratch.path().join("room"), [0; 8192]).is_ok()
+            && private_folder::write_new(&scratch.path().join("room"), &room).is_ok()
         {
             return Ok(scratch);
         }
@@ -36,7 +42,13 @@ impl Scratch {
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let folder = builder.prefix(&format!("{prefix}{nonce}")).rand_bytes(0).tempdir_in(parent)?;
-        Ok(Self { folder, nonce })
+        private_folder::close_folder(folder.path())?;
+        Ok(Self {
+            #[cfg(unix)]
+            _watchdog: Watchdog::for_folder(folder.path())?,
+            folder,
+            nonce,
+        })
     }
 
     pub fn path(&self) -> &Path {

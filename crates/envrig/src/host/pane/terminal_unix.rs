@@ -15,7 +15,7 @@ use rustix::termios;
 use rustix::termios::{InputModes, OptionalActions, Winsize};
 
 use super::prepare::PreparedShell;
-use crate::sys::process::session::{Orphaned, Session};
+use crate::sys::process::session::Session;
 use crate::sys::process::{End, session};
 use crate::sys::pty;
 
@@ -61,7 +61,7 @@ impl Terminal {
         // The thread comes first, so that no shell is ever without one to reap it.
         let (sender, started) = mpsc::channel();
         super::spawn(move || {
-            let session = match Session::start_on(command, &slave, Orphaned::HungUp) {
+            let session = match Session::start_pane(command, &slave) {
                 Ok(session) => session,
                 Err(error) => return drop(sender.send(Err(error))),
             };

@@ -1,7 +1,6 @@
 //! One start of one shell, served until it reports or cannot.
 
 use std::io;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -15,18 +14,19 @@ use crate::model::vars::Vars;
 use crate::shell::ShellCommand;
 use crate::shell::probe::{ProbeSupport, ScriptContext};
 use crate::shell::trace::{Bytes, RawTrace};
+use crate::sys::clock::Stopwatch;
 use crate::sys::process::End;
-use crate::sys::process::session::{Orphaned, Session};
+use crate::sys::process::session::Session;
 
 /// Silence this long may be a question.
 const QUIET: Duration = Duration::from_millis(30);
 const TICK: Duration = Duration::from_millis(4);
-/// How long a shell that took over may start up, and how long the report may take once it has begun.
+/// How long a shell that took over may start up, and when one may be found at its own prompt in place of a report.
 const GRACE: Duration = Duration::from_secs(3);
 
 pub(super) enum Ending {
     Reported(Vars),
-    /// It reached its prompt, but no report came.
+    /// It reached its prompt, and went past the report without giving one.
     TooLarge,
     HandedOver(BareShell),
     Multiplexer,
@@ -57,14 +57,15 @@ pub(super) fn run(
     let mut command = Command::new(program);
     command.args(&start.arguments).current_dir(context.home).env_clear();
     command.envs(context.env.iter()).envs(start.injected.iter().cloned());
-    command.arg0(start.argv0.as_deref().unwrap_or(program.as_os_str()));
+    let argv0 = start.argv0.as_deref().unwrap_or(program.as_os_str());
     let started = Instant::now();
-    let session = Session::start_on(command, &channels.terminal.slave, Orphaned::Killed)?;
+    let session = Session::start_probe(command, argv0, &channels.terminal.slave)?;
     let mut server = Server {
         context,
         session,
         channels,
-        deadline: started + timeout,
+        timeout,
+        clock: Stopwatch::start(),
         last_heard: started,
         report_began: None,
         successor: None,
@@ -77,7 +78,8 @@ pub(super) fn run(
 /// A shell that the start-up gave the terminal to.
 struct Successor {
     pid: Pid,
-    since: Instant,
+    /// On the server's clock.
+    since: Duration,
     shell: BareShell,
 }
 
@@ -85,9 +87,10 @@ struct Server<'a> {
     context: &'a ScriptContext<'a>,
     session: Session,
     channels: Channels,
-    deadline: Instant,
+    timeout: Duration,
+    clock: Stopwatch,
     last_heard: Instant,
-    report_began: Option<Instant>,
+    report_began: Option<Duration>,
     successor: Option<Successor>,
     questions: Vec<u64>,
 }
@@ -103,7 +106,8 @@ impl Server<'_> {
                 self.last_heard = now;
             }
             // What an ended shell wrote is still read.
-            let is_over = has_ended && (!heard || now > self.deadline);
+            let is_late = self.clock.elapsed() > self.timeout;
+            let is_over = has_ended && (!heard || is_late);
             if let Some(ending) = self.check_report(is_over) {
                 return ending;
             }
@@ -126,10 +130,14 @@ impl Server<'_> {
         if let Some(block) = values.strip_suffix(b"\0").and_then(|all| all.strip_suffix(end.as_bytes())) {
             return Some(Ending::Reported(Vars::from_nul_separated(self.reports(block)[0])));
         }
+        let now = self.clock.elapsed();
         if self.report_began.is_none() && self.channels.names.ends_with(b"ready\n") {
-            self.report_began = Some(Instant::now());
+            self.report_began = Some(now);
         }
-        let never_came = self.report_began.is_some_and(|since| is_over || since.elapsed() > GRACE);
+        // Some shells drop the rest of the script when the printer cannot start. A slow report is still at work.
+        let leader = self.session.leader();
+        let is_idle = || self.is_quiet() && takeover::is_at_rest(leader, leader, self.channels.terminal.foreground());
+        let never_came = self.report_began.is_some_and(|since| is_over || now > since + GRACE && is_idle());
         (values.len() > ENVIRONMENT_LIMIT || never_came).then_some(Ending::TooLarge)
     }
 
@@ -141,9 +149,10 @@ impl Server<'_> {
     /// Looks at what has the terminal, and declines what may be a question.
     fn check_terminal(&mut self, is_over: bool) -> Option<Ending> {
         let (leader, foreground) = (self.session.leader(), self.channels.terminal.foreground());
+        let now = self.clock.elapsed();
         if self.successor.is_none() {
             self.successor = [Some(leader), foreground].into_iter().flatten().find_map(|pid| {
-                Some(Successor { pid, since: Instant::now(), shell: takeover::bare_shell(pid, self.context.home)? })
+                Some(Successor { pid, since: now, shell: takeover::bare_shell(pid, self.context.home)? })
             });
         }
         let busy_program = || foreground.and_then(takeover::name_of);
@@ -153,7 +162,7 @@ impl Server<'_> {
             // Nothing is ever typed into that shell: it would run it.
             let is_done = is_over
                 || is_multiplexed
-                || Instant::now() > self.deadline.min(successor.since + GRACE)
+                || now > self.timeout.min(successor.since + GRACE)
                 || self.is_quiet() && takeover::is_at_rest(successor.pid, leader, foreground);
             return is_done.then(|| self.handed_over(successor));
         }
@@ -163,7 +172,7 @@ impl Server<'_> {
         if is_multiplexed {
             return Some(Ending::Multiplexer);
         }
-        if Instant::now() > self.deadline {
+        if now > self.timeout {
             return Some(Ending::TimedOut(busy_program()));
         }
         if self.is_quiet() && self.report_began.is_none() && !is_full_screen {

@@ -53,6 +53,8 @@ pub(crate) struct Probe<'a> {
     /// Receives the last shell's functions, aliases and unexported variables.
     pub state: &'a mut Option<ShellState>,
     pub observer: Option<Observer<'a>>,
+    /// Receives the variables that move the settings file, as far as a start-up that timed out had set them.
+    pub moved: &'a mut Vars,
 }
 
 /// One shell to start, and how.

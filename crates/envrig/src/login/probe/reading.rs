@@ -15,7 +15,7 @@ use crate::model::{bytes, deny, path_list};
 use crate::shell::probe::ScriptContext;
 use crate::shell::trace::inputs::{InputFinder, TextFacts};
 use crate::shell::trace::timeline::Timeline;
-use crate::shell::trace::{Step, origins};
+use crate::shell::trace::{Step, assignment, origins};
 
 impl Probe<'_> {
     pub(super) fn read(&mut self, spec: &ShellSpec, started: &Started) -> Verdict {
@@ -48,6 +48,16 @@ impl Probe<'_> {
         let facts =
             inputs.finish(&[path_list::entries(after.unwrap_or(&spec.env)), path_list::entries(&spec.env)].concat());
         self.inputs.paths.retain(|watch| !watch.path.starts_with(folder));
+
+        if matches!(attempt.ending, Ending::TimedOut(_)) {
+            for set in steps.iter().flat_map(|step| assignment::of(&step.words, shell.set_assigns())) {
+                if let (b"XDG_CONFIG_HOME" | b"ENVRIG_CONFIG", [value], false) =
+                    (set.name, &set.values[..], set.is_local)
+                {
+                    self.moved.set(bytes::os(set.name), bytes::os(*value));
+                }
+            }
+        }
 
         let timeline = Timeline::new(steps, home, folder);
         if let Some(after) = after {

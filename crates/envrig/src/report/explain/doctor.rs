@@ -10,6 +10,7 @@ use crate::model::error::{Diagnostic, ErrorKind, Result};
 use crate::resolve::environment::Environment;
 use crate::resolve::options::Options;
 use crate::rig::Rig;
+use crate::rig::builder::Builder;
 use crate::settings::Settings;
 use crate::sys::private_folder::PrivateFolder;
 
@@ -58,7 +59,7 @@ impl Rig {
                 // The file may hold a deny list, so nothing is stored without it.
                 let settings = fixed.insert(Settings::default());
                 settings.cache.store_values = false;
-                Rig::builder()
+                Builder::like(self)
                     .launch(self.0.launch().iter())
                     .settings(settings.clone())
                     .build()?
@@ -88,7 +89,7 @@ impl Rig {
 
     fn bare(&self, settings: Option<Settings>) -> Result<Rig> {
         let kept = self.0.launch().iter().filter(|(name, _)| BARE_NAMES.iter().any(|bare| name == bare));
-        let bare = Rig::builder().launch(kept.chain([("PATH".as_ref(), BARE_PATH.as_ref())])).build()?;
+        let bare = Builder::like(self).launch(kept.chain([("PATH".as_ref(), BARE_PATH.as_ref())])).build()?;
         bare.replace_settings(settings);
         Ok(bare)
     }

@@ -56,7 +56,7 @@ impl Marker {
     }
 
     /// The outer call's record for a layer, if none of its inputs has changed.
-    pub fn fresh_record(&self, layer: &str, cache: &Cache) -> Option<Stored> {
+    pub fn unchanged_record(&self, layer: &str, cache: &Cache) -> Option<Stored> {
         let (file, id) =
             self.records.iter().find(|(file, _)| file.rsplit_once('-').is_some_and(|(name, _)| name == layer))?;
         cache.reused(file, *id)

@@ -3,7 +3,12 @@
 //! What envrig starts may fork, hang, ignore signals or hold a pipe open for good, and none of that may reach the host.
 //! So each program is a [`Session`] of its own, which is ended whole: a Unix session, or a Windows job object.
 //! [`output`] runs one to its end and keeps what it printed. [`table`] tells what other processes are doing.
+//! A [`watchdog`] cleans up if the host ends first.
 
+#[cfg(unix)]
+mod exec;
+#[cfg(unix)]
+mod forked;
 #[cfg(windows)]
 pub(crate) mod job;
 pub(crate) mod output;
@@ -11,6 +16,8 @@ pub(crate) mod output;
 pub(crate) mod session;
 #[cfg(unix)]
 pub(crate) mod table;
+#[cfg(unix)]
+pub(crate) mod watchdog;
 
 #[cfg(windows)]
 use job::Session;

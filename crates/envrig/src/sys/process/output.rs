@@ -9,6 +9,7 @@ use bstr::ByteSlice;
 
 use super::{End, Session};
 use crate::model::bytes;
+use crate::sys::clock::Stopwatch;
 
 const CHUNK: usize = 64 << 10;
 
@@ -18,6 +19,8 @@ pub(crate) struct Output {
     pub stdout: Vec<u8>,
     /// It may hold values: look in it, but never show it.
     pub stderr: Vec<u8>,
+    /// Without the time that the host was stopped for.
+    pub took: Duration,
 }
 
 pub(crate) enum Failure {
@@ -31,29 +34,29 @@ impl From<io::Error> for Failure {
     }
 }
 
-/// Runs `command` to its end. Of each stream, a little more than `limit` bytes is kept.
+/// Runs `command`, which names its program by a path and sets its whole environment, to its end.
+/// Of each stream, a little more than `limit` bytes is kept.
 pub(crate) fn run(mut command: Command, deadline: Instant, limit: usize) -> Result<Output, Failure> {
+    let (timeout, mut clock) = (deadline.saturating_duration_since(Instant::now()), Stopwatch::start());
     let (stdout, stderr) = (Stream::open(limit)?, Stream::open(limit)?);
     command.stdin(Stdio::null()).stdout(stdout.writer.try_clone()?).stderr(stderr.writer.try_clone()?);
-    let succeeded = wait(Session::start(command)?, deadline);
+    let succeeded = wait(Session::start(command)?, timeout, &mut clock);
     let (stdout, stderr) = (stdout.finish()?, stderr.finish()?);
-    Ok(Output { succeeded: succeeded.ok_or(Failure::TimedOut)?, stdout, stderr })
+    Ok(Output { succeeded: succeeded.ok_or(Failure::TimedOut)?, stdout, stderr, took: clock.elapsed() })
 }
 
 /// Whether it succeeded, or `None` if time ran out.
-fn wait(mut session: Session, deadline: Instant) -> Option<bool> {
-    let start = Instant::now();
+fn wait(mut session: Session, timeout: Duration, clock: &mut Stopwatch) -> Option<bool> {
     while !session.has_ended() {
-        if Instant::now() >= deadline {
+        if clock.elapsed() >= timeout {
             session.end(End::Kill);
             return None;
         }
-        thread::sleep((start.elapsed() / 20).clamp(Duration::from_micros(500), Duration::from_millis(20)));
+        thread::sleep((clock.elapsed() / 20).clamp(Duration::from_micros(500), Duration::from_millis(20)));
     }
     #[cfg(unix)]
     session.let_jobs_settle();
-    // Without a status, the output must tell.
-    Some(session.end(End::HangUp).is_none_or(|status| status.success()))
+    Some(session.end(End::HangUp).is_some_and(|status| status.success()))
 }
 
 /// A pipe, and the thread that reads it.

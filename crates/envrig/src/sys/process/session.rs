@@ -2,64 +2,95 @@
 
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
-use std::io;
-use std::os::fd::OwnedFd;
-use std::os::unix::process::CommandExt;
+use std::io::{self, PipeReader};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid};
 
-use super::End;
+use super::exec::Exec;
 use super::table::{self, Activity};
+use super::watchdog::{self, Watchdog};
+use super::{End, forked};
 use crate::model::own::PROBE_FOLDER;
+use crate::sys::limits;
 
 /// How long a job that was just started gets to leave the session, as `setsid` and `nohup` do.
 const SETTLING: Duration = Duration::from_millis(250);
-
-/// What becomes of the program if the host ends first.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Orphaned {
-    Killed,
-    /// By its terminal's end, which lets a shell save its history.
-    #[cfg(feature = "host")]
-    HungUp,
-}
 
 pub(crate) struct Session {
     /// Not reaped before the end, so that its id can name no other session meanwhile.
     leader: Child,
     /// The value of [`PROBE_FOLDER`] that only this program's descendants have.
     mark: Option<OsString>,
+    /// Gives the program's wait status, where the leader is not the program but its parent.
+    status: Option<PipeReader>,
+    /// It stands down when the session is dropped, so what outlives a normal end is left alone.
+    _watchdog: Option<Watchdog>,
 }
 
 impl Session {
-    /// Starts a program that has no terminal.
+    /// Starts a program that has no terminal. Its exit status is known in any host.
     pub fn start(command: Command) -> io::Result<Self> {
-        Self::spawn(command, Orphaned::Killed, || Ok(()))
+        let (status, report) = io::pipe()?;
+        rustix::io::ioctl_fionbio(&status, true)?;
+        let argv0 = command.get_program().to_owned();
+        let session = Self::start_watched(command, &argv0, move || {
+            forked::report_status_to(report.as_raw_fd())?;
+            die_with_parent()
+        })?;
+        Ok(Self { status: Some(status), ..session })
     }
 
-    /// Starts a program whose three streams are `terminal`.
-    pub fn start_on(mut command: Command, terminal: &OwnedFd, orphaned: Orphaned) -> io::Result<Self> {
+    /// Starts a shell to probe, whose three streams are `terminal`. It leads the session itself.
+    pub fn start_probe(mut command: Command, argv0: &OsStr, terminal: &OwnedFd) -> io::Result<Self> {
         command.stdin(terminal.try_clone()?).stdout(terminal.try_clone()?).stderr(terminal.try_clone()?);
-        Self::spawn(command, orphaned, || Ok(rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?))
+        Self::start_watched(command, argv0, take_terminal)
     }
 
-    fn spawn(mut command: Command, orphaned: Orphaned, then: fn() -> io::Result<()>) -> io::Result<Self> {
+    /// Starts a pane's program. If the host ends first, the terminal hangs up, which lets a shell save its history.
+    #[cfg(feature = "host")]
+    pub fn start_pane(mut command: Command, terminal: &OwnedFd) -> io::Result<Self> {
+        command.stdin(terminal.try_clone()?).stdout(terminal.try_clone()?).stderr(terminal.try_clone()?);
+        Self::spawn(command, take_terminal)
+    }
+
+    /// For a program whose result is for all callers: it sheds this one's limits, and is killed with its whole session
+    /// if the host ends first. The command is as [`Exec::prepare`] needs it.
+    fn start_watched(command: Command, argv0: &OsStr, then: impl Step) -> io::Result<Self> {
+        let watchdog = Watchdog::for_session()?;
+        let (lifeline, (exec, outcome)) = (watchdog.lifeline(), Exec::prepare(&command, argv0)?);
+        let session = Self::spawn(command, move || {
+            watchdog::announce(lifeline);
+            limits::relax_for_child();
+            die_with_parent()?;
+            then()?;
+            exec.run();
+            Ok(())
+        })?;
+        if let Some(error) = outcome.error() {
+            session.reap();
+            return Err(error);
+        }
+        Ok(Self { _watchdog: Some(watchdog), ..session })
+    }
+
+    /// The program gets a new session, default signals, and none of the host's descriptors.
+    fn spawn(mut command: Command, then: impl Step) -> io::Result<Self> {
         let prepare = move || {
-            detach_from_host()?;
-            if orphaned == Orphaned::Killed {
-                #[cfg(target_os = "linux")]
-                rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
-            }
+            rustix::process::setsid()?;
+            forked::reset_signals();
+            forked::close_others_on_exec();
             then()
         };
         // SAFETY: between fork and exec this makes only system calls, and allocates nothing.
         unsafe { command.pre_exec(prepare) };
         let mark = command.get_envs().find(|(name, _)| *name == PROBE_FOLDER).and_then(|(_, value)| value);
         let mark = mark.map(OsStr::to_owned);
-        Ok(Self { leader: command.spawn()?, mark })
+        Ok(Self { leader: command.spawn()?, mark, status: None, _watchdog: None })
     }
 
     pub fn leader(&self) -> Pid {
@@ -117,9 +148,14 @@ impl Session {
         self.reap()
     }
 
-    /// For after [`end_members`]. `None` if the host reaps its children by itself.
+    /// For after [`end_members`]. `None` if the status is lost: for a program on a terminal, in a host that reaps its
+    /// children by itself.
     pub fn reap(mut self) -> Option<ExitStatus> {
-        self.leader.wait().ok()
+        let of_leader = self.leader.wait().ok();
+        match &self.status {
+            Some(status) => forked::read_number(status).map(ExitStatus::from_raw),
+            None => of_leader,
+        }
     }
 }
 
@@ -170,24 +206,17 @@ fn marked(mark: Option<&OsStr>) -> Vec<Pid> {
     table::all().into_iter().filter(has_it).collect()
 }
 
-/// For a child between fork and exec: a new session, default signals, and none of the host's descriptors.
-fn detach_from_host() -> io::Result<()> {
-    rustix::process::setsid()?;
-    // SAFETY: these calls are async-signal-safe, and the set is initialised before it is used.
-    unsafe {
-        let mut none = std::mem::MaybeUninit::uninit();
-        libc::sigemptyset(none.as_mut_ptr());
-        libc::sigprocmask(libc::SIG_SETMASK, none.as_ptr(), std::ptr::null_mut());
-        for signal in 1..32 {
-            libc::signal(signal, libc::SIG_DFL);
-        }
-        #[cfg(target_os = "linux")]
-        if libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) == 0 {
-            return Ok(());
-        }
-        for descriptor in 3..libc::getdtablesize().min(1 << 14) {
-            libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC);
-        }
-    }
+/// What a child does between fork and exec.
+trait Step: Fn() -> io::Result<()> + Send + Sync + 'static {}
+impl<T: Fn() -> io::Result<()> + Send + Sync + 'static> Step for T {}
+
+fn take_terminal() -> io::Result<()> {
+    Ok(rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?)
+}
+
+/// Linux does this sooner than a watchdog can: before the terminal's hang-up lets a shell save its history.
+fn die_with_parent() -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
     Ok(())
 }

@@ -20,7 +20,13 @@ pub(crate) struct Invocation {
     pub env: Vars,
 }
 
-fn session_of(pid: Pid) -> i32 {
+pub(crate) fn all() -> Vec<Pid> {
+    let mut all = Vec::new();
+    for_each_process(|pid| all.push(pid));
+    all
+}
+
+pub(super) fn session_of(pid: Pid) -> i32 {
     // SAFETY: `getsid` only reads. rustix's wrapper cannot express the session 0 of kernel threads.
     unsafe { libc::getsid(pid.as_raw_pid()) }
 }
@@ -80,9 +86,17 @@ mod system {
 
     use super::*;
 
-    pub(crate) fn all() -> Vec<Pid> {
-        let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-        entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)).collect()
+    /// It allocates nothing, so a fork may call it.
+    pub(crate) fn for_each_process(mut visit: impl FnMut(Pid)) {
+        use rustix::fs::{Mode, OFlags, RawDir};
+        let Ok(folder) = rustix::fs::open(c"/proc", OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty()) else { return };
+        let mut buffer = [std::mem::MaybeUninit::uninit(); 8192];
+        let mut entries = RawDir::new(folder, &mut buffer);
+        while let Some(Ok(entry)) = entries.next() {
+            if let Some(pid) = entry.file_name().to_str().ok().and_then(|name| Pid::from_raw(name.parse().ok()?)) {
+                visit(pid);
+            }
+        }
     }
 
     pub(crate) fn activity(pid: Pid) -> Activity {
@@ -123,11 +137,12 @@ mod system {
 mod system {
     use super::*;
 
-    pub(crate) fn all() -> Vec<Pid> {
-        let mut pids = vec![0 as libc::pid_t; 1 << 15];
+    /// It allocates nothing, so a fork may call it.
+    pub(crate) fn for_each_process(visit: impl FnMut(Pid)) {
+        let mut pids = [0 as libc::pid_t; 1 << 14];
         // SAFETY: the buffer's size in bytes is passed with it.
         let count = unsafe { libc::proc_listallpids(pids.as_mut_ptr().cast(), size_of_val(&pids[..]) as i32) };
-        pids.into_iter().take(usize::try_from(count).unwrap_or(0)).filter_map(Pid::from_raw).collect()
+        pids.iter().take(usize::try_from(count).unwrap_or(0)).copied().filter_map(Pid::from_raw).for_each(visit);
     }
 
     /// # Safety
