@@ -125,15 +125,15 @@ fn a_read_only_or_full_folder_only_costs_the_cache() {
 }
 
 #[test]
-fn a_kill_in_the_middle_of_a_write_leaves_no_record_and_no_lock() {
+fn a_record_that_is_too_large_to_write_or_was_half_written_does_no_harm() {
     let home = home();
     home.sh("echo 'export LONG=$(printf %040000d 1)' >>.bash_profile");
-    // Here passing the size limit is fatal, so the process dies with its record half written.
-    assert_eq!(
-        home.sh("ulimit -c 0; ulimit -f 32; @ENVRIG@ run -- printenv A 2>&1 || echo killed").lines().last(),
-        Some("killed")
-    );
-    assert!(home.sh("ls \"$XDG_RUNTIME_DIR/envrig\"").contains("partial-"));
+    // Writing past the size limit would be fatal.
+    assert_eq!(home.sh("ulimit -c 0; ulimit -f 32; @ENVRIG@ run -- printenv A 2>&1"), "canary42\n");
+    assert!(!home.sh("ls \"$XDG_RUNTIME_DIR/envrig\"").contains("partial-"));
+    assert_sound(&home);
+    // What a kill in the middle of a write leaves.
+    home.sh("cd \"$XDG_RUNTIME_DIR/envrig\"; head -c 16384 shell-*.0 >partial-a1b2c3; rm shell-*.0");
     assert_sound(&home);
 }
 

@@ -53,6 +53,7 @@ pub(crate) fn trace(program: &str, input: &[u8]) {
         inputs: &mut Inputs::default(),
         details: &mut Details::default(),
         observer: Some(&mut profile),
+        moved: &mut Default::default(),
     };
     let shell = shell::of_file(program.as_ref());
     let printer = Printer::find(&env, HOME.as_ref());
