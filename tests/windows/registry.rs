@@ -8,11 +8,11 @@ use envrig::{Options, PathSource};
 use crate::support::{Home, PATIENCE, binary, run_line, throwaway};
 
 #[test]
-fn path_is_the_machines_then_the_users_then_the_launchs() {
+fn path_is_the_launchs_own_then_the_machines_then_the_users() {
     let mut home = throwaway!();
     home.register("Path", r"%userprofile%\tools;%SystemRoot%\SYSTEM32\");
     let path: Vec<PathBuf> = std::env::split_paths(&home.var("PATH").unwrap()).collect();
-    assert_eq!(path[path.len() - 2..], [home.join("tools"), home.join("bin")]);
+    assert_eq!([&path[0], &path[path.len() - 1]], [&home.join("bin"), &home.join("tools")]);
     let is_system = |folder: &&PathBuf| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case("system32"));
     assert_eq!(path.iter().filter(is_system).count(), 1, "{path:?}");
     assert!(home.envrig(&["env", "--json"]).ok().out.contains(r#""registry""#));
@@ -99,4 +99,30 @@ fn a_bare_launch_gets_what_every_logon_has() {
         assert!(found.eq_ignore_ascii_case(&own), "{name}: {found:?}, not {own:?}");
     }
     assert!(environment.command("cmd").is_ok());
+}
+
+#[test]
+fn tools_that_only_a_profile_would_add_are_found_last() {
+    let mut home = Home::new();
+    home.env.insert("SCOOP", home.join("moved").into());
+    let folders = [r"Roaming\fnm\aliases\default", r"Local\mise\shims", r"moved\shims", r"Local\Volta\bin"];
+    for folder in folders {
+        home.write(&format!(r"{folder}\rig-tool.cmd"), "");
+    }
+    let programs = home.rig().resolve(&home.path).unwrap().which("rig-tool").programs;
+    let entries: Vec<_> = programs.into_iter().map(|program| program.entry.unwrap()).collect();
+    assert_eq!(Vec::from_iter(entries.iter().map(|entry| entry.folder.clone())), folders.map(|it| home.join(it)));
+    assert!(entries.iter().all(|entry| entry.well_known));
+    assert!(home.var("PATH").unwrap().ends_with(folders[3]));
+}
+
+#[test]
+fn a_plain_value_is_expanded_and_the_volatile_key_comes_last() {
+    let mut home = throwaway!();
+    home.register("RIG_SITE", "user");
+    let volatile = windows_registry::CURRENT_USER.create("Volatile Environment").unwrap();
+    volatile.set_string("RIG_SITE", r"%USERPROFILE%\logon").unwrap();
+    let found = home.var("RIG_SITE");
+    volatile.remove_value("RIG_SITE").unwrap();
+    assert_eq!(found.map(PathBuf::from), Some(home.join("logon")));
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
@@ -14,13 +15,16 @@ use crate::model::vars::Vars;
 const LISTS: &[&str] = &["Path", "LibPath", "Os2LibPath"];
 /// The machine's key has these, but the logon and the process's own architecture decide them.
 const PER_PROCESS: &[&str] = &["USERNAME", "PROCESSOR_ARCHITECTURE"];
+/// These are fixed for a logon, so a launch with another value means it, as a portable app does.
+const PER_LOGON: &[&str] =
+    &["USERNAME", "USERDOMAIN", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "HOMEDRIVE", "HOMEPATH", "HOMESHARE"];
 
 #[derive(Clone)]
 pub(super) struct Value {
     pub name: OsString,
     pub text: OsString,
-    /// `REG_EXPAND_SZ`: a `%NAME%` in it stands for that variable.
-    pub expands: bool,
+    /// `REG_EXPAND_SZ`, which is read after a key's `REG_SZ` values. `%NAME%` is expanded in both.
+    pub is_late: bool,
 }
 
 pub(super) struct Key {
@@ -34,42 +38,43 @@ pub(super) struct Registry {
     pub logon: Vec<Key>,
     /// The machine's variables, then the user's.
     pub settings: Vec<Key>,
+    /// The logon's `Volatile Environment`, then the session's. They come last.
+    pub volatile: Vec<Key>,
 }
 
 impl Registry {
     /// The launch with the registry's variables, and the key that each is from.
     pub fn applied_to(&self, launch: &Vars) -> (Vars, Details) {
         let (mut env, mut details) = (launch.clone(), Details::default());
+        let values = self.values(launch);
         // The launch has these from an earlier reading. With them, `A=%A%;x` would grow at each.
-        for value in self.settings.iter().flat_map(Key::in_order).filter(|value| !value.is_among(PER_PROCESS)) {
+        for (_, value) in &values {
             env.remove(&value.name);
         }
-        for key in &self.logon {
-            for value in key.in_order() {
-                if env.get(&value.name).is_none() {
-                    env.set(&value.name, value.expanded(&env));
-                    details.statements.push((value.name.clone(), key.statement()));
-                }
+        // Later values may name these.
+        let per_logon = in_order(&self.volatile).filter(|(_, value)| value.is_among(PER_LOGON));
+        for (key, value) in in_order(&self.logon).chain(per_logon) {
+            if env.get(&value.name).is_none() {
+                env.set(&value.name, value.expanded(&env));
+                details.statements.push((value.name.clone(), key.statement()));
             }
         }
         let mut listed = Vars::new(true);
-        for key in &self.settings {
-            for value in key.in_order() {
-                if value.is_among(PER_PROCESS) && env.get(&value.name).is_some() {
-                    continue;
-                }
-                let mut text = value.expanded(&env);
-                if value.is_among(&["Path"]) {
-                    // Of two keys with one folder, the first decides its place, and the last here is the one reported.
-                    details.path_entries.splice(..0, entries(&text).map(|entry| (bytes::path(entry), key.statement())));
-                }
-                if value.is_among(LISTS) {
-                    text = listed.get(&value.name).map_or(text.clone(), |first| [first, &text].join(";".as_ref()));
-                    listed.set(&value.name, &text);
-                }
-                env.set(&value.name, text);
-                details.statements.push((value.name.clone(), key.statement()));
+        for (key, value) in values {
+            if value.is_among(PER_PROCESS) && env.get(&value.name).is_some() {
+                continue;
             }
+            let mut text = value.expanded(&env);
+            if value.is_among(&["Path"]) {
+                // Of two keys with one folder, the first decides its place, and the last here is the one reported.
+                details.path_entries.splice(..0, entries(&text).map(|entry| (bytes::path(entry), key.statement())));
+            }
+            if value.is_among(LISTS) {
+                text = listed.get(&value.name).map_or(text.clone(), |first| [first, &text].join(";".as_ref()));
+                listed.set(&value.name, &text);
+            }
+            env.set(&value.name, text);
+            details.statements.push((value.name.clone(), key.statement()));
         }
         let path = merged_path(launch, listed.get("Path").unwrap_or_default());
         env.put("Path", Some(path).filter(|path| !path.is_empty()));
@@ -78,17 +83,34 @@ impl Registry {
         }
         (env, details)
     }
+
+    /// The values that replace the launch's, in the order that they apply.
+    fn values(&self, launch: &Vars) -> Vec<(&Key, &Value)> {
+        let mut values: Vec<_> = in_order(&self.settings).collect();
+        values.retain(|(_, value)| !value.is_among(PER_PROCESS) || launch.get(&value.name).is_none());
+        for (key, value) in in_order(&self.volatile) {
+            let is_replaced = values.iter().any(|(_, earlier)| earlier.name.eq_ignore_ascii_case(&value.name));
+            if is_replaced || !value.is_among(PER_LOGON) {
+                values.push((key, value));
+            }
+        }
+        values
+    }
+}
+
+/// In each key, plain values come first and lists last, so that they can name the others. An empty one is absent.
+fn in_order(keys: &[Key]) -> impl Iterator<Item = (&Key, &Value)> {
+    keys.iter().flat_map(|key| {
+        let mut values: Vec<&Value> = key.values.iter().collect();
+        values.retain(|value| {
+            !value.text.is_empty() && !value.name.is_empty() && !bytes::of(&value.name).contains(&b'=')
+        });
+        values.sort_by_key(|value| (value.is_among(LISTS), value.is_late));
+        values.into_iter().map(move |value| (key, value))
+    })
 }
 
 impl Key {
-    /// Plain values come first, so that the others can name them. An empty one counts as absent.
-    fn in_order(&self) -> impl Iterator<Item = &Value> {
-        let usable = self.values.iter().filter(|value| {
-            !value.text.is_empty() && !value.name.is_empty() && !bytes::of(&value.name).contains(&b'=')
-        });
-        usable.clone().filter(|value| !value.expands).chain(usable.filter(|value| value.expands))
-    }
-
     fn statement(&self) -> Statement {
         Statement { location: Location::new(&self.path, None), caller: None, unsets: false, at: None }
     }
@@ -101,9 +123,6 @@ impl Value {
 
     /// A name that is not set stays as it is written, and what a name stands for is not looked at again.
     fn expanded(&self, env: &Vars) -> OsString {
-        if !self.expands {
-            return self.text.clone();
-        }
         let (mut done, mut rest) = (Vec::new(), bytes::of(&self.text));
         while let Some((before, after)) = rest.split_once_str("%") {
             done.extend(before);
@@ -117,16 +136,46 @@ impl Value {
     }
 }
 
-/// PATH only grows: what the caller activated, the registry's order, then what else the launch has.
+/// PATH only grows. The registry's folders are in its order, and the launch's own keep their place among them.
 fn merged_path(launch: &Vars, from_registry: &OsStr) -> OsString {
-    let at_launch = || entries(launch.get("Path").unwrap_or_default());
+    let at_launch: Vec<Vec<u8>> = entries(launch.get("Path").unwrap_or_default()).collect();
+    let registered: Vec<Vec<u8>> = entries(from_registry).collect();
+    let identities: Vec<String> = registered.iter().map(|entry| identity(entry)).collect();
+    let places: Vec<Option<usize>> =
+        at_launch.iter().map(|entry| identity(entry)).map(|own| identities.iter().position(|it| *it == own)).collect();
     let roots: Vec<String> =
         activation_markers().filter_map(|name| Some(identity(bytes::of(launch.non_empty(name)?)))).collect();
-    let activated = at_launch().filter(|entry| roots.iter().any(|root| identity(entry).starts_with(root)));
+
+    // Each folder, with the index of the registry's folder that it goes before.
+    let mut placed = Vec::new();
+    for (index, entry) in at_launch.into_iter().enumerate() {
+        let is_activated = roots.iter().any(|root| identity(&entry).starts_with(root));
+        if is_activated || places[..=index].iter().all(Option::is_none) {
+            placed.push((0, entry));
+        } else if places[index].is_none() {
+            placed.push((places[index..].iter().flatten().copied().min().unwrap_or(usize::MAX), entry));
+        }
+    }
+    placed.extend(registered.into_iter().enumerate());
+    placed.sort_by_key(|(place, _)| *place);
+    joined(placed.into_iter().map(|(_, entry)| entry))
+}
+
+/// Puts the folders that PATH lacks at its end, and returns those.
+pub(super) fn append_to_path(env: &mut Vars, mut folders: Vec<PathBuf>) -> Vec<PathBuf> {
+    let present: Vec<Vec<u8>> = entries(env.get("Path").unwrap_or_default()).collect();
+    folders.retain(|folder| !present.iter().any(|entry| identity(entry) == identity(bytes::of(folder))));
+    if !folders.is_empty() {
+        env.set("Path", joined(present.into_iter().chain(folders.iter().map(|folder| bytes::of(folder).to_vec()))));
+    }
+    folders
+}
+
+/// A PATH with each folder once.
+fn joined(folders: impl Iterator<Item = Vec<u8>>) -> OsString {
     let mut seen = HashSet::new();
-    let all = activated.chain(entries(from_registry)).chain(at_launch()).filter(|entry| seen.insert(identity(entry)));
     let quoted = |entry: Vec<u8>| if entry.contains(&b';') { [b"\"", &entry[..], b"\""].concat() } else { entry };
-    bytes::os(all.map(quoted).collect::<Vec<_>>().join(&b';'))
+    bytes::os(folders.filter(|entry| seen.insert(identity(entry))).map(quoted).collect::<Vec<_>>().join(&b';'))
 }
 
 /// The folders of a PATH. Quotes let one hold a `;`, and are no part of it.
@@ -150,18 +199,21 @@ fn identity(folder: &[u8]) -> String {
 mod tests {
     use super::*;
 
-    /// `NAME=text` is a plain value, and `NAME~text` one that expands.
+    /// `NAME=text` is a `REG_SZ`, and `NAME~text` a `REG_EXPAND_SZ`.
     fn key(path: &str, values: &[&str]) -> Key {
         let value = |line: &&str| {
             let (name, text) = line.split_once(['=', '~']).unwrap();
-            Value { name: name.into(), text: text.into(), expands: line[name.len()..].starts_with('~') }
+            Value { name: name.into(), text: text.into(), is_late: line[name.len()..].starts_with('~') }
         };
         Key { path: path.into(), values: values.iter().map(value).collect() }
     }
 
     fn registry(machine: &[&str], user: &[&str]) -> Registry {
-        let logon = key("logon", &[r"SystemRoot=C:\Windows", r"USERPROFILE=C:\Users\ada", "USERNAME=ada"]);
-        Registry { logon: vec![logon], settings: vec![key("machine", machine), key("user", user)] }
+        Registry {
+            logon: vec![key("logon", &[r"SystemRoot=C:\Windows"])],
+            settings: vec![key("machine", machine), key("user", user)],
+            volatile: vec![key("volatile", &[r"USERPROFILE=C:\Users\ada", "USERNAME=ada"])],
+        }
     }
 
     fn launch(pairs: &[(&str, &str)]) -> Vars {
@@ -177,7 +229,7 @@ mod tests {
     }
 
     #[test]
-    fn path_is_the_machines_then_the_users_then_what_else_the_launch_has() {
+    fn path_is_what_the_launch_put_first_then_the_machines_then_the_users() {
         let registry = registry(
             &[r"Path~%SYSTEMROOT%\system32;;C:\Tools\;"],
             &[r#"PATH~%UserProfile%\bin;c:/tools;"C:\a;b";"C:\Program Files\x""#],
@@ -185,7 +237,7 @@ mod tests {
         let (env, details) = registry.applied_to(&launch(&[("path", r"D:\app;c:\windows\System32\")]));
         assert_eq!(
             text(&env, "PATH"),
-            r#"C:\Windows\system32;C:\Tools\;C:\Users\ada\bin;"C:\a;b";C:\Program Files\x;D:\app"#
+            r#"D:\app;C:\Windows\system32;C:\Tools\;C:\Users\ada\bin;"C:\a;b";C:\Program Files\x"#
         );
         let origin = |folder: &str| {
             let found = details.path_entries.iter().rfind(|(entry, _)| entry.as_os_str() == folder);
@@ -213,13 +265,57 @@ mod tests {
     }
 
     #[test]
-    fn only_values_of_the_expanding_type_expand_and_only_once() {
+    fn values_of_both_types_expand() {
         let user = [r"A~%ROOT%\a", "ROOT=C:", "PLAIN=%ROOT%", "B~%PLAIN%", "C~50% %NONE%%ROOT% %", "D~%A%%%"];
         let (env, _) = registry(&[], &user).applied_to(&launch(&[]));
         assert_eq!(
             ["A", "PLAIN", "B", "C", "D"].map(|name| text(&env, name)),
-            [r"C:\a", "%ROOT%", "%ROOT%", "50% %NONE%C: %", r"C:\a%%"]
+            [r"C:\a", "C:", "C:", "50% %NONE%C: %", r"C:\a%%"]
         );
+    }
+
+    #[test]
+    fn a_plain_path_may_name_a_value_that_follows_it() {
+        let user = ["Path=%NVM_HOME%;%NVM_SYMLINK%", r"NVM_HOME~%USERPROFILE%\nvm", r"NVM_SYMLINK=C:\nodejs"];
+        let (env, _) = registry(&[], &user).applied_to(&launch(&[]));
+        assert_eq!(text(&env, "Path"), r"C:\Users\ada\nvm;C:\nodejs");
+    }
+
+    #[test]
+    fn the_volatile_keys_come_last() {
+        let mut registry = registry(&[], &["SITE=user", "Path=u", r"USERPROFILE=D:\user"]);
+        registry.volatile.push(key("session", &["SITE=session", "SCRIPT=new", "Path=v", "APPDATA=logon"]));
+        let (env, _) = registry.applied_to(&launch(&[("SCRIPT", "old"), ("APPDATA", "portable")]));
+        assert_eq!(
+            ["SITE", "SCRIPT", "Path", "USERPROFILE", "APPDATA"].map(|name| text(&env, name)),
+            ["session", "new", "u;v", r"C:\Users\ada", "portable"]
+        );
+        assert_eq!(registry.applied_to(&env).0, env);
+    }
+
+    #[test]
+    fn the_launchs_own_folders_keep_their_place() {
+        let registry = registry(&["Path=new;m1;m2"], &["Path=u"]);
+        for (at_launch, wanted) in [
+            ("fnm;conda;m1;m2;u", "fnm;conda;new;m1;m2;u"),
+            ("m1;between;m2;u;last", "new;m1;between;m2;u;last"),
+            ("u;own;m1", "new;own;m1;m2;u"),
+            ("alone", "alone;new;m1;m2;u"),
+        ] {
+            let (env, _) = registry.applied_to(&launch(&[("Path", at_launch)]));
+            assert_eq!(text(&env, "Path"), wanted);
+            assert_eq!(registry.applied_to(&env).0, env);
+        }
+    }
+
+    #[test]
+    fn well_known_folders_go_last_and_stay_there() {
+        let registry = registry(&[r"Path=C:\m;c:\SHIMS\"], &[]);
+        let (mut env, _) = registry.applied_to(&launch(&[]));
+        let added = append_to_path(&mut env, vec![r"C:\shims".into(), r"C:\a;b".into()]);
+        assert_eq!(added, [PathBuf::from(r"C:\a;b")]);
+        assert_eq!(text(&env, "Path"), r#"C:\m;c:\SHIMS\;"C:\a;b""#);
+        assert_eq!(registry.applied_to(&env).0, env);
     }
 
     #[test]
@@ -227,7 +323,7 @@ mod tests {
         let registry =
             registry(&["LIB=m", r"Path=C:\m", "LibPath=1"], &["LIB~%LIB%;u", r"Path~%Path%;C:\u", "LibPath=2"]);
         let (once, _) = registry.applied_to(&launch(&[("Path", r"C:\own")]));
-        assert_eq!(["LIB", "Path", "LibPath"].map(|name| text(&once, name)), ["m;u", r"C:\m;C:\u;C:\own", "1;2"]);
+        assert_eq!(["LIB", "Path", "LibPath"].map(|name| text(&once, name)), ["m;u", r"C:\own;C:\m;C:\u", "1;2"]);
         assert_eq!(registry.applied_to(&once).0, once);
     }
 
@@ -244,7 +340,7 @@ mod tests {
     #[test]
     fn what_the_caller_activated_stays_first() {
         let registry = registry(&[r"Path=C:\Python"], &[r"VIRTUAL_ENV=C:\other"]);
-        let path = r"C:\app\.venv2;c:\APP\.venv\Scripts";
+        let path = r"C:\Python;C:\app\.venv2;c:\APP\.venv\Scripts";
         let (env, _) = registry.applied_to(&launch(&[("VIRTUAL_ENV", r"C:\app\.venv"), ("Path", path)]));
         assert_eq!(text(&env, "Path"), r"c:\APP\.venv\Scripts;C:\Python;C:\app\.venv2");
         assert_eq!(text(&env, "VIRTUAL_ENV"), r"C:\app\.venv");

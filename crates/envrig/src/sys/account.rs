@@ -2,8 +2,15 @@
 
 use std::ffi::CStr;
 use std::path::PathBuf;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use bstr::ByteSlice;
 
 use crate::model::bytes;
+use crate::sys::process::output;
+
+const DIRECTORY_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(crate) struct Account {
     pub home: PathBuf,
@@ -15,6 +22,11 @@ pub(crate) fn user_id() -> u32 {
 }
 
 pub(crate) fn current() -> Option<Account> {
+    // musl cannot load the modules that reach LDAP, Active Directory or systemd's user database.
+    from_libc().or_else(|| if cfg!(target_env = "musl") { from_getent() } else { None })
+}
+
+fn from_libc() -> Option<Account> {
     let mut buffer = vec![0; 16 << 10];
     let mut entry = std::mem::MaybeUninit::<libc::passwd>::uninit();
     let mut found = std::ptr::null_mut();
@@ -27,6 +39,25 @@ pub(crate) fn current() -> Option<Account> {
         (!field.is_null()).then(|| bytes::path(unsafe { CStr::from_ptr(field) }.to_bytes()))
     };
     Some(Account { home: path(entry.pw_dir)?, shell: path(entry.pw_shell).unwrap_or_default() })
+}
+
+/// Asks the system's own C library, through its `getent`.
+fn from_getent() -> Option<Account> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let folders =
+        std::env::split_paths(&path).chain(["/usr/bin", "/bin", "/run/current-system/sw/bin"].map(Into::into));
+    let getent = folders.map(|folder| folder.join("getent")).find(|file| file.is_absolute() && file.is_file())?;
+    let mut command = Command::new(getent);
+    command.args(["passwd", &user_id().to_string()]);
+    let output = output::run(command, Instant::now() + DIRECTORY_TIMEOUT, 16 << 10).ok()?;
+    parse_entry(&output.stdout)
+}
+
+/// `name:password:uid:gid:comment:home:shell`. A directory may put a colon in the comment, so it reads from the end.
+fn parse_entry(text: &[u8]) -> Option<Account> {
+    let fields: Vec<&[u8]> = text.lines().next()?.split_str(":").collect();
+    let [_, _, _, _, _, .., home, shell] = fields[..] else { return None };
+    Some(Account { home: bytes::path(home), shell: bytes::path(shell) })
 }
 
 /// The system's own temporary folder for this user.
@@ -42,4 +73,18 @@ pub(crate) fn system_folder() -> Option<PathBuf> {
 #[cfg(not(target_vendor = "apple"))]
 pub(crate) fn system_folder() -> Option<PathBuf> {
     Some(PathBuf::from(format!("/run/user/{}", user_id()))).filter(|folder| folder.is_dir())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entry_gives_its_last_two_fields() {
+        let parsed = |text: &str| parse_entry(text.as_bytes()).map(|account| (account.home, account.shell));
+        assert_eq!(parsed("a@corp:*:7:7:Room: 4:/home/a b:/bin/zsh\n"), Some(("/home/a b".into(), "/bin/zsh".into())));
+        assert_eq!(parsed("a:x:7:7::/home/a:\n"), Some(("/home/a".into(), "".into())));
+        assert_eq!(parsed(""), None);
+        assert_eq!(parsed("getent: no such database\n"), None);
+    }
 }
