@@ -1,4 +1,4 @@
-//! Why a call gave no answer, with a code that the packages promise.
+//! Why a call gave no answer, with the code that the command would give.
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
@@ -12,22 +12,22 @@ pub type Result<T> = std::result::Result<T, Failure>;
 /// It never holds a variable's value.
 #[derive(Debug)]
 pub struct Failure {
-    pub(crate) code: &'static str,
-    pub(crate) message: String,
+    code: String,
+    message: String,
     diagnostics: Vec<Diagnostic>,
 }
 
 impl Failure {
-    fn new(code: &'static str, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), diagnostics: Vec::new() }
+    fn new(code: &str, message: impl Into<String>) -> Self {
+        Self { code: code.to_owned(), message: message.into(), diagnostics: Vec::new() }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {
-        Self::new("invalid-input", message)
+        Self::new(ErrorKind::InvalidInput.as_str(), message)
     }
 
     pub fn io(message: impl Into<String>) -> Self {
-        Self::new("io", message)
+        Self::new(ErrorKind::Io.as_str(), message)
     }
 
     pub(crate) fn panic() -> Self {
@@ -38,7 +38,7 @@ impl Failure {
     pub(crate) fn check_strictly(diagnostics: &[Diagnostic]) -> Result<()> {
         match diagnostics.iter().find(|diagnostic| diagnostic.is_failure()) {
             Some(failure) => {
-                Err(Self { diagnostics: diagnostics.to_vec(), ..Self::new("strict", failure.to_string()) })
+                Err(Self { diagnostics: diagnostics.to_vec(), ..Self::new(failure.code(), failure.to_string()) })
             }
             None => Ok(()),
         }
@@ -57,14 +57,7 @@ impl Failure {
 
 impl From<envrig::Error> for Failure {
     fn from(error: envrig::Error) -> Self {
-        let code = match error.kind() {
-            ErrorKind::Settings => "settings",
-            ErrorKind::InvalidInput => "invalid-input",
-            ErrorKind::NotFound => "not-found",
-            ErrorKind::NotExecutable => "not-executable",
-            _ => "io",
-        };
-        Self::new(code, error.to_string())
+        Self::new(error.kind().as_str(), error.to_string())
     }
 }
 

@@ -32,7 +32,7 @@ export interface Options extends FolderOptions {
 }
 
 export interface ResolveOptions extends Options {
-  /** Fail with the code `strict` if a layer does, instead of answering with a diagnostic. */
+  /** Fail if a layer does, instead of answering with a diagnostic. */
   strict?: boolean | undefined;
 }
 
@@ -49,15 +49,8 @@ export interface SummaryOptions extends Options {
 /** What a call throws. It holds no variable's value. Later releases may add codes. */
 export interface EnvrigError extends Error {
   name: "EnvrigError";
-  code:
-    | "invalid-input"
-    | "settings"
-    | "strict"
-    | "not-found"
-    | "not-executable"
-    | "io"
-    | "unsupported-platform"
-    | "internal";
+  /** For `strict`, it is the code of the diagnostic that stopped the call. */
+  code: "invalid-input" | "settings-broken" | "io" | "unsupported-platform" | "internal" | (string & {});
   /** For `strict`, the diagnostics that the answer would have had. */
   diagnostics: Diagnostic[];
 }

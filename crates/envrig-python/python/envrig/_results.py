@@ -69,7 +69,7 @@ class Error(Exception):
 
     def __init__(self, message: str, code: str, diagnostics: list[Diagnostic]) -> None:
         super().__init__(message, code, diagnostics)
-        #: `invalid-input`, `settings`, `strict`, `not-found`, `not-executable`, `io` or `internal`.
+        #: `invalid-input`, `settings-broken`, `io`, `internal`, or for `strict` the code of a diagnostic.
         self.code = code
         #: For `strict`, the diagnostics that the answer would have had.
         self.diagnostics = diagnostics

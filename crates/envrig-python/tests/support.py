@@ -1,0 +1,75 @@
+"""These tests run against the installed wheel: see scripts/test-installed."""
+
+import os
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import time
+import unittest
+from pathlib import Path
+from unittest import mock
+
+SECRET = "canary-4f1c9e"
+#: Start-up code that waits until the test writes `~/go`. Only another program looks, so that file is no input.
+WAIT = "sh -c 'until test -e $HOME/go || ! test -d $HOME; do sleep 0.05; done'\n"
+#: Guards against a hang. No test measures speed.
+PATIENCE = 60
+
+unix_only = unittest.skipIf(sys.platform == "win32", "Windows has no login shell")
+
+
+class InANewHome(unittest.TestCase):
+    """Each test has a home of its own, and a dock's environment."""
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory(prefix="envrig-")
+        self.addCleanup(folder.cleanup)
+        self.root = Path(folder.name).resolve()
+        self.home = self.root / "home"
+        self.write("tools/greet", '#!/bin/sh\necho "hello $1"\n').chmod(0o755)
+        self.start_up("")
+        (self.root / "run").mkdir(0o700)
+        if sys.platform == "win32":
+            launch = {"SYSTEMROOT": os.environ["SYSTEMROOT"], "LOCALAPPDATA": self.root}
+            launch |= {"USERPROFILE": self.home, "APPDATA": self.home}
+        else:
+            launch = {"HOME": self.home, "SHELL": "/bin/bash", "PATH": "/usr/bin:/bin"}
+            launch |= {"XDG_RUNTIME_DIR": self.root / "run", "TMPDIR": self.root}
+        patch = mock.patch.dict(os.environ, {name: str(value) for name, value in launch.items()}, clear=True)
+        patch.start()
+        self.addCleanup(patch.stop)
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(self.home)
+
+    def write(self, name, text):
+        file = self.home / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+        return file
+
+    def settings(self, text):
+        self.write(".config/envrig/config.toml", text)
+
+    def start_up(self, text):
+        usual = f"echo >>{self.root}/starts\nexport PATH=~/tools:$PATH\nexport TOKEN={SECRET}\n"
+        self.write(".bash_profile", usual + text)
+
+    def starts(self):
+        file = self.root / "starts"
+        return file.stat().st_size if file.exists() else 0
+
+
+def output(args, **options):
+    return subprocess.run(args, check=True, stdout=subprocess.PIPE, text=True, timeout=PATIENCE, **options).stdout
+
+
+def command(*args):
+    return output([os.path.join(sysconfig.get_path("scripts"), "envrig"), *args])
+
+
+def until(holds):
+    deadline = time.monotonic() + PATIENCE
+    while not holds():
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.02)
