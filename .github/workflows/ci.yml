@@ -26,7 +26,7 @@ jobs:
           micromamba-binary-path: ${{ runner.temp }}/bin/micromamba
           init-shell: none
       - run: echo "$RUNNER_TEMP/bin" >>"$GITHUB_PATH"
-      - run: rustup target add x86_64-pc-windows-gnu x86_64-pc-windows-msvc aarch64-apple-darwin
+      - run: rustup target add x86_64-pc-windows-gnu x86_64-pc-windows-msvc x86_64-unknown-linux-musl aarch64-apple-darwin
       - run: .ci/run
 
   macos:

@@ -5,6 +5,8 @@ mod heavy;
 #[cfg(unix)]
 mod measure;
 #[cfg(unix)]
+mod packages;
+#[cfg(unix)]
 mod panes;
 #[cfg(unix)]
 mod project;
@@ -24,6 +26,8 @@ const SECTIONS: &[(&str, fn())] = &[
     ("summary", shell::summary),
     ("prompt", panes::first_prompt),
     ("output", panes::bulk_output),
+    ("packages", packages::cached),
+    ("release", packages::release),
 ];
 #[cfg(not(unix))]
 const SECTIONS: &[(&str, fn())] = &[];

@@ -7,7 +7,7 @@ import { test } from "node:test";
 import * as envrig from "envrig";
 import { buildSync } from "esbuild";
 
-import { app, newHome, node } from "./support.js";
+import { app, newHome, node, unixOnly } from "./support.js";
 
 const modules = join(app, "node_modules");
 const platform = readdirSync(modules).find((name) => name.startsWith("envrig-"));
@@ -56,4 +56,15 @@ test("without a binary the drop-in calls give process.env and one warning, and t
   assert.equal(err.match(/\[unsupported-platform\] EnvrigWarning/g).length, 1);
   const command = await node(["node_modules/envrig/bin.cjs"], home.path);
   assert.deepEqual([command.status, command.err.includes(platform)], [125, true]);
+});
+
+test("the README's example runs", unixOnly, async (t) => {
+  newHome(t).write("tools/npm", "#!/bin/sh\necho v99\n");
+  const [, example] = readFileSync(join(app, "../README.md"), "utf8").match(/```js\n(.*?)```/s);
+  assert.deepEqual(await node(["--input-type=module", "-e", example]), {
+    status: 0,
+    signal: null,
+    out: "v99\n",
+    err: "",
+  });
 });

@@ -5,6 +5,7 @@ import pprint
 import subprocess
 import sys
 import traceback
+from pathlib import Path
 
 from support import SECRET, WAIT, InANewHome, command, output, unix_only
 
@@ -40,6 +41,13 @@ class Calls(InANewHome):
         os.environ["LC_CTYPE"] = "C.UTF-8" if sys.platform == "linux" else "UTF-8"
         code = "import envrig; print(envrig.resolve().env['LC_CTYPE'], end='')"
         self.assertEqual(output([sys.executable, "-c", code]), os.environ["LC_CTYPE"])
+
+    @unix_only
+    def test_the_readmes_example_runs(self):
+        self.write("tools/npm", "#!/bin/sh\necho v99\n").chmod(0o755)
+        readme = (Path(__file__).parents[2] / "README.md").read_text("utf-8")
+        example = readme.split("```python\n")[1].split("```")[0]
+        self.assertEqual(output([sys.executable, "-c", example]), "v99\n")
 
     def test_a_project_loads_once_it_is_allowed_and_until_it_is_denied(self):
         shop = self.write("shop/.env", "DATABASE=shop\n").parent
