@@ -18,6 +18,7 @@ use crate::output::{self, Outcome};
     after_help = "\
 Examples:
   envrig run -- node --version      Run a command as a new terminal in this folder would
+  envrig -c 'nvm use && npm test'   Run a command line, with your functions and aliases
   envrig env                        See what the shell and the project change
   envrig why PATH                   See the file and line behind each entry
   envrig doctor                     Find out what is wrong"
@@ -93,6 +94,14 @@ pub fn parse(mut arguments: Vec<OsString>) -> Result<Cli, i32> {
     if matches!(arguments.as_slice(), [_, run, dashes, _, ..] if run == "run" && dashes == "--") {
         return Ok(Cli { common: Common::default(), command: Command::Run(run::Run::plain(arguments.split_off(3))) });
     }
+    if let Some((line, rest)) = plain_line(&arguments) {
+        let run = run::Run::plain_line(line.clone(), rest.to_vec());
+        return Ok(Cli { common: Common::default(), command: Command::Run(run) });
+    }
+    if let Some(at) = first_own_word(&arguments).filter(|&at| arguments[at] == "-c" || arguments[at] == "--no-aliases")
+    {
+        arguments.insert(at, "run".into());
+    }
     let wants_json = wants_json(&arguments);
     Cli::try_parse_from(arguments).map_err(|mut error| {
         hide_values(&mut error);
@@ -110,6 +119,29 @@ pub fn parse(mut arguments: Vec<OsString>) -> Result<Cli, i32> {
     })
 }
 
+/// The line and its arguments, if nothing comes before `-c` but `run`. Without `run`, envrig stands in for a shell:
+/// all that follows the line is an argument, and `--` may come before it.
+fn plain_line(arguments: &[OsString]) -> Option<(&OsString, &[OsString])> {
+    match arguments {
+        [_, flag, dashes, rest @ ..] if flag == "-c" && dashes == "--" => rest.split_first(),
+        [_, flag, rest @ ..] if flag == "-c" => rest.split_first(),
+        [_, run, flag, line] if run == "run" && flag == "-c" => Some((line, &[])),
+        _ => None,
+    }
+}
+
+/// The place of the first argument that is not one of the options of every command.
+fn first_own_word(arguments: &[OsString]) -> Option<usize> {
+    let mut at = 1;
+    loop {
+        match arguments.get(at)?.to_str() {
+            Some("-C") => at += 2,
+            Some("-q" | "--quiet" | "--no-project") => at += 1,
+            _ => return Some(at),
+        }
+    }
+}
+
 /// Whether `--json` is among envrig's own arguments. It is known even for a line that does not parse.
 pub fn wants_json(arguments: &[OsString]) -> bool {
     let mut own = arguments.iter().skip(1).take_while(|argument| *argument != "--");
@@ -119,7 +151,7 @@ pub fn wants_json(arguments: &[OsString]) -> bool {
             return true;
         } else if argument == "-C" {
             own.next();
-        } else if !has_command && argument == "run" {
+        } else if !has_command && (argument == "run" || argument == "-c") {
             // The rest may be the program's, and so is stdout.
             return false;
         } else {

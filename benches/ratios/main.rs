@@ -1,6 +1,8 @@
 //! Speed and memory, as ratios within one run. `scripts/bench [SECTION…]` prepares and starts it.
 
 #[cfg(unix)]
+mod command_line;
+#[cfg(unix)]
 mod heavy;
 #[cfg(unix)]
 mod measure;
@@ -21,6 +23,7 @@ mod support;
 const SECTIONS: &[(&str, fn())] = &[
     ("cached", shell::cached),
     ("project", project::cached),
+    ("line", command_line::cached),
     ("first", shell::first_run),
     ("growth", shell::growth),
     ("summary", shell::summary),

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
-use envrig::Environment;
+use envrig::{Diagnostic, Environment};
 
 use crate::context::Context;
 use crate::output::Failure;
@@ -44,10 +44,15 @@ impl Shaping {
         options = self.only.iter().try_fold(options, |options, glob| glob.parse().map(|glob| options.only(glob)))?;
         options = self.keep.iter().try_fold(options, |options, glob| glob.parse().map(|glob| options.keep(glob)))?;
         let environment = context.resolve(&options)?;
-        match environment.diagnostics().iter().find(|diagnostic| self.strict && diagnostic.is_failure()) {
+        self.stop_if_strict(context, environment.diagnostics())?;
+        Ok(environment)
+    }
+
+    pub fn stop_if_strict(&self, context: &Context, diagnostics: &[Diagnostic]) -> Result<(), Failure> {
+        match diagnostics.iter().find(|diagnostic| self.strict && diagnostic.is_failure()) {
             Some(failure) if context.common.quiet => Err(Failure::new(failure.to_string()).caused_by(failure)),
             Some(failure) => Err(Failure::new(format!("stopped by --strict ({})", failure.code())).caused_by(failure)),
-            None => Ok(environment),
+            None => Ok(()),
         }
     }
 }

@@ -5,6 +5,7 @@
 mod callers;
 mod capture;
 mod command;
+mod command_line;
 mod dotenv;
 mod explain;
 mod formats;

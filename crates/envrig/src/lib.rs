@@ -64,6 +64,7 @@ pub use resolve::environment::Environment;
 pub use resolve::options::Options;
 pub use rig::Rig;
 pub use rig::builder::Builder;
+pub use rig::command_line::{CommandLine, PreparedCommand};
 pub use rig::fix_path::{When, fix_path};
 pub use rig::project::{Project, ProjectFile, Trust};
 pub use rig::watch::{Subscription, Update};

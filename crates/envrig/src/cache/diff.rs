@@ -27,6 +27,28 @@ pub(crate) struct EnvDiff {
     pub state_folder: Option<PathBuf>,
     /// Encoded [`Details`], which only explanations need.
     pub details: Blob,
+    /// Only the shell layer has one, and only for some shells.
+    pub state: Option<SavedState>,
+}
+
+/// Where a shell's functions, aliases and unexported variables are. They are large, and few calls need them.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct SavedState {
+    /// Their folder in the runtime folder, if they are there.
+    pub folder: String,
+    /// The encoded state itself, until it is stored or if it may not be.
+    pub inline: Blob,
+    /// A hash of the settings that decided what it may hold. `None` until they are applied.
+    pub policy: Option<u64>,
+}
+
+codec_struct!(SavedState { folder, inline, policy });
+
+impl SavedState {
+    #[cfg(unix)]
+    pub fn new(encoded: Vec<u8>) -> Self {
+        Self { inline: Blob(encoded), ..Self::default() }
+    }
 }
 
 codec_struct!(EnvDiff {
@@ -38,7 +60,8 @@ codec_struct!(EnvDiff {
     diagnostics,
     settings_file,
     state_folder,
-    details
+    details,
+    state
 });
 
 impl EnvDiff {
@@ -54,6 +77,7 @@ impl EnvDiff {
             ignored: Vec::new(),
             path_only: true,
             details: Blob::default(),
+            state: None,
             ..self.clone()
         }
     }

@@ -10,6 +10,7 @@ pub(crate) mod layer;
 pub(crate) mod record;
 mod seal;
 mod settle;
+pub(crate) mod states;
 pub(crate) mod store;
 
 use std::collections::HashMap;

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use super::diff::EnvDiff;
 use super::record::Record;
-use super::seal;
+use super::{seal, states};
 use crate::inputs::{Dependency, Variables};
 use crate::model::bytes;
 use crate::model::own::LOG;
@@ -135,7 +135,8 @@ impl Store {
         self.invalidate_all();
         for folder in [&self.places.runtime, &self.places.cache].into_iter().flat_map(|path| PrivateFolder::open(path))
         {
-            let in_use = |name: &str| name == EPOCH || name.ends_with(".lock") || folder.path().join(name).is_dir();
+            let is_foreign = |name: &str| !states::is_state(name) && folder.path().join(name).is_dir();
+            let in_use = |name: &str| name == EPOCH || name.ends_with(".lock") || is_foreign(name);
             folder.names().iter().filter(|name| !in_use(name)).try_for_each(|name| folder.remove(name))?;
         }
         Ok(())
@@ -149,6 +150,13 @@ impl Store {
                 let _ = folder.remove(&name);
             }
         }
+    }
+
+    /// Removes each record with values, in memory too, whose diff `is_lost`.
+    #[cfg(unix)]
+    pub fn forget(&self, is_lost: impl Fn(&EnvDiff) -> bool) {
+        self.memory().retain(|_, record| !is_lost(&record.diff));
+        self.retain(|diff| !is_lost(diff));
     }
 
     /// Keeps values that depend on nothing, under a name that follows from them. Most calls find them there already.
@@ -172,6 +180,7 @@ impl Store {
             [(Tier::Runtime, clock::boot_time().max(now - 7 * DAY)), (Tier::Persistent, now - 60 * DAY)]
         {
             let Ok(folder) = PrivateFolder::open(self.folder_of(tier)) else { continue };
+            states::prune(&folder);
             let dated = folder.names().into_iter().filter(|name| name != EPOCH);
             let mut dated: Vec<_> = dated.filter_map(|name| Some((folder.modified(&name)?, name))).collect();
             dated.sort_unstable_by(|one, other| other.cmp(one));

@@ -110,6 +110,7 @@ struct HostFacts {
     os: String,
     arch: String,
     shell: Option<ShellFacts>,
+    command_shell: Option<String>,
     tools: BTreeMap<String, Option<String>>,
     variables: Secret<BTreeMap<String, String>>,
 }
@@ -120,6 +121,7 @@ impl From<&crate::HostFacts> for HostFacts {
             os: host.os.clone(),
             arch: host.arch.clone(),
             shell: host.shell.as_ref().map(ShellFacts::from),
+            command_shell: host.command_shell.clone(),
             tools: host.tools.clone(),
             variables: Secret(host.variables.clone()),
         }
@@ -131,10 +133,16 @@ struct ShellFacts {
     name: String,
     path: String,
     version: Option<String>,
+    functions: Vec<String>,
 }
 
 impl From<&crate::ShellFacts> for ShellFacts {
     fn from(shell: &crate::ShellFacts) -> Self {
-        Self { name: shell.name.clone(), path: shell.path.clone(), version: shell.version.clone() }
+        Self {
+            name: shell.name.clone(),
+            path: shell.path.clone(),
+            version: shell.version.clone(),
+            functions: shell.functions.clone(),
+        }
     }
 }

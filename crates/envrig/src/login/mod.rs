@@ -1,12 +1,15 @@
 //! The bottom layer: what the user's login gives.
 //!
 //! On Unix, `unix` chooses the shell, has a `probe` start it, and merges its PATH with the launch's and the
-//! `well_known` folders. On Windows, `windows` reads the registry, and `registry` applies it as a new terminal does.
+//! `well_known` folders. The shell's functions and aliases are `saved` for command lines.
+//! On Windows, `windows` reads the registry, and `registry` applies it as a new terminal does.
 
 #[cfg(unix)]
 pub(crate) mod probe;
 #[cfg(any(windows, test))]
 mod registry;
+#[cfg(unix)]
+pub(crate) mod saved;
 #[cfg(unix)]
 pub(crate) mod unix;
 #[cfg(unix)]

@@ -6,9 +6,11 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::diff;
 use crate::cache::Run;
+use crate::cache::diff::SavedState;
 use crate::inputs::Dependency;
 use crate::login::probe::{Observer, Probe};
 use crate::login::well_known;
+use crate::model::codec::Codec;
 use crate::model::error::Diagnostic;
 use crate::model::origin::Details;
 use crate::model::own::LOG;
@@ -45,7 +47,7 @@ fn named_shell<'a>(launch: &'a Vars, settings: &'a Settings) -> Option<&'a Path>
 }
 
 fn admits(shell: &Path) -> bool {
-    !matches!(bytes::file_name(bytes::of(shell)), b"" | b"nologin" | b"false" | b"true" | b"git-shell")
+    !matches!(bytes::file_name(bytes::of(shell)), b"" | b"nologin" | b"false" | b"true" | b"git-shell" | b"envrig")
 }
 
 fn preferred_shell(launch: &Vars, settings: &Settings, of_account: impl FnOnce() -> Option<PathBuf>) -> PathBuf {
@@ -140,6 +142,7 @@ pub(crate) fn run(
         let file = crate::sys::places::settings_file(&moved, &places.home);
         run.diff.settings_file = Some(file).filter(|file| *file != places.settings);
     }
+    run.diff.state = state.map(|state| SavedState::new(state.to_bytes()));
     let changed = run.diff.changes.iter().map(|(name, _)| bytes::of(name));
     for name in changed {
         run.inputs.variables.add(name);

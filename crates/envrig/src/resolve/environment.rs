@@ -7,7 +7,8 @@ use std::process::Command;
 use std::sync::Arc;
 
 use crate::cache::layer::Layer;
-use crate::model::error::{Diagnostic, Result};
+use crate::model::bytes;
+use crate::model::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::model::own::MARKER;
 use crate::model::path_list::PathSource;
 use crate::model::vars::Vars;
@@ -100,11 +101,29 @@ impl Environment {
     /// # Errors
     /// [`NotFound`](crate::ErrorKind::NotFound) or [`NotExecutable`](crate::ErrorKind::NotExecutable).
     pub fn command(&self, program: impl AsRef<OsStr>) -> Result<Command> {
-        let mut command = Command::new(crate::sys::lookup::find(&program, &self.vars, &self.folder)?);
+        let found = crate::sys::lookup::find(&program, &self.vars, &self.folder);
+        let mut command = Command::new(found.map_err(|error| self.with_a_hint(error, program.as_ref()))?);
         #[cfg(unix)]
         std::os::unix::process::CommandExt::arg0(&mut command, &program);
         command.env_clear().envs(self.vars.iter()).current_dir(&self.folder);
         Ok(command)
+    }
+
+    /// Says so if what is not found is a function or an alias.
+    fn with_a_hint(&self, error: Error, name: &OsStr) -> Error {
+        let Some(shell) = self.layers.first().and_then(Layer::diff) else { return error };
+        let details = shell.details();
+        let kind = match error.kind() {
+            ErrorKind::NotFound if details.aliases.iter().any(|alias| alias == name) => "an alias",
+            ErrorKind::NotFound if details.functions.iter().any(|function| function == name) => "a function",
+            _ => return error,
+        };
+        let name = bytes::shown(name);
+        let way = match shell.state {
+            Some(_) => format!("Run it with `envrig run -c '{name} …'`"),
+            None => "Only bash, zsh and fish have theirs in `envrig run -c`".to_owned(),
+        };
+        Error::new(ErrorKind::NotFound, format!("{error}. It is {kind} of your shell. {way}"))
     }
 
     /// Code or data that turns the launch environment into this one.

@@ -159,6 +159,14 @@ impl Lookup<'_> {
             }
         }
         let settings = self.settings_under(&record.diff)?;
+        #[cfg(unix)]
+        crate::login::saved::keep(
+            &mut record.diff,
+            self.env,
+            &settings,
+            policy::hash(&settings),
+            &self.context.places().runtime,
+        );
         if policy::withholds_too_much(&record.diff, &settings) {
             record.diff.withheld.clear();
         }
@@ -206,6 +214,7 @@ impl Lookup<'_> {
         store.prune();
         if policy::restricts_storage(settings) {
             store.retain(|diff| !policy::violates(diff, settings));
+            crate::cache::states::retain(&store.places.runtime, policy::hash(settings));
         }
         Stored { record, tier: Tier::Runtime, file: file.unwrap_or_default() }
     }

@@ -5,6 +5,7 @@
 //! the layers into an [`Environment`].
 
 mod base;
+pub(crate) mod command_line;
 mod context;
 pub(crate) mod environment;
 mod fold;

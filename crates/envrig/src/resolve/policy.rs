@@ -3,9 +3,11 @@
 use std::ffi::OsString;
 use std::time::Duration;
 
-use crate::cache::diff::EnvDiff;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::cache::diff::{EnvDiff, SavedState};
 use crate::cache::record::Record;
-use crate::model::pattern::first_match;
+use crate::model::pattern::{Pattern, first_match};
 use crate::settings::Settings;
 
 /// Values older than this are not given out again without a new run.
@@ -57,12 +59,28 @@ pub(super) fn violates(diff: &EnvDiff, settings: &Settings) -> bool {
     if !restricts_storage(settings) {
         return false;
     }
-    !settings.cache.store_values && !diff.path_only || diff.changes.iter().any(|change| is_denied(change, settings))
+    !settings.cache.store_values && !diff.path_only
+        || diff.changes.iter().any(|change| is_denied(change, settings))
+        || has_a_state_of_other_settings(diff, settings)
+}
+
+/// Of the settings that decide what a saved state may hold.
+pub(super) fn hash(settings: &Settings) -> u64 {
+    let patterns: Vec<&str> = settings.shell.deny.iter().map(Pattern::as_str).collect();
+    xxh3_64(format!("{} {}", settings.cache.store_values, patterns.join(" ")).as_bytes())
+}
+
+fn has_a_state_of_other_settings(diff: &EnvDiff, settings: &Settings) -> bool {
+    diff.state.as_ref().and_then(|state| state.policy).is_some_and(|policy| policy != hash(settings))
 }
 
 pub(super) fn withhold_denied_values(diff: &mut EnvDiff, settings: &Settings) {
     let denied = diff.changes.extract_if(.., |change| is_denied(change, settings));
     diff.withheld.extend(denied.map(|(name, _)| name));
+    // Only a command line needs the state, so only that has the shell start again.
+    if has_a_state_of_other_settings(diff, settings) {
+        diff.state = Some(SavedState::default());
+    }
 }
 
 /// Whether it lacks a value that the settings no longer deny.

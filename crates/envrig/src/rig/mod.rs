@@ -4,6 +4,7 @@
 //! refreshing in the background, and [`watch`]. [`project`] allows and denies folders.
 
 pub(crate) mod builder;
+pub(crate) mod command_line;
 mod deadline;
 pub(crate) mod fix_path;
 pub(crate) mod project;

@@ -2,8 +2,8 @@
 //!
 //! Each shell has a folder with its names, its quoting and its scripts, and a line in [`SHELLS`]. Its [`Shell`] leads to
 //! what a [`probe`] and a pane need, whose scripts one [`template`] filler completes. [`trace`] reads what a start-up
-//! did, [`export`] writes variables as code, and [`version`] asks a program for its version. No shell is started here
-//! with the user's files.
+//! did, [`export`] writes variables as code, and [`version`] asks a program for its version. A command [`line`] gets
+//! the shell's saved [`state`]. No shell is started here with the user's files.
 
 mod bash;
 #[cfg(windows)]
@@ -11,6 +11,7 @@ mod cmd;
 mod elvish;
 pub(crate) mod export;
 mod fish;
+pub(crate) mod line;
 mod nu;
 #[cfg(feature = "host")]
 pub(crate) mod pane;
@@ -56,6 +57,16 @@ pub(crate) trait Shell: Sync {
     /// How to ask the program of this name for its version, without reading a start-up file.
     fn version_arguments(&self, _name: &str) -> Option<&'static [&'static str]> {
         Some(&["--version"])
+    }
+
+    /// What comes before a command line, so that it runs with no start-up file.
+    fn line_flags(&self) -> &'static [&'static str] {
+        &["-c"]
+    }
+
+    /// Whether the first argument after a command line is its `$0`.
+    fn takes_a_name(&self) -> bool {
+        false
     }
 
     #[cfg(unix)]

@@ -30,6 +30,9 @@ const TOOLS: &[&str] = &[
     "bun", "cargo", "cc", "deno", "docker", "dotnet", "git", "go", "java", "make", "node", "npm", "php", "python3",
     "rg", "ruby", "uv",
 ];
+/// Tools that work, or change the shell, only as its functions.
+const TOOL_FUNCTIONS: &[&str] =
+    &["chruby", "conda", "mamba", "micromamba", "module", "nodenv", "nvm", "pyenv", "rbenv", "rvm", "sdk", "workon"];
 /// Reported only where a start-up file or the project sets them: the launch's values differ between launchers.
 const VARIABLES: &[&str] = &["EDITOR", "GOPATH", "JAVA_HOME", "LANG", "PAGER", "TZ", "VIRTUAL_ENV", "VISUAL"];
 /// These differ from one session to the next, so a wildcard leaves them out. A part may be anywhere in the name.
@@ -83,6 +86,8 @@ pub struct HostFacts {
     pub arch: String,
     /// The user's shell.
     pub shell: Option<ShellFacts>,
+    /// The name of the shell that runs a [command line](Rig::command_line), if that is another one: `cmd` on Windows.
+    pub command_shell: Option<String>,
     /// Each tool that is installed, with the line in which it tells its version.
     pub tools: BTreeMap<String, Option<String>>,
     /// The allowed variables, with `[redacted]` for what looks secret.
@@ -99,6 +104,8 @@ pub struct ShellFacts {
     pub path: String,
     /// Such as `5.9`.
     pub version: Option<String>,
+    /// The well-known tools that are its functions, such as `nvm`. Only a [command line](Rig::command_line) has them.
+    pub functions: Vec<String>,
 }
 
 impl fmt::Debug for HostFacts {
@@ -173,12 +180,16 @@ impl Rig {
         };
         let os = system::name();
         let mut versions = versions::of(&queries, &os, self.0.places(), env).into_iter();
+        let name_of = |file: &Path| file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let command_shell = name_of(&crate::resolve::command_line::shell_for_lines(&self.0, environment));
         HostFacts {
+            command_shell: shell.as_deref().filter(|shell| name_of(shell) != command_shell).map(|_| command_shell),
             arch: std::env::consts::ARCH.to_owned(),
             os,
             tools: names.into_iter().map(str::to_owned).zip(&mut versions).collect(),
             shell: shell.map(|file| ShellFacts {
-                name: file.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+                name: name_of(&file),
+                functions: tool_functions(environment),
                 path: with_tilde(file.as_os_str(), home),
                 version: versions.next().flatten(),
             }),
@@ -200,6 +211,12 @@ impl Rig {
         let file = environment.layers.iter().find_map(|layer| layer.details().shells.pop()).or_else(chosen)?;
         Some(canonical(file.parent()?).ok()?.join(file.file_name()?)).filter(|file| file.is_file())
     }
+}
+
+fn tool_functions(environment: &Environment) -> Vec<String> {
+    let saved = environment.layers.first().and_then(Layer::diff).filter(|diff| diff.state.is_some());
+    let defined = saved.map(|diff| diff.details().functions).unwrap_or_default();
+    TOOL_FUNCTIONS.iter().filter(|tool| defined.iter().any(|name| name == *tool)).map(|&tool| tool.into()).collect()
 }
 
 fn without_facts(settings: &SummarySettings) -> Option<Summary> {

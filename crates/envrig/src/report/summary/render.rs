@@ -21,11 +21,14 @@ impl Summary {
             (_, Some(text)) => format!("{text}\n"),
             (None, None) => String::new(),
             (Some(host), None) => {
+                let functions = host.shell.as_ref().map(|shell| shell.functions.join(", ")).filter(|it| !it.is_empty());
                 let shell = host.shell.iter().flat_map(|shell| {
                     [
                         ("shell", Some(&shell.name)),
                         ("shell_path", Some(&shell.path)),
                         ("shell_version", shell.version.as_ref()),
+                        ("shell_functions", functions.as_ref()),
+                        ("command_shell", host.command_shell.as_ref()),
                     ]
                 });
                 let facts = [("os", Some(&host.os)), ("arch", Some(&host.arch))].into_iter().chain(shell);
@@ -111,7 +114,14 @@ mod tests {
     fn summary(name: &str, value: &str) -> Summary {
         let (tools, variables) = ([(name.into(), Some(value.into()))].into(), [(name.into(), value.into())].into());
         Summary {
-            host: Some(HostFacts { os: value.into(), arch: "x86_64".into(), shell: None, tools, variables }),
+            host: Some(HostFacts {
+                os: value.into(),
+                arch: "x86_64".into(),
+                shell: None,
+                command_shell: None,
+                tools,
+                variables,
+            }),
             ..Summary::default()
         }
     }

@@ -3,6 +3,8 @@
 use bstr::ByteSlice;
 
 use super::Bash;
+use crate::model::bytes;
+use crate::model::pattern::is_listed;
 use crate::shell::state::{Definition, Section, ShellState, StateSupport};
 
 pub(super) const SCRIPT: &str = include_str!("state.bash");
@@ -89,7 +91,7 @@ fn alias(statement: &[u8]) -> Option<Definition> {
 fn variable(statement: &[u8], is_bash_3: bool) -> Option<Definition> {
     let (flags, pair) = statement.strip_prefix(b"declare -")?.split_once_str(" ")?;
     let (name, has_value) = pair.split_once_str("=").map_or((pair, false), |(name, _)| (name, true));
-    if OWN_VARIABLES.split(' ').any(|own| own.as_bytes() == name) {
+    if is_listed(OWN_VARIABLES, &bytes::os(name)) {
         return None;
     }
     let mut statement = statement.to_vec();

@@ -5,6 +5,8 @@ mod pane;
 #[cfg(unix)]
 mod probe;
 #[cfg(unix)]
+mod restore;
+#[cfg(unix)]
 mod state;
 
 use super::Shell;
@@ -16,6 +18,10 @@ pub(super) struct Fish;
 impl Shell for Fish {
     fn programs(&self) -> &'static [&'static str] {
         &["fish"]
+    }
+
+    fn line_flags(&self) -> &'static [&'static str] {
+        &["--no-config", "-c"]
     }
 
     #[cfg(unix)]

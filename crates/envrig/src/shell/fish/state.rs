@@ -35,7 +35,12 @@ fn function(name: &[u8], text: &[u8]) -> Option<Definition> {
     let (comment, code) = if text.starts_with(b"#") { text.split_once_str("\n")? } else { (&b""[..], text) };
     let (header, body) = code.split_once_str("\n")?;
     let is_built_in = comment.contains_str(" embedded:functions/");
-    (!is_built_in).then(|| Definition::new(name, [&without_traps(header)[..], b"\n", body.trim_ascii_end()].concat()))
+    // fish's own handlers tell the terminal of a new folder, colour or key. Only one is about the environment.
+    let is_fishs_own =
+        name.starts_with(b"__fish_") && name != b"__fish_reconstruct_path" || name == b"__update_cwd_osc";
+    let serves_the_terminal = is_fishs_own && header.contains_str(" --on-");
+    (!is_built_in && !serves_the_terminal)
+        .then(|| Definition::new(name, [&without_traps(header)[..], b"\n", body.trim_ascii_end()].concat()))
 }
 
 /// Handlers for signals and for the shell's end are the terminal's. They stay as plain functions.

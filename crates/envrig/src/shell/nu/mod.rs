@@ -14,6 +14,10 @@ impl Shell for Nu {
         &["nu"]
     }
 
+    fn line_flags(&self) -> &'static [&'static str] {
+        &["--no-config-file", "-c"]
+    }
+
     #[cfg(unix)]
     fn probe(&self) -> &dyn super::probe::ProbeSupport {
         self

@@ -23,6 +23,10 @@ impl Shell for Posix {
         }
     }
 
+    fn takes_a_name(&self) -> bool {
+        true
+    }
+
     #[cfg(unix)]
     fn probe(&self) -> &dyn super::probe::ProbeSupport {
         self

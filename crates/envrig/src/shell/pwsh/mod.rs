@@ -26,6 +26,10 @@ impl Shell for Pwsh {
         }
     }
 
+    fn line_flags(&self) -> &'static [&'static str] {
+        &["-NoLogo", "-NoProfile", "-NonInteractive", "-Command"]
+    }
+
     #[cfg(unix)]
     fn probe(&self) -> &dyn super::probe::ProbeSupport {
         self

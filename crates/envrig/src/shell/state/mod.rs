@@ -2,7 +2,10 @@
 //!
 //! At the end of a probe, the shell's `state` script prints all that in [`Section`]s, and [`ShellState::read`] turns
 //! them into [`Definition`]s. Whatever is named `__envrig_*`, and each function or alias that holds that word, is the
-//! probe's own, and is left out.
+//! probe's own, and is left out. [`restore`] turns a state back into code.
+
+pub(crate) mod calls;
+pub(crate) mod restore;
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -19,7 +22,7 @@ const OWN: &str = "__envrig_";
 pub(crate) const LIMIT: usize = 16 << 20;
 
 /// How one shell's state is read.
-pub(crate) trait StateSupport: Sync {
+pub(crate) trait StateSupport: restore::RestoreSupport {
     /// Adds what the section tells.
     fn read(&self, section: &Section, state: &mut ShellState);
 }
@@ -59,6 +62,13 @@ impl Definition {
     pub fn text(&self) -> &[u8] {
         &self.text.0
     }
+
+    /// A variable's value without the quotes around it. Those within it stay.
+    pub fn plain_value(&self) -> &[u8] {
+        let after_name = self.text().split_once_str(self.name()).map_or(&b""[..], |(_, rest)| rest);
+        let is_around = |c: char| "= '\"".contains(c);
+        after_name.trim_with(is_around)
+    }
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -73,11 +83,23 @@ pub(crate) struct ShellState {
     pub aliases: Vec<Definition>,
     /// Statements. They come last, since they change how the rest would be read.
     pub options: Vec<String>,
+    /// Functions and aliases that the settings keep out.
+    pub withheld: Vec<OsString>,
     /// It was past [`LIMIT`], and holds nothing.
     pub is_too_large: bool,
 }
 
-codec_struct!(ShellState { program, version, settings, variables, functions, aliases, options, is_too_large });
+codec_struct!(ShellState {
+    program,
+    version,
+    settings,
+    variables,
+    functions,
+    aliases,
+    options,
+    withheld,
+    is_too_large
+});
 
 impl ShellState {
     /// The state in what `program` wrote to the probe's `names` pipe. `None` if that shell has no `state` script.

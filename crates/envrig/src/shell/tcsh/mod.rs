@@ -19,6 +19,10 @@ impl Shell for Tcsh {
         if name == "tcsh" { Some(&["--version"]) } else { None }
     }
 
+    fn line_flags(&self) -> &'static [&'static str] {
+        &["-f", "-c"]
+    }
+
     #[cfg(unix)]
     fn probe(&self) -> &dyn super::probe::ProbeSupport {
         self

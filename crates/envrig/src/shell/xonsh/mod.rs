@@ -12,6 +12,10 @@ impl Shell for Xonsh {
         &["xonsh"]
     }
 
+    fn line_flags(&self) -> &'static [&'static str] {
+        &["--no-rc", "-c"]
+    }
+
     #[cfg(unix)]
     fn probe(&self) -> &dyn super::probe::ProbeSupport {
         self

@@ -5,6 +5,8 @@ mod pane;
 #[cfg(unix)]
 mod probe;
 #[cfg(unix)]
+mod restore;
+#[cfg(unix)]
 mod state;
 
 use super::Shell;
@@ -14,6 +16,14 @@ pub(super) struct Zsh;
 impl Shell for Zsh {
     fn programs(&self) -> &'static [&'static str] {
         &["zsh"]
+    }
+
+    fn line_flags(&self) -> &'static [&'static str] {
+        &["-f", "-c", "--"]
+    }
+
+    fn takes_a_name(&self) -> bool {
+        true
     }
 
     #[cfg(unix)]

@@ -24,7 +24,7 @@ const OWN_MODULES: &str =
     "compctl complete complist computil main parameter rlimits sched termcap terminfo watch zle zleparameter zutil";
 
 fn is_among(names: &str, name: &[u8]) -> bool {
-    names.split(' ').any(|one| one.as_bytes() == name)
+    crate::model::pattern::is_listed(names, std::os::unix::ffi::OsStrExt::from_bytes(name))
 }
 
 impl StateSupport for Zsh {
@@ -108,6 +108,15 @@ fn variable(header: &[u8], statement: &[u8]) -> Option<Definition> {
     }
     if is("export") && !is("array") && !is("association") {
         return None;
+    }
+    // zsh leaves out a float's precision, which its digits tell.
+    if is("float")
+        && let Some((start, value)) = statement.rsplit_once_str(&[b" ", name, b"="].concat())
+    {
+        let rest = value.split_once_str(".").unwrap_or_default().1;
+        let decimals = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        let precision = if rest.contains(&b'e') { format!(" -E{} ", decimals + 1) } else { format!(" -F{decimals} ") };
+        return Some(Definition::new(name, [start, precision.as_bytes(), name, b"=", value].concat()));
     }
     let hide = if is("hideval") { [b"\ntypeset -gH ", name].concat() } else { Vec::new() };
     Some(Definition::new(name, [statement, &hide].concat()))

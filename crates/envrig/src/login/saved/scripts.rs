@@ -1,0 +1,241 @@
+//! From a saved state to a shell that has it.
+//!
+//! A state's folder gets an [`Index`], and a script for each choice of what to leave out. Both are made when they are
+//! first needed or found damaged, so a later call reads only those two, and the functions that its line names.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use bstr::ByteSlice;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::cache::diff::SavedState;
+use crate::cache::states::StateFolder;
+use crate::model::bytes;
+use crate::model::codec::{Codec, codec_struct};
+use crate::model::error::Diagnostic;
+use crate::model::vars::Vars;
+use crate::shell::ShellCommand;
+use crate::shell::state::calls::{self, CallGraph};
+use crate::shell::state::restore::{COMPILED, LOADER, LOADER_CODE, RestoreSupport, Script, Start, complaint};
+use crate::shell::state::{self, Definition, ShellState};
+use crate::sys::private_folder::write_new;
+use crate::sys::process::output;
+use crate::sys::scratch::Scratch;
+
+const INDEX: &str = "index";
+/// For a script that travels in the environment. macOS lets a program start with 1 MiB in all.
+const INLINE_LIMIT: usize = 768 << 10;
+const TIMEOUT: Duration = Duration::from_secs(60);
+
+/// One command line, and what it must not get.
+pub(crate) struct Request<'a> {
+    pub env: &'a Vars,
+    pub line: &'a OsStr,
+    pub arguments: &'a [OsString],
+    pub aliases: bool,
+    /// Whether the environment, or the caller, decides this variable.
+    pub is_decided: &'a dyn Fn(&OsStr) -> bool,
+}
+
+pub(crate) struct Restored {
+    pub program: PathBuf,
+    /// `None` if the state is too large. A diagnostic says so.
+    pub start: Option<ShellCommand>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// What a call must know of a state.
+struct Index {
+    program: PathBuf,
+    variables: Vec<OsString>,
+    calls: CallGraph,
+    /// For each function, the file that it is loaded from, if it has one.
+    files: Vec<Option<String>>,
+    /// Functions and aliases that are missing, and the warning for each.
+    missing: Vec<(OsString, Diagnostic)>,
+}
+
+codec_struct!(Index { program, variables, calls, files, missing });
+
+/// How to start the shell. `None` if the state is gone or damaged.
+pub(crate) fn restore(saved: &SavedState, runtime: &Path, request: &Request) -> Option<Restored> {
+    let folder = (!saved.folder.is_empty()).then(|| StateFolder::open(runtime, &saved.folder).ok()).flatten();
+    if let Some(restored) = folder.as_ref().and_then(|folder| from_folder(folder, request)) {
+        return Some(restored);
+    }
+    let state = super::load(saved, runtime)?;
+    let shell = state::support_of(&state.program)?;
+    if state.is_too_large {
+        return Some(too_large(state.program, state::LIMIT >> 10));
+    }
+    if let Some(folder) = &folder
+        && let Ok(missing) = build(folder, state.clone(), shell, request)
+        && let Some(restored) = from_folder(folder, request)
+    {
+        // Later calls warn only of what their line names.
+        return Some(Restored { diagnostics: missing, ..restored });
+    }
+    Some(inline(state, shell, request))
+}
+
+fn from_folder(folder: &StateFolder, request: &Request) -> Option<Restored> {
+    let index = Index::decode(&mut &folder.read(INDEX)?[..])?;
+    let name = script_name(&index.variables, request);
+    folder.read(&format!("{name}{COMPILED}")).or_else(|| folder.read(&name))?;
+    folder.read(LOADER)?;
+
+    let line = bytes::of(request.line);
+    // These may show or copy any function, and must not meet a stub.
+    let inspects = calls::words(line).any(|word| matches!(word, b"declare" | b"typeset" | b"type"));
+    let reached = if inspects { (0..index.files.len()).collect() } else { index.calls.reached_from(line) };
+    let wanted: Vec<&str> = reached.into_iter().filter_map(|place| index.files.get(place)?.as_deref()).collect();
+    for file in &wanted {
+        folder.read(file)?;
+    }
+    let script = Script::Stored { file: &folder.path().join(name), wanted: &wanted };
+    let start = start(state::support_of(&index.program)?, script, request);
+    Some(Restored { diagnostics: named_in(line, index.missing), program: index.program, start: Some(start) })
+}
+
+fn start(shell: &dyn RestoreSupport, script: Script, request: &Request) -> ShellCommand {
+    shell.start(&Start { script, env: request.env, line: request.line, arguments: request.arguments })
+}
+
+fn script_name(variables: &[OsString], request: &Request) -> String {
+    let decided: Vec<&[u8]> = variables.iter().filter(|name| (request.is_decided)(name)).map(bytes::of).collect();
+    format!("script-{}-{:016x}", u8::from(request.aliases), xxh3_64(&decided.join(&0)))
+}
+
+fn leave_out(state: &mut ShellState, shell: &dyn RestoreSupport, request: &Request) {
+    state.variables.retain(|variable| !(request.is_decided)(&variable.name));
+    if !request.aliases {
+        shell.remove_aliases(state);
+    }
+}
+
+/// Writes all that this request needs, and returns a warning for each function that is missing.
+fn build(
+    folder: &StateFolder,
+    mut state: ShellState,
+    shell: &dyn RestoreSupport,
+    request: &Request,
+) -> io::Result<Vec<Diagnostic>> {
+    let mut missing = withheld(&state);
+    for function in remove_unparsable(folder, &mut state, shell, request.env)? {
+        let message = format!("the function {} cannot be restored", bytes::shown(&function.name));
+        let warning = Diagnostic::warning("function-not-restored", message)
+            .and("the shell cannot read the text that it prints for it");
+        missing.push((function.name, warning));
+    }
+    let index = Index {
+        program: state.program.clone(),
+        variables: state.variables.iter().map(|variable| variable.name.clone()).collect(),
+        calls: CallGraph::of(&state),
+        files: state.functions.iter().map(|function| shell.file_of(function)).collect(),
+        missing,
+    };
+    for (function, file) in state.functions.iter().zip(&index.files) {
+        if let Some(file) = file.as_ref().filter(|file| folder.read(file).is_none()) {
+            folder.write(file, function.text())?;
+        }
+    }
+    leave_out(&mut state, shell, request);
+    let (name, script) = (script_name(&index.variables, request), shell.script(&state, Some(folder.path())));
+    // Only one of the two may be there: the shell chooses by itself, and only one is checked.
+    match compile(folder, &name, &script, &state.program, shell) {
+        Some(compiled) => folder.remove(&name).and_then(|()| folder.write(&format!("{name}{COMPILED}"), &compiled))?,
+        None => folder.remove(&format!("{name}{COMPILED}")).and_then(|()| folder.write(&name, &script))?,
+    }
+    folder.write(LOADER, LOADER_CODE)?;
+    folder.write(INDEX, &index.to_bytes())?;
+    Ok(index.missing.into_iter().map(|(_, warning)| warning).collect())
+}
+
+/// Has the shell parse each function by itself, and returns those that it refuses.
+fn remove_unparsable(
+    folder: &StateFolder,
+    state: &mut ShellState,
+    shell: &dyn RestoreSupport,
+    env: &Vars,
+) -> io::Result<Vec<Definition>> {
+    let functions = ShellState { functions: state.functions.clone(), ..ShellState::default() };
+    let scratch = scratch_in(folder)?;
+    let script = scratch.path().join("check");
+    write_new(&script, &shell.script(&functions, None))?;
+    let mut command = Command::new(&state.program);
+    // fish needs a home for its own files, and the locale decides what a character is.
+    let needed = env.iter().filter(|(name, _)| crate::model::pattern::is_listed("HOME XDG_* LANG LC_*", name));
+    command.args(shell.script_flags()).arg(script).env_clear().envs(needed).current_dir(scratch.path());
+    let output = output::run(command, Instant::now() + TIMEOUT, state::LIMIT).map_err(|_| io::ErrorKind::Other)?;
+    let complaints: Vec<&[u8]> = output.stderr.lines().collect();
+    Ok(state.functions.extract_if(.., |it| complaints.contains(&complaint(&it.name).as_bytes())).collect())
+}
+
+fn compile(
+    folder: &StateFolder,
+    name: &str,
+    script: &[u8],
+    program: &Path,
+    shell: &dyn RestoreSupport,
+) -> Option<Vec<u8>> {
+    let scratch = scratch_in(folder).ok()?;
+    let source = scratch.path().join(name);
+    let mut command = shell.compiler(program, &source)?;
+    write_new(&source, script).ok()?;
+    command.env_clear().current_dir(scratch.path());
+    let has_compiled = output::run(command, Instant::now() + TIMEOUT, 0).is_ok_and(|output| output.succeeded);
+    has_compiled.then(|| std::fs::read(scratch.path().join(format!("{name}{COMPILED}"))).ok())?
+}
+
+/// Never the system's temporary folder, which [`Scratch`] falls back on: these files hold secrets.
+fn scratch_in(folder: &StateFolder) -> io::Result<Scratch> {
+    let scratch = Scratch::create(folder.path())?;
+    if scratch.path().starts_with(folder.path()) { Ok(scratch) } else { Err(io::ErrorKind::StorageFull.into()) }
+}
+
+/// For a state that may not or cannot be stored.
+fn inline(mut state: ShellState, shell: &dyn RestoreSupport, request: &Request) -> Restored {
+    let line = bytes::of(request.line);
+    let diagnostics = named_in(line, withheld(&state));
+    leave_out(&mut state, shell, request);
+    // No variable can carry a NUL.
+    for list in [&mut state.settings, &mut state.variables, &mut state.functions, &mut state.aliases] {
+        list.retain(|it| !it.text().contains(&0));
+    }
+    let mut script = shell.script(&state, None);
+    if script.len() > INLINE_LIMIT {
+        // Variables name hooks, which name functions in turn.
+        let texts: Vec<&[u8]> = state.variables.iter().map(Definition::text).chain([line, b"chpwd"]).collect();
+        let reached = CallGraph::of(&state).reached_from(&texts.join(&b' '));
+        state.functions = reached.into_iter().filter_map(|place| state.functions.get(place).cloned()).collect();
+        script = shell.script(&state, None);
+    }
+    if script.len() > INLINE_LIMIT {
+        return too_large(state.program, INLINE_LIMIT >> 10);
+    }
+    Restored { start: Some(start(shell, Script::Inline(&script), request)), program: state.program, diagnostics }
+}
+
+fn withheld(state: &ShellState) -> Vec<(OsString, Diagnostic)> {
+    let warning = |name: &OsString| {
+        let message = format!("{} is left out, because it holds a value that `shell.deny` matches", bytes::shown(name));
+        let fix = "Have it read the variable when it runs";
+        (name.clone(), Diagnostic::warning("function-not-restored", message).with_fix(fix))
+    };
+    state.withheld.iter().map(warning).collect()
+}
+
+fn named_in(line: &[u8], missing: Vec<(OsString, Diagnostic)>) -> Vec<Diagnostic> {
+    let named = missing.into_iter().filter(|(name, _)| calls::words(line).any(|word| word == bytes::of(name)));
+    named.map(|(_, warning)| warning).collect()
+}
+
+fn too_large(program: PathBuf, limit: usize) -> Restored {
+    let message = format!("the shell's functions, aliases and variables are past the limit of {limit} KiB");
+    let failure = Diagnostic::failure("shell-state-too-large", message).and("the line runs without them");
+    Restored { program, start: None, diagnostics: vec![failure] }
+}

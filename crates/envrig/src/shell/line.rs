@@ -1,0 +1,29 @@
+//! Running a command line in a shell that has nothing but its environment.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::process::Command;
+
+/// Adds to `command` what makes `program` run `line` with no start-up file. `arguments` are `$0` and the rest.
+pub(crate) fn add(command: &mut Command, program: &Path, line: &OsStr, arguments: &[OsString]) {
+    let family = super::family(program);
+    #[cfg(windows)]
+    if family == "cmd" {
+        // cmd takes all between the outer quotes as it is, and has no arguments.
+        let mut quoted = OsString::from("\"");
+        quoted.extend([line, "\"".as_ref()]);
+        std::os::windows::process::CommandExt::raw_arg(command.args(["/d", "/s", "/c"]), quoted);
+        return;
+    }
+    let shell = super::named(&family).unwrap_or(&super::posix::Posix);
+    command.args(shell.line_flags()).arg(line);
+    if family == "bash" {
+        command.env_remove("BASH_ENV");
+    }
+    if shell.takes_a_name() {
+        command.args(arguments);
+    } else if !matches!(family.as_str(), "pwsh" | "powershell") {
+        // PowerShell would run them as part of the line.
+        command.args(arguments.iter().skip(1));
+    }
+}

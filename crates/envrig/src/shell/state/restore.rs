@@ -1,0 +1,124 @@
+//! Starting a shell with a saved state in place of its start-up files.
+//!
+//! The code that does it travels in variables, never in arguments, which other users can read. Usually it only sources
+//! a script. Where nothing may be stored, it is that script.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::process::Command;
+
+use super::{Definition, ShellState};
+use crate::model::bytes;
+use crate::model::vars::Vars;
+use crate::shell::ShellCommand;
+use crate::shell::template::Quote;
+
+/// The file that makes bash and zsh run the code before they read the line. zsh decides its name.
+pub(crate) const LOADER: &str = ".zshenv";
+pub(crate) const LOADER_CODE: &[u8] = b"builtin eval \"$__ENVRIG_0\"";
+/// Linux takes 128 KiB for one variable.
+const PIECE: usize = 100 << 10;
+
+/// How one shell's state is restored.
+pub(crate) trait RestoreSupport: Sync {
+    /// Code that defines all of `state`.
+    ///
+    /// With a folder, every function is known to parse, and each one with a [`file_of`](Self::file_of) is there.
+    /// Without one, a function that does not parse costs only itself, and a [`complaint`] on stderr.
+    fn script(&self, state: &ShellState, folder: Option<&Path>) -> Vec<u8>;
+
+    /// The name of a file of its own, for a function that is loaded only when it is needed.
+    fn file_of(&self, _function: &Definition) -> Option<String> {
+        None
+    }
+
+    /// The arguments that run a script file, and no start-up file.
+    fn script_flags(&self) -> &'static [&'static str];
+
+    /// A command that compiles `script` into the file of that name with [`COMPILED`] added.
+    fn compiler(&self, _program: &Path, _script: &Path) -> Option<Command> {
+        None
+    }
+
+    fn remove_aliases(&self, state: &mut ShellState) {
+        state.aliases.clear();
+    }
+
+    fn start(&self, start: &Start) -> ShellCommand;
+}
+
+/// What a compiled script's name ends with. The shell finds it under the script's own name.
+pub(crate) const COMPILED: &str = ".zwc";
+
+pub(crate) enum Script<'a> {
+    /// In the folder that has the [`LOADER`] too. `wanted` are the function files to load at once.
+    Stored {
+        file: &'a Path,
+        wanted: &'a [&'a str],
+    },
+    Inline(&'a [u8]),
+}
+
+/// One command line to run.
+pub(crate) struct Start<'a> {
+    pub script: Script<'a>,
+    pub env: &'a Vars,
+    pub line: &'a OsStr,
+    /// `$0`, then the arguments.
+    pub arguments: &'a [OsString],
+}
+
+impl Start<'_> {
+    /// The folder with the [`LOADER`].
+    pub(in crate::shell) fn folder(&self) -> Option<&Path> {
+        match self.script {
+            Script::Stored { file, .. } => file.parent(),
+            Script::Inline(_) => None,
+        }
+    }
+
+    /// The variables that carry `before` and then the script, and a word that expands to all of it. The code first
+    /// removes them with `unset`.
+    pub(in crate::shell) fn carry(
+        &self,
+        before: &[u8],
+        unset: &str,
+        quote: Quote,
+    ) -> (Vec<(String, OsString)>, String) {
+        let code = match self.script {
+            Script::Stored { file, .. } => [before, b"\nbuiltin source ", &quote(bytes::of(file))].concat(),
+            Script::Inline(script) => [before, b"\n", script].concat(),
+        };
+        let (mut pieces, mut rest) = (Vec::new(), &code[..]);
+        while !rest.is_empty() {
+            // Not inside a character, so that each piece is text if the whole is.
+            let is_boundary = |at: &usize| rest.get(*at).is_none_or(|byte| byte & 0xc0 != 0x80);
+            let end = (PIECE..PIECE + 4).find(is_boundary).unwrap_or(PIECE).min(rest.len());
+            pieces.push(rest[..end].to_vec());
+            rest = &rest[end..];
+        }
+        let names: Vec<String> = (0..pieces.len()).map(|number| format!("__ENVRIG_{number}")).collect();
+        pieces[0].splice(..0, format!("{unset} {}\n", names.join(" ")).into_bytes());
+        let word = format!("\"${}\"", names.join("$"));
+        (names.into_iter().zip(pieces.into_iter().map(bytes::os)).collect(), word)
+    }
+
+    /// For bash and zsh: a statement that gives `name` its value in the environment again.
+    pub(in crate::shell) fn give_back(&self, name: &str) -> Vec<u8> {
+        match self.env.get(name) {
+            Some(value) => [name.as_bytes(), b"=", &crate::shell::posix::quote(bytes::of(value)), b"\n"].concat(),
+            None => format!("builtin unset {name}\n").into_bytes(),
+        }
+    }
+}
+
+/// The line that a script prints for a function that does not parse.
+pub(crate) fn complaint(name: &OsStr) -> String {
+    format!("envrig: the function {} cannot be restored", bytes::shown(name))
+}
+
+/// Appends the parts, and a line break.
+pub(in crate::shell) fn push_line(script: &mut Vec<u8>, parts: &[&[u8]]) {
+    script.extend(parts.concat());
+    script.push(b'\n');
+}

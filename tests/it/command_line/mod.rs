@@ -1,0 +1,201 @@
+//! `run -c`: a command line with the user's functions and aliases, and no start-up.
+
+mod oracle;
+mod storage;
+
+use std::os::unix::process::ExitStatusExt;
+
+use crate::support::{Home, binary, find, finish, need, need_or_continue, next_line, rc_of};
+
+const SHELLS: [&str; 3] = ["bash", "zsh", "fish"];
+
+/// A home whose start-up counts itself, and is `posix` or `fish`.
+fn home_with(shell: &str, posix: &str, fish: &str) -> Option<Home> {
+    let home = Home::new(find(shell)?);
+    home.write(rc_of(shell), &format!("echo >>@STARTS@\n{}\n", if shell == "fish" { fish } else { posix }));
+    Some(home)
+}
+
+/// What the line prints. It must succeed, with nothing on stderr.
+#[track_caller]
+fn run(home: &Home, line: &str) -> String {
+    let output = home.envrig(&["run", "-c", line]).ok();
+    assert_eq!(output.err, "");
+    output.out
+}
+
+#[test]
+fn the_state_comes_from_the_layers_own_start_and_goes_out_of_date_with_it() {
+    for shell in SHELLS {
+        let (posix, fish) = ("word=one; say() { echo $word; }", "set word one; function say; echo $word; end");
+        let Some(home) = home_with(shell, &format!("{posix}; alias s=say"), &format!("{fish}; alias s=say")) else {
+            continue;
+        };
+        home.vars(&[]);
+        let starts = home.starts();
+        assert_eq!((run(&home, "s | tr o O").as_str(), home.starts()), ("One\n", starts), "{shell}");
+        let nested = home.envrig(&["run", "--", "@ENVRIG@", "-c", "say"]).ok().out;
+        assert_eq!((nested.as_str(), home.starts()), ("one\n", starts), "{shell}");
+        assert_eq!(home.envrig(&["run", "--only", "PATH", "-c", "say"]).ok().out, "one\n", "{shell}");
+        home.write(rc_of(shell), "alias s='echo two'\n");
+        assert_eq!(run(&home, "s"), "two\n", "{shell}");
+    }
+}
+
+#[test]
+fn no_start_up_file_runs_so_the_project_and_the_options_win() {
+    for shell in SHELLS {
+        let (posix, fish) = ("A=rc B=rc C=rc; export D=rc", "set A rc; set B rc; set C rc; set -x D rc");
+        let Some(mut home) = home_with(shell, posix, fish) else { continue };
+        let always = "echo >>@STARTS@; export D=always\n";
+        home.write("always", always).write(".zshenv", always).write(".bashrc", always);
+        home.set("BASH_ENV", home.join("always")).write("app/.env", "A=project\nD=project\n");
+        home.envrig(&["allow", "-C", "app"]).ok();
+        let starts = home.starts();
+        let line = r#"echo "$A $B [$C] $D $BASH_ENV [$ZDOTDIR]"; env | grep -i ^__envrig; true"#;
+        let output = home.envrig(&["run", "-C", "app", "--set", "B=option", "--unset", "C", "-c", line]).ok();
+        assert_eq!(output.out, home.fill("project option [] project @HOME@/always []\n"), "{shell}");
+        assert_eq!((home.starts(), run(&home, "echo $A $B $C").as_str()), (starts, "rc rc rc\n"), "{shell}");
+    }
+}
+
+#[test]
+fn it_becomes_the_shell_and_no_hook_or_trap_runs() {
+    let bash = "echo banner; PROMPT_COMMAND='echo hook'; trap 'echo trap' EXIT TERM ERR; HISTFILE=~/history";
+    let zsh = "echo banner; precmd() { echo hook }; zshexit() { echo trap }; TRAPTERM() { echo trap }
+        TRAPZERR() { echo trap }; zshexit_functions=(precmd); HISTFILE=~/history SAVEHIST=9";
+    let fish = "echo banner; function a --on-event fish_exit; echo trap; end; function b -s TERM; echo trap; end";
+    for (shell, rc) in [("bash", bash), ("zsh", zsh), ("fish", fish)] {
+        let Some(home) = home_with(shell, rc, rc) else { continue };
+        let output = home.envrig(&["-c", "false; echo out; echo err >&2; exit 7"]);
+        assert_eq!((output.status, output.out.as_str(), output.err.as_str()), (Some(7), "out\n", "err\n"), "{shell}");
+        let pid = if shell == "fish" { "$fish_pid" } else { "$$" };
+        let mut child = home.command(binary()).args(["-c", &format!("echo {pid}; sleep 60; :")]).spawn().unwrap();
+        assert_eq!(next_line(child.stdout.as_mut().unwrap()), child.id().to_string(), "{shell}");
+        rustix::process::kill_process(rustix::process::Pid::from_child(&child), rustix::process::Signal::TERM).unwrap();
+        assert_eq!(child.wait().unwrap().signal(), Some(libc::SIGTERM), "{shell}");
+        assert!(!home.join("history").exists());
+    }
+}
+
+#[test]
+fn arguments_stay_text_and_lines_keep_their_numbers() {
+    for shell in ["bash", "zsh"] {
+        let Some(home) = home_with(shell, "", "") else { continue };
+        let output = home.envrig(&["-c", "--", "echo \"$0|$1|$2\"\necho $LINENO", "name", "$(a); b", "--json"]).ok();
+        assert_eq!(output.out, "name|$(a); b|--json\n2\n", "{shell}");
+        assert_eq!(home.envrig(&["-q", "-C", "/", "-c", "pwd"]).ok().out, "/\n");
+    }
+    let Some(home) = home_with("fish", "", "") else { return };
+    assert_eq!(home.envrig(&["-c", "string join '|' -- $argv", "name", "(a); b", "-l"]).ok().out, "(a); b|-l\n");
+}
+
+#[test]
+fn cd_fires_the_folder_hooks() {
+    let bash = r#"cd() { builtin cd "$@" && echo "in $PWD"; }"#;
+    let zsh = "entered() { echo in $PWD }; chpwd_functions+=(entered)";
+    let fish = "function entered --on-variable PWD; echo in $PWD; end";
+    for (shell, rc) in [("bash", bash), ("zsh", zsh), ("fish", fish)] {
+        let Some(home) = home_with(shell, rc, rc) else { continue };
+        assert_eq!(run(&home, "cd /usr"), "in /usr\n", "{shell}");
+    }
+}
+
+#[test]
+fn no_aliases_keeps_the_functions() {
+    for shell in SHELLS {
+        let posix = "alias cat='echo pager' head='echo pager'; hello() { echo hello; }";
+        let Some(home) = home_with(shell, posix, "alias cat='echo pager'; function hello; echo hello; end") else {
+            continue;
+        };
+        home.write(".config/fish/functions/head.fish", "function head --description 'alias head=x'\necho pager\nend\n");
+        assert_eq!(run(&home, "hello | cat; hello | head"), "pager\npager\n", "{shell}");
+        let output = home.envrig(&["run", "--no-aliases", "-c", "hello | cat; hello | head"]).ok();
+        assert_eq!(output.out, "hello\nhello\n", "{shell}");
+    }
+}
+
+#[test]
+fn a_bash_function_that_the_line_does_not_name_loads_when_it_is_called() {
+    let rc = r#"shopt -s extglob
+        late_one() { local before=$?; case $1 in +([a-z])|[0-9]) echo "$before, then a number, in $FUNCNAME";; esac; return 3; }
+        shopt -u extglob; alias echo='echo aliased'"#;
+    let Some(mut home) = home_with("bash", rc, "") else { return };
+    let line = "n=late; (exit 5); ${n}_one 1; echo $?; shopt -q extglob || ${n}_one 2; :";
+    let expected = "5, then a number, in late_one\naliased 3\n1, then a number, in late_one\n";
+    assert_eq!(run(&home, line), expected);
+    let output = home.envrig(&["-c", "@ENVRIG@ cache clear >/dev/null; n=late; ${n}_one 1"]);
+    assert!(output.status == Some(125) && output.err.contains("late_one was removed"), "{output:?}");
+    // In this mode bash reads no BASH_ENV.
+    home.set("POSIXLY_CORRECT", "1");
+    assert!(run(&home, "late_one 1; :").contains("a number"));
+}
+
+#[test]
+fn a_function_that_cannot_be_restored_costs_only_itself() {
+    // zsh prints this body with one quote too few.
+    let rc = "setopt rc_quotes\nbroken() { echo 'it''s' }\ngood() { echo 'good' }";
+    let Some(home) = home_with("zsh", rc, "") else { return };
+    let first = home.envrig(&["-c", "good"]).ok();
+    assert!(first.out == "good\n" && first.err.contains("function broken cannot be restored"), "{first:?}");
+    assert_eq!(run(&home, "good"), "good\n");
+    assert!(home.envrig(&["-c", "broken"]).err.contains("cannot be restored"));
+    home.settings("[cache]\nstore_values = false\n");
+    let inline = home.envrig(&["-c", "good"]).ok();
+    assert!(inline.out == "good\n" && inline.err.contains("function broken cannot be restored"), "{inline:?}");
+}
+
+#[test]
+fn another_shell_runs_the_line_with_the_variables_alone() {
+    for (shell, rc, line) in [
+        ("dash", "export A=1", "echo $A"),
+        ("tcsh", "setenv A 1", "echo $A"),
+        ("nu", "$env.A = '1'", "print $env.A"),
+        ("pwsh", "$env:A = '1'", "echo $env:A"),
+        ("elvish", "set E:A = 1", "echo $E:A"),
+        ("xonsh", "$A = '1'", "echo $A"),
+    ] {
+        let home = Home::new(need_or_continue!(shell));
+        home.write(rc_of(shell), &format!("{rc}\n"));
+        assert_eq!(home.envrig(&["-c", line]).ok().out, "1\n", "{shell}");
+        assert_eq!(home.envrig(&["run", "--set", "A=2", "-c", line]).ok().out, "2\n", "{shell}");
+    }
+}
+
+#[test]
+fn it_serves_as_the_shell_of_make_node_and_python() {
+    let Some(home) = home_with("bash", "hello() { echo hello; }", "") else { return };
+    home.write("Makefile", "SHELL = @ENVRIG@\nall:\n\t@hello\n").write(".bashrc", "echo from bashrc\n");
+    let node = "process.stdout.write(require('child_process').execSync('hello', { shell: '@ENVRIG@' }))";
+    let python = "import subprocess; subprocess.run('hello', shell=True, executable='@ENVRIG@')";
+    for (program, arguments) in [("make", ["-s", "all"]), ("node", ["-e", node]), ("python3", ["-c", python])] {
+        let mut command = home.command(need_or_continue!(program));
+        assert_eq!(finish(command.args(arguments.map(|it| home.fill(it)))).ok().out, "hello\n", "{program}");
+    }
+}
+
+#[test]
+fn run_and_summary_tell_of_functions() {
+    let home = Home::new(need!("zsh"));
+    home.write(".zshrc", "nvm() { : }\nconda() { : }\nmine() { : }\nalias gst='git status'\n");
+    let function = home.envrig(&["run", "--", "nvm", "use"]);
+    assert!(function.status == Some(127) && function.err.contains("a function") && function.err.contains("run -c"));
+    assert!(home.envrig(&["run", "--", "gst"]).err.contains("an alias"));
+    assert!(!home.envrig(&["run", "--", "neither"]).err.contains("run -c"));
+    assert!(home.envrig(&["summary"]).ok().out.contains("shell_functions = \"conda, nvm\"\n"));
+}
+
+#[test]
+fn the_library_gives_a_command() {
+    let Some(home) = home_with("zsh", "greet() { echo hello $1 }", "") else { return };
+    let rig = home.builder().build().unwrap();
+    let environment = rig.resolve(&home.path).unwrap();
+    let line = envrig::CommandLine::new("greet $1").args(["name", "you"]);
+    for starts in [1, 2] {
+        let mut prepared = rig.command_line(&environment, &line).unwrap();
+        assert_eq!((prepared.command.output().unwrap().stdout, home.starts()), (b"hello you\n".to_vec(), starts));
+        rig.clear_cache().unwrap();
+    }
+    let error = rig.command_line(&environment, &envrig::CommandLine::new("a\0")).unwrap_err();
+    assert_eq!(error.kind(), envrig::ErrorKind::InvalidInput);
+}
