@@ -77,20 +77,19 @@ impl RestoreSupport for Zsh {
 
 fn define(script: &mut Vec<u8>, function: &Definition, is_checked: bool) {
     let (name, body) = (quote(function.name()), function.text());
-    if !is_checked {
-        // An assignment to `functions` only parses, so no part of a damaged text runs.
-        let assignment = quote(
-            &[b"builtin set -- ", &name[..], b"; functions[$1]=", &quote(body), b"; (( $+functions[$1] ))"].concat(),
-        );
-        let complaint = quote(complaint(&function.name).as_bytes());
-        push_line(
-            script,
-            &[b"() { builtin eval ", &assignment, b" } 2>/dev/null || builtin print -ru2 -- ", &complaint],
-        );
-    } else if body.starts_with(b"{") {
-        // It has redirections of its own, after its braces.
-        push_line(script, &[&name, b" () ", body]);
-    } else {
-        push_line(script, &[&name, b" () {\n", body, b"\n}"]);
+    // With redirections of its own, it has its braces already.
+    let has_braces = body.starts_with(b"{");
+    let whole =
+        if has_braces { [&name, &b" () "[..], body].concat() } else { [&name, &b" () {\n"[..], body, b"\n}"].concat() };
+    if is_checked {
+        return push_line(script, &[&whole]);
     }
+    // An assignment to `functions` only parses, so no part of a damaged text runs.
+    let mut attempt = [b"functions[$1]=", &quote(body)[..], b"; (( $+functions[$1] ))"].concat();
+    if has_braces {
+        attempt.extend([b" && builtin eval -- ", &quote(&whole)[..]].concat());
+    }
+    let complaint = quote(complaint(&function.name).as_bytes());
+    let call = [b"() { builtin eval ", &quote(&attempt)[..], b" } ", &name].concat();
+    push_line(script, &[&call, b" 2>/dev/null || builtin print -ru2 -- ", &complaint]);
 }
