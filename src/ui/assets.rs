@@ -31,7 +31,7 @@ pub fn file(path: &str) -> Option<Response> {
         "icon.svg" "styles/base.css" "styles/parts.css" "styles/views.css"
         "main.js" "server.js" "dom.js" "parts.js" "state.js" "theme.js" "variables.js"
         "views/environment.js" "views/deny.js" "views/folder.js" "views/health.js" "views/terminals.js"
-        "views/shells.js" "pane/pane.js" "pane/connection.js" "pane/emulator.js"
+        "views/project.js" "views/layers.js" "views/shells.js" "pane/pane.js" "pane/connection.js" "pane/emulator.js" "pane/status.js"
         "vendor/xterm.mjs" "vendor/xterm.css" "vendor/addon-fit.mjs" "vendor/LICENSE-xterm" "vendor/LICENSE-addon-fit"
     };
     let kind = match path.rsplit_once('.').unwrap_or_default().1 {

@@ -49,9 +49,11 @@ async fn tell(server: Arc<Server>, mut socket: WebSocket) -> Option<()> {
             _ = ticks.tick() => {
                 let (server, folder) = (Arc::clone(&server), chosen.as_ref().map(|(folder, _)| folder.clone()));
                 let now = tokio::task::spawn_blocking(move || stamps_of(&server, folder.as_deref())).await.ok()?;
-                if !take_in(&mut stamps, now) {
+                // A layer that goes out of date is news too: the page then says that it is loading.
+                if now == stamps {
                     continue;
                 }
+                stamps = now;
                 "environment"
             }
             message = socket.recv() => {
@@ -72,10 +74,4 @@ fn stamps_of(server: &Server, folder: Option<&Path>) -> [Stamp; 2] {
         |found: Environment| (found.settings().clone(), found.layers().iter().map(|it| it.computed_at()).collect());
     let cached = |folder: &Path, options: Options| server.rig().cached(folder, &options).ok().flatten().map(stamp);
     [cached(server.any_folder(), Options::new().project(false)), folder.and_then(|it| cached(it, server.options()))]
-}
-
-/// Whether there is news.
-fn take_in(known: &mut [Stamp; 2], now: [Stamp; 2]) -> bool {
-    let news = known.iter_mut().zip(now).filter(|(known, now)| now.is_some() && **known != *now);
-    news.map(|(known, now)| *known = now).count() > 0
 }

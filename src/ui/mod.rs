@@ -12,6 +12,7 @@ mod panes;
 mod reply;
 mod routes;
 
+use std::hash::RandomState;
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
@@ -40,6 +41,9 @@ pub struct Start<'a> {
 
 struct Server {
     host: Host,
+    bare_rig: Option<Rig>,
+    /// For fingerprints that reach the page.
+    hash_key: RandomState,
     /// `127.0.0.1:PORT`.
     address: String,
     key: AuthKey,
@@ -93,6 +97,8 @@ pub fn serve(host: Host, start: &Start) -> Outcome {
     log.write(&format!("serving on {address}"));
     let server = Arc::new(Server {
         host: host.with_local_url(&format!("http://{address}"))?,
+        bare_rig: api::origins::bare_rig(),
+        hash_key: RandomState::new(),
         address,
         key: AuthKey::generate()?,
         links: Links::default(),

@@ -10,7 +10,7 @@ use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 
-use super::api::{self, environment, folder, health, settings, terminals};
+use super::api::{self, environment, folder, health, review, settings, terminals};
 use super::reply::{Arguments, Json, Refusal, Reply};
 use super::{MESSAGE_LIMIT, Server, assets, changes, guard, panes};
 
@@ -47,12 +47,14 @@ async fn route(server: Arc<Server>, mut request: Parts, body: Body) -> Result<Re
         ("POST", "settings/deny/preview") => settings::preview_deny_patterns,
         ("POST", "settings/default-shell") => settings::choose_default_shell,
         ("POST", "folder") => folder::report,
+        ("POST", "folder/files") => review::files,
         ("POST", "folder/allow") => folder::allow,
         ("POST", "folder/deny") => folder::deny,
         ("POST", "folder/evaluate") => folder::evaluate,
         ("POST", "folder/complete") => folder::complete,
         ("POST", "doctor") => health::doctor,
         ("POST", "profile") => health::profile,
+        ("GET", "profile/inputs") => health::profile_inputs,
         ("POST", "summary") => health::summary,
         ("GET", "shells") => terminals::shells,
         ("GET", "panes") => terminals::list,

@@ -77,8 +77,11 @@ export class Home {
 }
 
 export class Server {
-  constructor(home, args = ["--no-open"]) {
-    this.process = spawn(home.binary, ["ui", "--quiet", ...args], {
+  /** With `fromShell`, an interactive login shell runs its start-up files first, as in a terminal. */
+  constructor(home, args = ["--no-open"], fromShell = false) {
+    const shell = fromShell ? [home.env.SHELL, "-lic", 'exec "$0" "$@"'] : [];
+    const [program, ...rest] = [...shell, home.binary, "ui", "--quiet", ...args];
+    this.process = spawn(program, rest, {
       ...home.options,
       stdio: ["pipe", "pipe", "inherit"],
     });
@@ -102,9 +105,9 @@ export class Server {
 }
 
 /** Starts a server and opens a tab, both for the length of the test. A broken policy or a script's error fails it. */
-export async function start(t, browser, { files, env, args, ...contextOptions } = {}) {
+export async function start(t, browser, { files, env, args, fromShell, ...contextOptions } = {}) {
   const home = new Home(files, env);
-  const server = new Server(home, args);
+  const server = new Server(home, args, fromShell);
   const permissions = ["clipboard-read", "clipboard-write"];
   const context = await browser.newContext({ viewport: { width: 1280, height: 900 }, permissions, ...contextOptions });
   context.setDefaultTimeout(PATIENCE);

@@ -1,11 +1,13 @@
 //! The Environment view: what the shell adds to the launch.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 
 use envrig::json::{Report, Variable};
-use envrig::{Change, Effect, Layer, Options, Pattern};
+use envrig::{Effect, Layer, Options, Pattern};
 use serde::Serialize;
 
+use super::origins::Origins;
 use super::settings::patterns_in_file;
 use crate::output::json;
 use crate::ui::Server;
@@ -44,13 +46,13 @@ pub fn report(server: &Server, arguments: &Arguments) -> Reply {
     let changes_of = |name: &'static str| {
         environment.layers().iter().filter(move |layer| layer.name() == name).flat_map(Layer::changes)
     };
-    let listed = |mut changes: Vec<&Change>| -> Vec<Variable> {
-        changes.sort_by_key(|change| change.name());
-        changes.dedup_by_key(|change| change.name());
-        changes.iter().map(|change| Variable::new(&environment, change.name(), values)).collect()
-    };
-    let (forwarded, held_back): (Vec<_>, Vec<_>) =
-        changes_of(Layer::SHELL).partition(|change| change.effect() == Effect::Set);
+    let origins = Origins::of(server, &environment);
+    let listed = |names: &BTreeSet<&OsStr>| names.iter().map(|name| origins.variable(name, values)).collect();
+    let (mut forwarded, mut held_back) = (origins.repeated_names(), BTreeSet::new());
+    for change in changes_of(Layer::SHELL).chain(changes_of(Layer::DENY)) {
+        let list = if change.effect() == Effect::Set { &mut forwarded } else { &mut held_back };
+        list.insert(change.name());
+    }
     let inherited = |(name, value): (&OsStr, &OsStr)| {
         let value = values.shows(name).then(|| json::string(value));
         Inherited { name: json::string(name), is_set: true, value, causes: [] }
@@ -61,9 +63,9 @@ pub fn report(server: &Server, arguments: &Arguments) -> Reply {
         enabled: settings.shell.enabled,
         path_source: environment.path_source().as_str(),
         settings_file: json::string(environment.settings_file()),
-        forwarded: listed(forwarded),
-        held_back: listed(held_back.into_iter().chain(changes_of(Layer::DENY)).collect()),
-        inherited: environment.inherited().map(inherited).collect(),
+        forwarded: listed(&forwarded),
+        held_back: listed(&held_back),
+        inherited: environment.inherited().filter(|(name, _)| !forwarded.contains(name)).map(inherited).collect(),
         deny: &own,
         deny_elsewhere: elsewhere.collect(),
         built_in_deny: envrig::built_in_deny_list().map(|(pattern, reason)| Rule { pattern, reason }).collect(),
@@ -72,6 +74,6 @@ pub fn report(server: &Server, arguments: &Arguments) -> Reply {
 }
 
 pub fn reload(server: &Server, _: &Arguments) -> Reply {
-    server.rig().reload(server.any_folder(), &Options::new().project(false))?;
-    Ok(Json::empty())
+    let environment = server.rig().reload(server.any_folder(), &Options::new().project(false))?;
+    Ok(Json::of(&envrig::json::reload(&environment)))
 }

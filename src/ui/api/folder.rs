@@ -1,16 +1,20 @@
 //! The Folder view: a project's layers, and the permission to load them.
 
 use std::path::{Path, PathBuf, is_separator};
+use std::time::Duration;
 
 use envrig::json::{PathEntry, Project, Report, Variable};
 use envrig::{Effect, Layer};
 use serde::Serialize;
 
-use super::touched_names;
-use crate::output::json;
+use super::origins::Origins;
+use super::{review, touched_names};
+use crate::output::{json, text};
 use crate::ui::Server;
 use crate::ui::reply::{Arguments, Json, Refusal, Reply};
 
+/// How long a `quick` request waits for a layer.
+const QUICKLY: Duration = Duration::from_millis(400);
 const COMPLETIONS: usize = 50;
 /// Completing stays quick in a folder of millions.
 const ENTRIES_READ: usize = 20_000;
@@ -19,8 +23,15 @@ const ENTRIES_READ: usize = 20_000;
 struct View<'a> {
     folder: String,
     project: Project,
+    /// See [`review::revision`].
+    revision: String,
+    /// Whether a layer still runs, so that this answer is incomplete or old.
+    loading: bool,
+    shell_enabled: bool,
     layers: Vec<LayerCounts<'a>>,
     variables: Vec<Variable>,
+    /// The names among those whose value the launch had already.
+    repeated: Vec<String>,
     path: Vec<CheckedEntry>,
 }
 
@@ -30,12 +41,19 @@ struct LayerCounts<'a> {
     set: usize,
     unset: usize,
     denied: usize,
+    failed: bool,
 }
 
 impl<'a> From<&'a Layer> for LayerCounts<'a> {
     fn from(layer: &'a Layer) -> Self {
         let count = |effect| layer.changes().iter().filter(|change| change.effect() == effect).count();
-        Self { name: layer.name(), set: count(Effect::Set), unset: count(Effect::Unset), denied: count(Effect::Denied) }
+        Self {
+            name: layer.name(),
+            set: count(Effect::Set),
+            unset: count(Effect::Unset),
+            denied: count(Effect::Denied),
+            failed: layer.has_failed(),
+        }
     }
 }
 
@@ -52,27 +70,50 @@ struct Completions {
 }
 
 pub fn report(server: &Server, arguments: &Arguments) -> Reply {
-    let environment = server.rig().resolve_with(chosen(server, arguments)?, &server.options())?;
-    let project = server.rig().project(environment.folder())?;
+    let folder = chosen(server, arguments)?;
+    let project = server.rig().project(&folder)?;
+    let options = if arguments.is_set("quick") { server.options().deadline(QUICKLY) } else { server.options() };
+    let environment = server.rig().resolve_with(folder, &options)?;
+    let (late, mut diagnostics): (Vec<_>, Vec<_>) =
+        environment.diagnostics().iter().cloned().partition(|it| it.code() == "deadline-passed");
+    diagnostics.extend(project.diagnostics.iter().filter(|it| !environment.diagnostics().contains(it)).cloned());
+
+    let (origins, values) = (Origins::of(server, &environment), json::values(arguments.is_set("values")));
+    let mut names = touched_names(&environment);
+    let repeated = origins.repeated_names();
+    names.extend(&repeated);
     let checked = |entry: &envrig::PathEntry| CheckedEntry {
         entry: entry.into(),
         exists: environment.folder().join(&entry.folder).is_dir(),
     };
-    let variable = |name| Variable::new(&environment, name, json::values(arguments.is_set("values")));
     let view = View {
         folder: json::string(environment.folder()),
         project: envrig::json::project(&project).into_fields(),
+        revision: review::revision(server, &project),
+        loading: !late.is_empty(),
+        shell_enabled: environment.settings().shell.enabled,
         layers: environment.layers().iter().map(LayerCounts::from).collect(),
-        variables: touched_names(&environment).into_iter().map(variable).collect(),
-        path: environment.explain_path().iter().map(checked).collect(),
+        variables: names.into_iter().map(|name| origins.variable(name, values)).collect(),
+        repeated: repeated.iter().map(json::string).collect(),
+        path: origins.path().iter().map(checked).collect(),
     };
-    let mut diagnostics = environment.diagnostics().to_vec();
-    diagnostics.extend(project.diagnostics.into_iter().filter(|it| !environment.diagnostics().contains(it)));
     Ok(Json::of(&Report::new(view, &diagnostics)))
 }
 
+/// With a `revision`, it allows only the text that the user was shown.
 pub fn allow(server: &Server, arguments: &Arguments) -> Reply {
-    Ok(decision(&server.rig().allow(chosen(server, arguments)?)?))
+    let folder = chosen(server, arguments)?;
+    let Some(shown) = arguments.optional_text("revision") else { return Ok(decision(&server.rig().allow(folder)?)) };
+    if review::revision(server, &server.rig().project(&folder)?) != shown {
+        return Err(review::stale());
+    }
+    let allowed = server.rig().allow(&folder)?;
+    // A save may have come between the check and the decision.
+    if review::revision(server, &server.rig().project(&folder)?) != shown {
+        server.rig().deny(&folder)?;
+        return Err(review::stale());
+    }
+    Ok(decision(&allowed))
 }
 
 pub fn deny(server: &Server, arguments: &Arguments) -> Reply {
@@ -99,7 +140,14 @@ pub fn complete(server: &Server, arguments: &Arguments) -> Reply {
 }
 
 pub(super) fn chosen(server: &Server, arguments: &Arguments) -> Result<PathBuf, Refusal> {
-    Ok(server.folder_from(arguments.text("folder")?))
+    let folder = server.folder_from(arguments.text("folder")?);
+    // A folder that cannot be entered would look like one without a project.
+    match folder.join(".").metadata() {
+        Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
+            Err(Refusal::bad_request(format!("cannot use the folder {}: {error}", text::plain(&folder))))
+        }
+        _ => Ok(folder),
+    }
 }
 
 fn decision(project: &envrig::Project) -> Json {

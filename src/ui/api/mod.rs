@@ -1,8 +1,10 @@
-//! One file for each view of the page. Each function runs on a thread that may block.
+//! One file for each view of the page, and for what they share. Each function runs on a thread that may block.
 
 pub mod environment;
 pub mod folder;
 pub mod health;
+pub mod origins;
+pub mod review;
 pub mod settings;
 pub mod terminals;
 

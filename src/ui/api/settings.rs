@@ -29,7 +29,7 @@ pub fn save_deny_patterns(server: &Server, arguments: &Arguments) -> Reply {
     let (patterns, before) = (arguments.texts("patterns")?, arguments.texts("before")?);
     edit(server, |file| {
         if patterns_of(file)? != before {
-            let message = "the deny patterns in the file have changed since you began. Revert to see them";
+            let message = "the deny patterns in the file have changed since you began";
             return Err(Refusal::new(StatusCode::CONFLICT, message));
         }
         Ok(file.set("shell.deny", &[toml_edit::Value::from_iter(patterns).to_string()])?)
@@ -44,6 +44,7 @@ struct Previews {
 #[derive(Serialize)]
 struct Preview {
     matches: Vec<String>,
+    removes_path: bool,
     error: Option<String>,
 }
 
@@ -57,9 +58,10 @@ pub fn preview_deny_patterns(server: &Server, arguments: &Arguments) -> Reply {
     let preview = |text: &str| match Pattern::new(text) {
         Ok(pattern) => Preview {
             matches: names.iter().filter(|name| pattern.matches(name)).map(json::string).collect(),
+            removes_path: pattern.matches("PATH"),
             error: None,
         },
-        Err(error) => Preview { matches: Vec::new(), error: Some(error.to_string()) },
+        Err(error) => Preview { matches: Vec::new(), removes_path: false, error: Some(error.to_string()) },
     };
     Ok(Json::of(&Previews { patterns: arguments.texts("patterns")?.into_iter().map(preview).collect() }))
 }

@@ -24,15 +24,12 @@ pub fn list(server: &Server, _: &Arguments) -> Reply {
 pub fn open(server: &Server, arguments: &Arguments) -> Reply {
     let options = PaneOptions::new().folder(chosen(server, arguments)?).project(server.has_project).show_warnings(true);
     let mut options = arguments.optional_text("shell").into_iter().fold(options, PaneOptions::shell);
-    if let Some((columns, rows)) = arguments.size() {
-        options = options.size(columns, rows);
-    }
     for (field, suffix) in [("agent", "AGENT_ID"), ("color", "AGENT_COLOR")] {
         if let Some(value) = arguments.optional_text(field) {
             options = options.env(server.host.contract().name(suffix), value);
         }
     }
-    Ok(Json::of(&server.panes.open(&server.host, &options)?.describe()))
+    Ok(Json::of(&server.panes.open(&server.host, options, arguments.size().unwrap_or((80, 24)))?.describe()))
 }
 
 pub fn close(server: &Server, arguments: &Arguments) -> Reply {

@@ -3,7 +3,7 @@
 /** @import { View } from "./types.js" */
 
 import { fill, h, icon } from "./dom.js";
-import { button, messageOf, notice, toasts, withCode } from "./parts.js";
+import { button, forgetFailure, messageOf, notice, toasts, withCode } from "./parts.js";
 import { ask, followChanges, logIn, Refusal, tokenInAddress } from "./server.js";
 import { on, short, state } from "./state.js";
 import { followTheme, themeSwitch } from "./theme.js";
@@ -43,6 +43,7 @@ function showViews() {
       link.ariaCurrent = view.element.hidden ? null : "page";
     }
     document.title = `${current()?.link.textContent} · envrig`;
+    forgetFailure();
     refresh();
   };
 
@@ -54,11 +55,14 @@ function showViews() {
 
   addEventListener("hashchange", navigate);
   addEventListener("keydown", focusSearch);
+  for (const name of ["click", "keydown"]) addEventListener(name, ignoreRepeats, { capture: true });
+  on("saved", forgetFailure);
   for (const topic of /** @type {const} */ (["environment", "folder", "values", "panes"])) on(topic, refresh);
   on("disconnected", () => {
     const message = "This tab has lost its server, so what it shows may be out of date.";
     const fix = "If `envrig ui` has stopped, its panes have ended. Start it again for a new link.";
-    const reconnect = button("Reconnect", () => location.reload());
+    // A reload without a server would only lose what the panes show.
+    const reconnect = button("Reconnect", () => ask("about").then(() => location.reload()));
     main.prepend(h("div", { class: "banner" }, notice({ message, fix, failure: true }, reconnect)));
   });
   navigate();
@@ -84,6 +88,19 @@ function focusSearch(event) {
   if (event.key !== "/" || isTyping || !(search instanceof HTMLElement)) return;
   event.preventDefault();
   search.focus();
+}
+
+/**
+ * A double click or a held key presses a button once. By the second press, another may have moved into its place.
+ * @param {Event} event
+ * @returns {void}
+ */
+function ignoreRepeats(event) {
+  const isHeld = event instanceof KeyboardEvent && event.repeat && event.key === "Enter";
+  const isRepeat = isHeld || (event instanceof MouseEvent && event.detail > 1);
+  if (!isRepeat || !(event.target instanceof Element && event.target.closest("button"))) return;
+  event.preventDefault();
+  event.stopPropagation();
 }
 
 /**

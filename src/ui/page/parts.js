@@ -6,21 +6,26 @@ import { fill, h, icon } from "./dom.js";
 import { ask } from "./server.js";
 import { short, withTilde } from "./state.js";
 
-const TOAST_MILLISECONDS = 3000;
+const TOAST_MILLISECONDS = { good: 3000, warning: 8000 };
 
 export const toasts = h("div", { class: "toasts", role: "status" });
 
 /**
- * Says how an action went. A failure stays until it is dismissed.
+ * Says how an action went. A failure stays until it is dismissed, or may be mended.
  * @param {string} message
- * @param {"good" | "failure"} [kind]
+ * @param {"good" | "warning" | "failure"} [kind]
  * @returns {void}
  */
 export function toast(message, kind = "good") {
-  const element = h("div", { class: `toast ${kind}` }, icon(kind), h("span", {}, sentence(message)));
-  if (kind === "good") setTimeout(() => element.remove(), TOAST_MILLISECONDS);
-  else element.append(iconButton("close", "Dismiss", () => element.remove()));
+  const element = h("div", { class: `toast ${kind}` }, icon(kind), h("span", {}, withCode(message)));
+  if (kind === "failure") element.append(iconButton("close", "Dismiss", () => element.remove()));
+  else setTimeout(() => element.remove(), TOAST_MILLISECONDS[kind]);
   toasts.replaceChildren(element);
+}
+
+/** @returns {void} */
+export function forgetFailure() {
+  toasts.querySelector(".failure")?.remove();
 }
 
 /**
@@ -40,6 +45,7 @@ export function messageOf(error) {
 export async function perform(control, action) {
   if (control.ariaBusy === "true" || control.ariaDisabled === "true") return;
   control.ariaBusy = "true";
+  forgetFailure();
   try {
     await action();
   } catch (error) {
@@ -192,7 +198,7 @@ export function folderField(id) {
   input.spellcheck = false;
   input.oninput = async () => {
     const typed = input.value;
-    const { folders } = await ask("folder/complete", { folder: typed }).catch(() => ({ folders: [] }));
+    const { folders } = await ask("folder/complete", { folder: typed.trimStart() }).catch(() => ({ folders: [] }));
     if (typed === input.value) offers.replaceChildren(...folders.map((value) => h("option", { value })));
   };
   return { input, element: h("div", { class: "with-icon" }, icon("folder"), input, offers) };
@@ -206,8 +212,13 @@ export class Loader {
   element = h("div", { class: "stack" });
   /** @type {Answer | undefined} */
   answer;
+  hasError = false;
   #shown = "";
-  #latest = 0;
+  #generation = 0;
+  /** @type {Promise<void> | undefined} */
+  #running;
+  /** @type {Promise<void> | undefined} */
+  #queued;
   #waiting;
   #load;
   #draw;
@@ -229,26 +240,48 @@ export class Loader {
    * @returns {void}
    */
   reset() {
-    this.#latest += 1;
+    this.#generation += 1;
+    this.#running = this.#queued = undefined;
     this.answer = undefined;
     this.#shown = "";
     fill(this.element, h("p", { class: "loading", role: "status" }, this.#waiting));
   }
 
   /**
+   * Asks again. A burst of calls makes one more request after the one on its way, and no queue of them.
+   * @returns {Promise<void>}
+   */
+  refresh() {
+    const generation = this.#generation;
+    if (this.#running) {
+      this.#queued ??= this.#running.then(() => {
+        if (generation !== this.#generation) return;
+        this.#queued = undefined;
+        return this.refresh();
+      });
+      return this.#queued;
+    }
+    this.#running = this.#ask().finally(() => {
+      if (generation === this.#generation) this.#running = undefined;
+    });
+    return this.#running;
+  }
+
+  /**
    * The old answer stays until the new one has come, and is left alone if they are the same.
    * @returns {Promise<void>}
    */
-  async refresh() {
-    const request = ++this.#latest;
+  async #ask() {
+    const generation = this.#generation;
     const outcome = await this.#load().then(
       (answer) => ({ answer, error: "" }),
       (error) => ({ answer: undefined, error: messageOf(error) }),
     );
     const shown = JSON.stringify(outcome);
-    if (request !== this.#latest || shown === this.#shown) return;
+    if (generation !== this.#generation || shown === this.#shown) return;
     this.#shown = shown;
     this.answer = outcome.answer;
+    this.hasError = outcome.answer === undefined;
     if (outcome.answer !== undefined) return this.redraw();
     const retry = button("Try again", () => this.refresh());
     fill(this.element, notice({ message: outcome.error, fix: null, failure: true }, retry));

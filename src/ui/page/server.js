@@ -74,7 +74,10 @@ export function followChanges() {
   };
   on("folder", tellFolder);
   socket.onopen = tellFolder;
-  socket.onmessage = ({ data }) => announce(data === "panes" ? "panes" : "environment");
+  socket.onmessage = ({ data }) => {
+    if (data !== "panes") announce("saved");
+    announce(data === "panes" ? "panes" : "environment");
+  };
   socket.onclose = () => announce("disconnected");
 }
 

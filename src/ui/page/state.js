@@ -2,7 +2,8 @@
 
 /** @import { About } from "./types.js" */
 
-/** @typedef {"environment" | "panes" | "folder" | "values" | "theme" | "disconnected"} Topic */
+/** `saved` is `environment` when the server says it, and not this page. */
+/** @typedef {"environment" | "saved" | "panes" | "folder" | "values" | "theme" | "disconnected"} Topic */
 
 const topics = new EventTarget();
 

@@ -58,12 +58,32 @@ export interface EnvironmentReport {
 
 export interface PatternPreview {
   matches: string[];
+  removes_path: boolean;
   error: string | null;
+}
+
+export interface ProjectFile {
+  path: string;
+  layer: string;
+  trust: string;
+}
+
+export interface Review {
+  revision: string;
+  files: { path: string; text: string; note: string | null }[];
+}
+
+export interface LayerCounts {
+  name: string;
+  set: number;
+  unset: number;
+  denied: number;
+  failed: boolean;
 }
 
 export interface Project {
   folders: string[];
-  files: { path: string; layer: string; trust: string }[];
+  files: ProjectFile[];
 }
 
 export interface PathEntry {
@@ -76,7 +96,11 @@ export interface PathEntry {
 export interface FolderReport {
   folder: string;
   project: Project;
-  layers: { name: string; set: number; unset: number; denied: number }[];
+  revision: string;
+  loading: boolean;
+  shell_enabled: boolean;
+  repeated: string[];
+  layers: LayerCounts[];
   variables: Variable[];
   path: PathEntry[];
   diagnostics: Diagnostic[];
@@ -133,24 +157,28 @@ export interface PaneReport {
   identity: { id: string; light: IdentityColors | null; dark: IdentityColors | null } | null;
   complaint: string | null;
   ended: string | null;
+  loading: boolean;
+  diagnostics: Diagnostic[];
 }
 
 /** The answer of each route under `/api/`. */
 export interface Routes {
   about: About;
   env: EnvironmentReport;
-  "env/reload": object;
+  "env/reload": { diagnostics: Diagnostic[] };
   "settings/shell-layer": object;
   "settings/deny": object;
   "settings/deny/preview": { patterns: PatternPreview[] };
   "settings/default-shell": object;
   folder: FolderReport;
+  "folder/files": Review;
   "folder/allow": { diagnostics: Diagnostic[] };
   "folder/deny": { diagnostics: Diagnostic[] };
   "folder/evaluate": object;
   "folder/complete": { folders: string[] };
   doctor: Checkup;
   profile: Profile;
+  "profile/inputs": { revision: string };
   summary: Summary;
   shells: Shells;
   panes: { panes: PaneReport[] };

@@ -3,7 +3,7 @@
 /** @import { Cause, Child, Origin, Variable } from "./types.js" */
 
 import { h, icon } from "./dom.js";
-import { badge, button, empty, placeText } from "./parts.js";
+import { badge, button, empty, placeText, withCode } from "./parts.js";
 import { announce, on, state, withTilde } from "./state.js";
 
 /** @returns {HTMLButtonElement} */
@@ -84,7 +84,7 @@ export function variableRow({ name, value, is_set, causes }, cells = {}) {
     {},
     icon("chevron"),
     h("span", { class: "name mono" }, name),
-    h("span", { class: "value" }, cells.value ?? valueIn(name === "PATH" && value ? withTilde(value) : value)),
+    h("span", { class: "value" }, cells.value ?? valueIn(isPath(name) && value ? withTilde(value) : value)),
     h("span", { class: "source" }, cells.source),
   );
   const history = causes.toReversed().map((cause) => causeRow(name, cause));
@@ -119,7 +119,7 @@ function causeRow(name, { origin, effect, value, reason, wins }) {
   const outcome = wins ? badge("wins", "good") : ["set", "unset"].includes(effect) && badge("overridden");
   const head = h("div", { class: "line" }, layerBadge(origin.layer), effect, placeOf(origin), outcome);
   const hasValue = effect === "set" && (value !== null || !isShown(name));
-  return h("li", {}, head, hasValue && valueText(name, value), reason && h("p", { class: "about" }, reason));
+  return h("li", {}, head, hasValue && valueText(name, value), reason && h("p", { class: "about" }, withCode(reason)));
 }
 
 /**
@@ -127,7 +127,16 @@ function causeRow(name, { origin, effect, value, reason, wins }) {
  * @returns {boolean}
  */
 function isShown(name) {
-  return state.showsValues || name.toUpperCase() === "PATH";
+  return state.showsValues || isPath(name);
+}
+
+/**
+ * Only Windows ignores the letter case of a name.
+ * @param {string} name
+ * @returns {boolean}
+ */
+export function isPath(name) {
+  return (state.about.separator === "\\" ? name.toUpperCase() : name) === "PATH";
 }
 
 /**

@@ -1,6 +1,7 @@
 //! The open panes. They belong to the server, so they outlive a reload of the tab.
 
 mod output;
+mod screen;
 mod session;
 pub mod socket;
 
@@ -46,7 +47,7 @@ impl Panes {
         found.ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "that pane is closed"))
     }
 
-    pub fn open(&self, host: &Host, options: &PaneOptions) -> Result<Arc<Session>, Refusal> {
+    pub fn open(&self, host: &Host, options: PaneOptions, size: (u16, u16)) -> Result<Arc<Session>, Refusal> {
         let may_open = lock(&self.may_open);
         if !*may_open {
             return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "the server is stopping"));
@@ -55,7 +56,7 @@ impl Panes {
             let message = format!("{LIMIT} panes may be open at most. Close one first");
             return Err(Refusal::new(StatusCode::TOO_MANY_REQUESTS, message));
         }
-        let session = Session::start(host, options, Arc::clone(&self.log))?;
+        let session = Session::start(host, options, size, Arc::clone(&self.log))?;
         lock(&self.sessions).push(Arc::clone(&session));
         self.changed.send_replace(());
         Ok(session)

@@ -1,64 +1,58 @@
-//! A pane's latest output, and how much of it the browser has drawn.
+//! A pane's output: the screen that a tab has drawn, and the bytes that no tab has drawn yet.
+//!
+//! Bytes go to the screen only once the tab confirms them. So both terminals change their size at the same byte, and a
+//! program's question to the terminal is answered exactly once.
 
 use std::collections::VecDeque;
 
-/// What a tab gets to see again after a reload.
-const KEPT: usize = 512 << 10;
-/// How far the pane may run ahead of the browser. With one more read it must fit in [`KEPT`].
+use super::screen::Screen;
+
+/// How far the pane may run ahead of the browser.
 const WINDOW: u64 = 256 << 10;
 const PIECE: usize = 64 << 10;
 
 /// Positions count the bytes since the pane opened.
-#[derive(Default)]
 pub struct Output {
-    bytes: VecDeque<u8>,
-    end: u64,
-    drawn: u64,
+    pub screen: Screen,
+    /// Where the screen is, and `undrawn` starts.
+    start: u64,
+    undrawn: VecDeque<u8>,
 }
 
 impl Output {
+    pub fn new(columns: u16, rows: u16) -> Self {
+        Self { screen: Screen::new(columns, rows), start: 0, undrawn: VecDeque::new() }
+    }
+
     pub fn push(&mut self, bytes: &[u8]) {
-        self.bytes.drain(..(self.bytes.len() + bytes.len()).saturating_sub(KEPT).min(self.bytes.len()));
-        self.bytes.extend(bytes);
-        self.end += bytes.len() as u64;
+        self.undrawn.extend(bytes);
     }
 
     pub fn start(&self) -> u64 {
-        self.end - self.bytes.len() as u64
+        self.start
     }
 
-    /// How many of the kept bytes some tab has drawn before.
-    pub fn drawn_before(&self) -> u64 {
-        self.drawn.saturating_sub(self.start())
+    pub fn end(&self) -> u64 {
+        self.start + self.undrawn.len() as u64
     }
 
     pub fn mark_drawn(&mut self, position: u64) {
-        self.drawn = self.drawn.max(position);
+        let drawn: Vec<u8> = self.undrawn.drain(..position.saturating_sub(self.start) as usize).collect();
+        self.screen.feed(&drawn);
+        self.start += drawn.len() as u64;
     }
 
-    /// Whether more output could push out what a viewer at `position` has yet to draw.
-    pub fn is_too_far_ahead_of(&self, position: u64) -> bool {
-        self.end - position >= WINDOW
+    /// For a pane that no tab shows.
+    pub fn make_room(&mut self) {
+        self.mark_drawn(self.end().saturating_sub(WINDOW));
     }
 
-    /// The next bytes from `position`, which must still be kept.
+    pub fn is_full(&self) -> bool {
+        self.undrawn.len() as u64 >= WINDOW
+    }
+
+    /// The next bytes from `position`, which must not be drawn yet.
     pub fn piece(&self, position: u64) -> Vec<u8> {
-        self.bytes.range((position - self.start()) as usize..).take(PIECE).copied().collect()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_the_latest_output_is_kept() {
-        let mut output = Output::default();
-        (0..100).for_each(|byte| output.push(&[byte; PIECE]));
-        assert_eq!((output.bytes.len(), output.start()), (KEPT, (100 * PIECE - KEPT) as u64));
-        assert_eq!(output.piece(output.start()), [92; PIECE]);
-        assert_eq!(output.piece(output.end - 2), [99, 99]);
-        output.mark_drawn(output.start() + 5);
-        assert_eq!(output.drawn_before(), 5);
+        self.undrawn.range((position - self.start) as usize..).take(PIECE).copied().collect()
     }
 }

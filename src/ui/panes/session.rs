@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use axum::http::StatusCode;
+use envrig::Diagnostic;
 use envrig::host::{Color, Event, Events, Host, Identity, Pane, PaneOptions};
 use serde::Serialize;
 use tokio::sync::watch;
@@ -30,11 +31,10 @@ pub struct Session {
     changed: watch::Sender<()>,
 }
 
-#[derive(Default)]
 struct State {
     output: Output,
-    /// The number of the one viewer, and the position that it has drawn.
-    viewer: Option<(u64, u64)>,
+    /// The number of the one viewer.
+    viewer: Option<u64>,
     viewers_so_far: u64,
     folder: PathBuf,
     machine: Option<String>,
@@ -48,8 +48,23 @@ struct State {
 pub struct Viewer {
     pub session: Arc<Session>,
     number: u64,
+    /// The screen as it was when the tab came, until that is sent.
+    snapshot: Vec<u8>,
+    replay: Replay,
+    /// The position of the output that follows the snapshot.
     start: u64,
     sent: u64,
+}
+
+/// How a tab catches up. It draws at the pane's size, and only then changes to its own.
+#[derive(Clone, Copy, Serialize)]
+pub struct Replay {
+    /// The length of the snapshot.
+    replayed: u64,
+    /// That, and the output that had come already.
+    backlog: u64,
+    columns: usize,
+    rows: usize,
 }
 
 /// What the page shows around a pane.
@@ -62,6 +77,23 @@ pub struct Description {
     identity: Option<Label>,
     complaint: Option<String>,
     ended: Option<String>,
+    loading: bool,
+    diagnostics: Vec<Problem>,
+}
+
+#[derive(PartialEq, Serialize)]
+struct Problem {
+    code: String,
+    message: String,
+    fix: Option<String>,
+    failure: bool,
+}
+
+impl From<Diagnostic> for Problem {
+    fn from(it: Diagnostic) -> Self {
+        let (code, message, fix) = (it.code().to_owned(), it.message().to_owned(), it.fix().map(str::to_owned));
+        Self { code, message, fix, failure: it.is_failure() }
+    }
 }
 
 /// An identity, with its colours in each theme.
@@ -78,11 +110,31 @@ struct Colors {
     text: String,
 }
 
+impl Description {
+    pub fn is_loading(&self) -> bool {
+        self.loading
+    }
+}
+
 impl Session {
-    pub fn start(host: &Host, options: &PaneOptions, log: Arc<Log>) -> Result<Arc<Self>, Refusal> {
-        let (pane, events) = host.open(options)?;
+    pub fn start(
+        host: &Host,
+        options: PaneOptions,
+        (columns, rows): (u16, u16),
+        log: Arc<Log>,
+    ) -> Result<Arc<Self>, Refusal> {
+        let (pane, events) = host.open(&options.size(columns, rows))?;
         log.write(&format!("pane {} opened: {}, process {}", pane.id(), text::plain(pane.shell()), pane.pid()));
-        let state = State { folder: pane.folder().to_owned(), identity: pane.identity().cloned(), ..State::default() };
+        let state = State {
+            output: Output::new(columns, rows),
+            viewer: None,
+            viewers_so_far: 0,
+            folder: pane.folder().to_owned(),
+            machine: None,
+            identity: pane.identity().cloned(),
+            complaint: None,
+            ended: None,
+        };
         let (keyboard, has_room, changed) = (Arc::default(), Condvar::new(), watch::Sender::new(()));
         let session = Arc::new(Self { pane, keyboard, state: Mutex::new(state), has_room, changed });
         let reader = Arc::clone(&session);
@@ -95,7 +147,7 @@ impl Session {
 
     fn read(&self, events: Events, log: &Log) {
         for event in events {
-            let is_ahead = |state: &mut State| state.viewer.is_some_and(|(_, at)| state.output.is_too_far_ahead_of(at));
+            let is_ahead = |state: &mut State| state.viewer.is_some() && state.output.is_full();
             let waited = self.has_room.wait_while(lock(&self.state), is_ahead);
             waited.unwrap_or_else(PoisonError::into_inner).take_in(event);
             self.changed.send_replace(());
@@ -112,15 +164,19 @@ impl Session {
         self.pane.close();
     }
 
-    /// Takes the pane from whichever tab showed it. Also returns how many of the bytes to come were drawn before.
-    pub fn view(self: Arc<Self>) -> (Viewer, u64) {
+    /// Takes the pane from whichever tab showed it.
+    pub fn view(self: Arc<Self>) -> (Viewer, Replay) {
         let mut state = lock(&self.state);
         state.viewers_so_far += 1;
-        let (number, start, drawn_before) = (state.viewers_so_far, state.output.start(), state.output.drawn_before());
-        state.viewer = Some((number, start));
+        state.viewer = Some(state.viewers_so_far);
+        let (number, output) = (state.viewers_so_far, &state.output);
+        let (start, (columns, rows)) = (output.start(), output.screen.size());
+        let snapshot = if start == 0 { Vec::new() } else { output.screen.snapshot() };
+        let replayed = snapshot.len() as u64;
+        let replay = Replay { replayed, backlog: replayed + output.end() - start, columns, rows };
         drop(state);
         self.changed.send_replace(());
-        (Viewer { session: self, number, start, sent: start }, drawn_before)
+        (Viewer { session: self, number, snapshot, replay, start, sent: start }, replay)
     }
 
     pub fn changes(&self) -> watch::Receiver<()> {
@@ -142,11 +198,14 @@ impl Session {
             identity: state.identity.as_ref().map(label),
             complaint: state.complaint.clone(),
             ended: state.ended.clone(),
+            // In this order: once the loading is over, the diagnostics are complete.
+            loading: self.pane.is_loading(),
+            diagnostics: self.pane.diagnostics().into_iter().map(Problem::from).collect(),
         }
     }
 
     fn dismiss(&self, is_meant: impl FnOnce(u64) -> bool) {
-        lock(&self.state).viewer.take_if(|(number, _)| is_meant(*number));
+        lock(&self.state).viewer.take_if(|number| is_meant(*number));
         self.has_room.notify_one();
         self.changed.send_replace(());
     }
@@ -155,7 +214,12 @@ impl Session {
 impl State {
     fn take_in(&mut self, event: Event) {
         match event {
-            Event::Output(bytes) => self.output.push(&bytes),
+            Event::Output(bytes) => {
+                self.output.push(&bytes);
+                if self.viewer.is_none() {
+                    self.output.make_room();
+                }
+            }
             Event::Folder(folder) => (self.folder, self.machine) = (folder, None),
             Event::RemoteFolder { machine, folder, .. } => (self.folder, self.machine) = (folder, Some(machine)),
             Event::Identity(identity) => (self.identity, self.complaint) = (identity, None),
@@ -169,7 +233,12 @@ impl Viewer {
     /// The next output, which is empty if there is none yet. `None` once the pane is closed or another tab has it.
     pub fn next_piece(&mut self) -> Option<Vec<u8>> {
         let state = lock(&self.session.state);
-        state.viewer.filter(|(number, _)| *number == self.number)?;
+        if state.viewer != Some(self.number) {
+            return None;
+        }
+        if !self.snapshot.is_empty() {
+            return Some(std::mem::take(&mut self.snapshot));
+        }
         let piece = state.output.piece(self.sent);
         self.sent += piece.len() as u64;
         Some(piece)
@@ -177,11 +246,19 @@ impl Viewer {
 
     /// The tab has drawn `count` bytes in all.
     pub fn has_drawn(&self, count: u64) {
-        let (position, mut state) = (self.start.saturating_add(count).min(self.sent), lock(&self.session.state));
-        if state.viewer.is_some_and(|(number, at)| number == self.number && at < position) {
-            state.viewer = Some((self.number, position));
+        let position = self.start.saturating_add(count.saturating_sub(self.replay.replayed)).min(self.sent);
+        let mut state = lock(&self.session.state);
+        if state.viewer == Some(self.number) {
             state.output.mark_drawn(position);
             self.session.has_room.notify_one();
+        }
+    }
+
+    pub fn resize(&self, columns: u16, rows: u16) {
+        let mut state = lock(&self.session.state);
+        if state.viewer == Some(self.number) {
+            state.output.screen.resize(columns, rows);
+            let _ = self.session.pane.resize(columns, rows);
         }
     }
 }

@@ -7,11 +7,12 @@
 //!
 //! | from the server | |
 //! |---|---|
-//! | `{"replayed": N}` | first: N bytes were drawn before, so the questions in them have had their answers |
-//! | `{"pane": …}` | the folder, the identity or the end |
+//! | `{"replayed": N, "backlog": B, "columns": C, "rows": R}` | first: N bytes restore the screen, and the first B were made for this size |
+//! | `{"pane": …}` | the folder, the identity, the state of the layers, or the end |
 //! | `{"typed": true}` | the last input is in the terminal |
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::WebSocketUpgrade;
@@ -23,11 +24,13 @@ use tokio::task::JoinSet;
 use super::session::{Description, Session, Viewer};
 use crate::ui::reply::{Arguments, Json};
 
+/// How often to look whether the layers are ready, which no output need show.
+const WHILE_LOADING: Duration = Duration::from_millis(100);
+
 /// A text message from the server.
 #[derive(Serialize)]
 #[serde(rename_all = "lowercase")]
 enum News<'a> {
-    Replayed(u64),
     Pane(&'a Description),
     Typed(bool),
 }
@@ -41,9 +44,10 @@ pub fn accept(session: Arc<Session>, upgrade: WebSocketUpgrade) -> Response {
 
 async fn relay(session: Arc<Session>, socket: &mut WebSocket) -> Option<()> {
     let mut changes = session.changes();
-    let (mut viewer, replayed) = session.view();
-    let (mut described, mut typing) = (None, JoinSet::new());
-    tell(socket, News::Replayed(replayed)).await?;
+    let (mut viewer, replay) = session.view();
+    let (mut described, mut typing) = (None::<Description>, JoinSet::new());
+    let mut ticks = tokio::time::interval(WHILE_LOADING);
+    tell(socket, replay).await?;
     loop {
         tokio::select! {
             _ = changes.changed() => {
@@ -58,6 +62,7 @@ async fn relay(session: Arc<Session>, socket: &mut WebSocket) -> Option<()> {
                     described = Some(description);
                 }
             }
+            _ = ticks.tick(), if described.as_ref().is_none_or(Description::is_loading) => changes.mark_changed(),
             Some(_) = typing.join_next() => tell(socket, News::Typed(true)).await?,
             message = socket.recv() => match message?.ok()? {
                 Message::Binary(input) => {
@@ -75,7 +80,7 @@ async fn relay(session: Arc<Session>, socket: &mut WebSocket) -> Option<()> {
     }
 }
 
-async fn tell(socket: &mut WebSocket, news: News<'_>) -> Option<()> {
+async fn tell(socket: &mut WebSocket, news: impl Serialize) -> Option<()> {
     socket.send(Message::text(Json::of(&news).0)).await.ok()
 }
 
@@ -90,6 +95,6 @@ fn obey(viewer: &Viewer, message: &Arguments) {
         viewer.has_drawn(count);
     }
     if let Some((columns, rows)) = message.size() {
-        let _ = viewer.session.pane.resize(columns, rows);
+        viewer.resize(columns, rows);
     }
 }

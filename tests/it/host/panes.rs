@@ -121,7 +121,11 @@ fn an_end_takes_the_whole_tree_along_but_no_daemon() {
         match ending {
             "close" => assert_eq!(window.pane.close().signal(), Some(libc::SIGHUP)),
             "exit" => assert_eq!(window.leave("exit"), Some(0)),
-            _ => drop(window),
+            _ => {
+                drop(window);
+                assert!(home.processes().contains(&stubborn), "dropping waited for the kill");
+                eventually("the end", || !home.processes().iter().any(|pid| [stubborn, apart].contains(pid)));
+            }
         }
         let left = home.processes();
         assert!(!left.contains(&stubborn) && !left.contains(&apart), "{ending}");

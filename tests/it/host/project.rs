@@ -49,17 +49,52 @@ fn cached_layers_win_at_the_first_prompt_and_stay_text(shell: &Shell) {
 fn a_slow_provider_holds_no_pane_up(shell: &Shell) {
     let home = with_tools(shell, &[], &[need!("direnv")]);
     home.write("app/.envrc", "until [ -e ~/go ]; do sleep 0.05; done; export SLOW=ready");
-    // Its warning shows when the layers are on their way.
     home.write("app/.env", "not a line\n");
     allow(&home);
-    let mut window = Window::open(&home, in_app(&home));
+    let mut window = Window::open(&home, in_app(&home).show_warnings(true));
     assert_eq!(window.var("SLOW"), None);
+    assert!(window.pane.is_loading() && window.shown.contains("still loading"), "{}", window.shown);
     home.write("go", "");
-    eventually("the layers", || !window.pane.diagnostics().is_empty());
-    if ["bash", "pwsh"].contains(&shell.name) {
-        window.run("");
-    }
+    eventually("the layers", || !window.pane.is_loading());
+    assert_eq!(window.pane.diagnostics().len(), 1);
     assert_eq!(window.var("SLOW").unwrap(), "ready");
+    assert!(window.shown.contains("has loaded") && window.shown.contains(".env:1"), "{}", window.shown);
+}
+
+/// A pane at its first prompt, whose layers have become ready since.
+fn with_late_layers(home: &Home, open: impl FnOnce() -> Window) -> Window {
+    home.write("app/.envrc", "until [ -e ~/go ]; do sleep 0.05; done; export SLOW=ready");
+    allow(home);
+    let window = open();
+    home.write("go", "");
+    eventually("the layers", || !window.pane.is_loading());
+    window
+}
+
+#[test]
+fn late_layers_reach_a_bash_subshell_and_disturb_nothing() {
+    let shell = Shell { name: "bash", path: need!("bash") };
+    let home = with_tools(&shell, &["trap ': debug \"$_\"' DEBUG".into()], &[need!("direnv")]);
+    let mut window = with_late_layers(&home, || {
+        let mut window = Window::open(&home, in_app(&home));
+        window.run("false word");
+        window.pane.write(b"(echo $? $_ ").unwrap();
+        window
+    });
+    assert_eq!(window.output_of("$SLOW)"), "1 word ready\n");
+    assert!(window.output_of("trap -p DEBUG").contains("debug"));
+}
+
+#[test]
+fn the_shell_command_gives_bash_its_late_layers_before_the_next_command() {
+    let home = with_tools(&Shell { name: "bash", path: need!("bash") }, &["PS1=prompt:".into()], &[need!("direnv")]);
+    home.write("app/.envrc", "until [ -e ~/go ]; do sleep 0.05; done; export SLOW=ready");
+    allow(&home);
+    let mut terminal = Terminal::open(home.command(binary()).args(["shell", "-C", "app"]));
+    terminal.wait_until(|shown| shown.contains("prompt:"));
+    // No prompt comes while this loops, so only the host's signal can end it.
+    terminal.send("touch ~/go; until [ $SLOW ]; do sleep 0.05; done; echo $SLOW$((1 + 1))\r");
+    terminal.wait_until(|shown| shown.contains("ready2"));
 }
 
 fn a_project_that_is_not_allowed_or_not_wanted_does_not_load(shell: &Shell) {
@@ -100,17 +135,20 @@ fn a_tools_own_hook_keeps_its_layer(shell: &Shell) {
 }
 
 #[test]
-fn a_shell_without_integration_gets_what_is_cached_and_is_told_of_the_rest() {
+fn a_shell_without_integration_gets_a_quick_project_and_is_told_of_a_slow_or_blocked_one() {
     let home = Home::new(need!("dash"));
-    home.write("app/.env", "IN_APP=1\n");
+    home.link(&need!("direnv")).write(".profile", "PATH=@TOOLS@:$PATH").write("app/.env", "IN_APP=1\n");
+    let open = || Window::start(&host(&home), &home, in_app(&home).show_warnings(true));
+    home.envrig(&["path"]).ok();
+    open().wait_until(|window| window.shown.contains("app: warning: not allowed"));
     allow(&home);
-    home.envrig(&["cache", "clear"]).ok();
-    let host = host(&home);
-    let mut early = Window::start(&host, &home, in_app(&home));
-    assert!(!early.vars_without_integration().contains_key("IN_APP"));
+    assert_eq!(open().vars_without_integration()["IN_APP"], "1");
+
+    let mut early = with_late_layers(&home, open);
+    assert!(!early.vars_without_integration().contains_key("SLOW"));
     assert_eq!(early.pane.diagnostics()[0].code(), "layers-not-ready");
-    eventually("the layers", || host.rig().cached(home.join("app"), &Default::default()).unwrap().is_some());
-    assert_eq!(Window::start(&host, &home, in_app(&home)).vars_without_integration()["IN_APP"], "1");
+    assert!(early.shown.starts_with("app: warning: this shell has no integration"), "{}", early.shown);
+    assert_eq!(open().vars_without_integration()["SLOW"], "ready");
 }
 
 #[test]

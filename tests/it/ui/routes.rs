@@ -16,7 +16,8 @@ fn no_value_is_sent_until_it_is_asked_for() {
     allow(&home);
     let server = Server::start(&home);
     let arguments = json!({ "folder": "app", "patterns": ["*"] });
-    let posted = ["env", "folder", "doctor", "profile", "summary", "settings/deny/preview", "panes/open"];
+    let posted =
+        ["env", "folder", "folder/files", "doctor", "profile", "summary", "settings/deny/preview", "panes/open"];
     let posted = posted.map(|route| (route, server.post(route, arguments.clone())));
     for (route, answer) in ["about", "env", "shells", "panes"].map(|it| (it, server.get(it))).into_iter().chain(posted)
     {
@@ -76,6 +77,24 @@ fn nix_is_evaluated_only_when_the_user_asks() {
         (&report["variables"][0]["value"], &report["diagnostics"], home.starts()),
         (&json!("one"), &json!([]), 1)
     );
+}
+
+#[test]
+fn a_stale_approval_allows_nothing() {
+    let home = Home::new("/bin/sh");
+    home.write("app/.env", "A=1");
+    let server = Server::start(&home);
+    let revision = || server.post("folder/files", json!({ "folder": "app" })).json()["revision"].clone();
+    let allow = |revision| server.post("folder/allow", json!({ "folder": "app", "revision": revision })).status;
+    for (file, text) in [("app/.env", "A=2"), ("app/shell.nix", "{}")] {
+        let shown = revision();
+        home.write(file, text);
+        assert_eq!(allow(shown), 409, "{file}");
+        assert!(!home.vars(&["-C", "app"]).contains_key("A"));
+    }
+    home.sh("rm app/shell.nix");
+    assert_eq!(allow(revision()), 200);
+    assert_eq!(home.vars(&["-C", "app"])["A"], "2");
 }
 
 #[test]

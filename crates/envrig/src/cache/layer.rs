@@ -113,7 +113,8 @@ impl Layer {
         }
     }
 
-    pub(crate) fn has_failed(&self) -> bool {
+    /// Whether the last run of its shell or provider failed. A diagnostic then says why, and what stands in.
+    pub fn has_failed(&self) -> bool {
         matches!(&self.source, Source::Cached(record) if record.failure.is_some())
     }
 

@@ -123,7 +123,8 @@ impl Host {
         Ok(shells::list(&self.rig, &environment, &self.versions))
     }
 
-    /// Starts a shell on a new pseudo-terminal, without waiting for the project's layers.
+    /// Starts a shell on a new pseudo-terminal, without waiting for the project's layers. Only for a shell that
+    /// envrig has no integration for, and so cannot take them later, does it wait up to a second.
     ///
     /// # Errors
     /// The folder is not there, the settings are broken, a variable breaks the contract, or no shell can start.

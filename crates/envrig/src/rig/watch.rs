@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::sync::mpsc::RecvTimeoutError;
-use std::time::Duration;
+use std::time::{Duration, Instant, SystemTime};
 
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::own::MARKER;
@@ -19,6 +19,8 @@ use crate::rig::Rig;
 const INTERVAL: Duration = Duration::from_millis(400);
 /// An editor may save in several steps.
 const SETTLING: Duration = Duration::from_millis(100);
+/// How long the inputs must rest after a save for that to end a longer interval.
+const RESTING: Duration = Duration::from_secs(1);
 const LONGEST_INTERVAL: Duration = Duration::from_secs(30);
 
 /// A folder's environment, at the start of a [`Rig::watch`] or after a change.
@@ -97,8 +99,28 @@ impl Watcher {
                 Err(error) if last_error.replace(error.to_string()) != Some(error.to_string()) => listener(Err(error)),
                 Err(_) => {}
             }
-            if !self.lasts(interval.max(INTERVAL)) {
+            if interval > RESTING {
+                self.back_off(interval, last.as_ref());
+            }
+            if !self.lasts(INTERVAL) {
                 return;
+            }
+        }
+    }
+
+    /// Waits out a long interval, unless an input is saved and then rests, as at the end of a burst of saves. What the
+    /// start-up writes itself is written by now, so it cuts no wait short.
+    fn back_off(&self, interval: Duration, last: Option<&Environment>) {
+        let inputs = last.iter().flat_map(|last| &last.layers).flat_map(|layer| layer.inputs());
+        let paths: Vec<PathBuf> = inputs.map(|(path, _)| path).collect();
+        let times = || -> Vec<Option<SystemTime>> {
+            paths.iter().map(|path| path.metadata().and_then(|found| found.modified()).ok()).collect()
+        };
+        let (start, mut known, mut saved) = (Instant::now(), times(), None::<Instant>);
+        while start.elapsed() < interval && saved.is_none_or(|at| at.elapsed() < RESTING) && self.lasts(INTERVAL) {
+            let now = times();
+            if now != known {
+                (known, saved) = (now, Some(Instant::now()));
             }
         }
     }

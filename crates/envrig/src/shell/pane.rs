@@ -19,6 +19,11 @@ pub(crate) trait PaneSupport: Sync {
         false
     }
 
+    /// Whether its script waits for SIGURG to take late layers, having no hook that runs before a command.
+    fn needs_signal(&self) -> bool {
+        false
+    }
+
     /// How to start it with the integration. `None` if the user's options rule that out.
     fn start(&self, context: &PaneContext) -> io::Result<Option<ShellCommand>>;
 }

@@ -15,6 +15,10 @@ export class Connection {
   #drawn = 0;
   /** Until this many bytes are drawn, the terminal is answering old questions, and nothing it says is sent. */
   #replayed = 0;
+  /** Until this many bytes are drawn, the terminal has the size that they were made for. */
+  #backlog = Number.POSITIVE_INFINITY;
+  #isCurrent = false;
+  #onCurrent;
   /** @type {Uint8Array<ArrayBuffer>[]} */
   #input = [];
   #isTyping = false;
@@ -22,9 +26,10 @@ export class Connection {
   /**
    * @param {string} id
    * @param {Terminal} terminal
-   * @param {{ onReport: (report: PaneReport) => void, onClose: () => void }} listener
+   * @param {{ onReport: (report: PaneReport) => void, onCurrent: () => void, onClose: () => void }} listener
    */
-  constructor(id, terminal, { onReport, onClose }) {
+  constructor(id, terminal, { onReport, onCurrent, onClose }) {
+    this.#onCurrent = onCurrent;
     this.#terminal = terminal;
     this.#socket = openSocket(`panes/socket/${id}`);
     const listeners = [
@@ -32,19 +37,19 @@ export class Connection {
       terminal.onData((text) => this.#type(new TextEncoder().encode(text))),
       terminal.onBinary((text) => this.#type(Uint8Array.from(text, (byte) => byte.charCodeAt(0)))),
     ];
-    this.#socket.onopen = () => {
-      this.#tellSize();
-      this.#sendInput();
-    };
     this.#socket.onclose = () => {
       for (const listener of listeners) listener.dispose();
       onClose();
     };
     this.#socket.onmessage = ({ data }) => {
       if (data instanceof ArrayBuffer) return this.#draw(new Uint8Array(data));
-      /** @type {{ replayed?: number, pane?: PaneReport, typed?: true }} */
+      /** @type {{ replayed?: number, backlog: number, columns: number, rows: number, pane?: PaneReport, typed?: true }} */
       const news = JSON.parse(data);
-      this.#replayed = news.replayed ?? this.#replayed;
+      if (news.replayed !== undefined) {
+        [this.#replayed, this.#backlog] = [news.replayed, news.backlog];
+        terminal.resize(news.columns, news.rows);
+        this.#noteProgress();
+      }
       if (news.pane) onReport(news.pane);
       if (news.typed) this.#isTyping = false;
       this.#sendInput();
@@ -67,8 +72,16 @@ export class Connection {
       this.#terminal.write(piece, () => {
         this.#drawn += piece.length;
         this.#tell({ drawn: this.#drawn });
+        this.#noteProgress();
       });
     }
+  }
+
+  /** @returns {void} */
+  #noteProgress() {
+    if (this.#isCurrent || this.#drawn < this.#backlog) return;
+    this.#isCurrent = true;
+    this.#onCurrent();
   }
 
   /**
@@ -94,7 +107,7 @@ export class Connection {
 
   /** @returns {void} */
   #tellSize() {
-    this.#tell({ columns: this.#terminal.cols, rows: this.#terminal.rows });
+    if (this.#isCurrent) this.#tell({ columns: this.#terminal.cols, rows: this.#terminal.rows });
   }
 
   /**

@@ -5,6 +5,7 @@
 import { FitAddon } from "../vendor/addon-fit.mjs";
 import { Terminal } from "../vendor/xterm.mjs";
 
+/** As in `../../panes/screen/mod.rs`. */
 const SCROLLBACK_LINES = 5000;
 
 /** @type {Record<"light" | "dark", ITheme>} */
@@ -28,7 +29,7 @@ export const THEMES = {
 admitOwnStyles();
 
 /**
- * A terminal that fills `parent`, and goes on doing so.
+ * A terminal in `parent`.
  * @param {HTMLElement} parent
  * @param {ITheme} theme
  * @returns {Terminal}
@@ -41,14 +42,12 @@ export function openTerminal(parent, theme) {
     fontSize: 13,
     minimumContrastRatio: 4.5,
     scrollback: SCROLLBACK_LINES,
+    // As the server's copy of the screen does.
+    scrollOnEraseInDisplay: true,
   });
-  const fit = new FitAddon();
-  // A hidden view has no size, and its shells must keep theirs.
-  const observer = new ResizeObserver(() => parent.clientWidth > 0 && fit.fit());
-  terminal.loadAddon(fit);
-  terminal.loadAddon({ activate: () => observer.observe(parent), dispose: () => observer.disconnect() });
   terminal.open(parent);
-  if (parent.clientWidth > 0) fit.fit();
+  // A terminal keeps Tab for itself, so Tab must lead past it and not into it.
+  if (terminal.textarea) terminal.textarea.tabIndex = -1;
   terminal.attachCustomKeyEventHandler((event) => {
     if (!event.ctrlKey || !event.shiftKey || event.code !== "KeyC") return true;
     event.preventDefault();
@@ -56,6 +55,22 @@ export function openTerminal(parent, theme) {
     return false;
   });
   return terminal;
+}
+
+/**
+ * Makes a terminal fill `parent`, and go on doing so.
+ * @param {Terminal} terminal
+ * @param {HTMLElement} parent
+ * @returns {void}
+ */
+export function keepFitted(terminal, parent) {
+  const fit = new FitAddon();
+  // A hidden view has no size, and its shells must keep theirs.
+  const refit = () => parent.clientWidth > 0 && fit.fit();
+  const observer = new ResizeObserver(refit);
+  terminal.loadAddon(fit);
+  terminal.loadAddon({ activate: () => observer.observe(parent), dispose: () => observer.disconnect() });
+  refit();
 }
 
 /**

@@ -4,19 +4,22 @@
 /** @import { Terminal } from "../vendor/xterm.mjs" */
 
 import { fill, h } from "../dom.js";
-import { badge, button, iconButton, withCode } from "../parts.js";
+import { badge, button, iconButton } from "../parts.js";
 import { ask } from "../server.js";
 import { short } from "../state.js";
 import { theme } from "../theme.js";
 import { Connection } from "./connection.js";
-import { openTerminal, THEMES } from "./emulator.js";
+import { keepFitted, openTerminal, THEMES } from "./emulator.js";
+import { Status } from "./status.js";
+
+const HIDE_CURSOR = "\x1b[?25l";
 
 export class Pane {
   #title = h("h2", { class: "title" });
-  #complaint = h("p", { class: "complaint", role: "status" });
-  #screen = h("div", { class: "screen" });
+  #status = new Status();
+  #screen = h("div", { class: "screen", tabindex: "0", role: "group", "aria-label": "Terminal. Enter types in it" });
   #enlarge = iconButton("enlarge", "Enlarge", () => this.#toggleSize());
-  #close = iconButton("close", "Close pane", () => ask("panes/close", { id: this.#report.id }));
+  #close = iconButton("close", "Close pane", () => this.#closeForGood());
   #cover = h(
     "div",
     { class: "cover" },
@@ -27,19 +30,25 @@ export class Pane {
     "section",
     { class: "pane" },
     h("header", {}, this.#title, this.#enlarge, this.#close),
-    this.#complaint,
     h("div", { class: "body" }, this.#screen, this.#cover),
+    this.#status.element,
   );
   /** @type {Terminal | undefined} */
   #terminal;
   /** @type {Connection | undefined} */
   #connection;
   #report;
+  #hasLostServer = false;
 
   /** @param {PaneReport} report */
   constructor(report) {
     this.#report = report;
     this.#title.onclick = () => this.focus();
+    this.#screen.onkeydown = (event) => {
+      if (event.target !== this.#screen || event.key !== "Enter") return;
+      event.preventDefault();
+      this.focus();
+    };
     this.#enlarge.ariaPressed = "false";
     this.#describe(report);
   }
@@ -58,9 +67,12 @@ export class Pane {
       identity: null,
       complaint: null,
       ended: null,
+      loading: false,
+      diagnostics: [],
     });
     grid.append(trial.element);
     trial.#terminal = openTerminal(trial.#screen, THEMES[theme()]);
+    keepFitted(trial.#terminal, trial.#screen);
     const size = { columns: trial.#terminal.cols, rows: trial.#terminal.rows };
     trial.dispose();
     return size;
@@ -74,15 +86,31 @@ export class Pane {
     this.#terminal?.dispose();
     this.#cover.hidden = true;
     this.#screen.inert = false;
-    this.#terminal = openTerminal(this.#screen, THEMES[theme()]);
-    this.#connection = new Connection(this.#report.id, this.#terminal, {
+    const terminal = openTerminal(this.#screen, THEMES[theme()]);
+    this.#terminal = terminal;
+    this.#connection = new Connection(this.#report.id, terminal, {
       onReport: (report) => this.#describe(report),
-      onClose: () => {
-        this.#cover.hidden = this.#close.ariaBusy === "true";
+      onCurrent: () => keepFitted(terminal, this.#screen),
+      onClose: async () => {
+        if (this.#close.ariaBusy === "true" || !(await this.checkServer())) return;
+        this.#cover.hidden = false;
         this.#screen.inert = true;
       },
     });
     return this;
+  }
+
+  /**
+   * Whether the server still answers. If not, the pane has ended with it, and its output stays to be read.
+   * @returns {Promise<boolean>}
+   */
+  async checkServer() {
+    if (await ask("about").catch(() => undefined)) return true;
+    this.#hasLostServer = true;
+    this.#cover.hidden = true;
+    this.#screen.inert = false;
+    this.#describe({ ...this.#report, ended: this.#report.ended ?? "the server stopped" });
+    return false;
   }
 
   /** @returns {void} */
@@ -119,7 +147,7 @@ export class Pane {
    */
   #describe(report) {
     this.#report = report;
-    const { identity, machine, folder, ended, complaint } = report;
+    const { identity, machine, folder, ended } = report;
     const shell = report.shell.split(/[\\/]/).at(-1) ?? "";
     const place = machine === null ? short(folder) : `${machine}:${folder}`;
     const colors = identity?.[theme()];
@@ -133,7 +161,18 @@ export class Pane {
       h("span", { class: "mono about folder", title: place }, place),
       ended && badge(`ended: ${ended}`, ended === "status 0" ? "plain" : "failure"),
     );
-    fill(this.#complaint, complaint && ["The identity was not changed: ", withCode(complaint)]);
+    this.#status.show(report);
+    this.element.classList.toggle("ended", ended !== null);
+    if (ended !== null && this.#terminal) {
+      this.#terminal.options.disableStdin = true;
+      this.#terminal.write(HIDE_CURSOR);
+    }
+  }
+
+  /** @returns {Promise<void>} */
+  async #closeForGood() {
+    if (this.#hasLostServer) this.dispose();
+    else await ask("panes/close", { id: this.#report.id });
   }
 
   /** @returns {void} */

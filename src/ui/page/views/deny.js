@@ -3,8 +3,8 @@
 /** @import { EnvironmentReport, PatternPreview } from "../types.js" */
 
 import { fill, h, icon } from "../dom.js";
-import { button, card, messageOf, toast, withCode } from "../parts.js";
-import { ask } from "../server.js";
+import { button, card, messageOf, notice, toast, withCode } from "../parts.js";
+import { ask, Refusal } from "../server.js";
 import { state } from "../state.js";
 
 const NAMES_SHOWN = 12;
@@ -20,13 +20,15 @@ export class DenyEditor {
   });
   #results = h("ul", { id: "deny-results", class: "results", "aria-live": "polite" });
   #elsewhere = h("p", { class: "about chips" });
-  #save = button("Save", () => this.#store(), { primary: true });
+  #question = h("div", {});
+  #save = button("Save", () => this.#store(false), { primary: true });
   #revert = button("Revert", () => this.#startFrom(this.#inFile));
   /** @type {string[]} */
   #inFile = [];
   /** @type {string[]} What the file held when the user began to type. */
   #before = [];
   #hasFault = false;
+  #asksAboutPath = false;
   #onSaved;
 
   element = card(
@@ -35,6 +37,7 @@ export class DenyEditor {
       about: "Globs, one on each line. A name that matches is removed, whichever layer or launch set it.",
       actions: [this.#revert, this.#save],
     },
+    this.#question,
     h("div", { class: "deny padded" }, this.#text, h("div", {}, this.#results, this.#elsewhere)),
   );
 
@@ -42,7 +45,10 @@ export class DenyEditor {
   constructor(onSaved) {
     this.#onSaved = onSaved;
     this.#text.spellcheck = false;
-    this.#text.oninput = () => this.preview();
+    this.#text.oninput = () => {
+      this.#offerMerge();
+      this.preview();
+    };
     this.#text.onkeydown = (event) => {
       if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) this.#save.click();
     };
@@ -55,9 +61,9 @@ export class DenyEditor {
    */
   follow({ deny, deny_elsewhere }) {
     this.#inFile = deny;
-    const isCurrent = same(this.#patterns(), deny);
-    if (isCurrent) this.#before = deny;
+    if (same(this.#patterns(), deny) || same(this.#before, deny)) this.#before = deny;
     else if (same(this.#patterns(), this.#before)) this.#startFrom(deny);
+    if (this.#isInConflict() || !this.#asksAboutPath) this.#offerMerge();
     this.#updateButtons();
     const others = deny_elsewhere.map((pattern) => h("code", {}, pattern));
     fill(this.#elsewhere, others.length > 0 && ["The launch's own settings file also denies", others]);
@@ -70,7 +76,7 @@ export class DenyEditor {
     this.#updateButtons();
     const previews = await ask("settings/deny/preview", { patterns, folder: state.folder }).then(
       (answer) => answer.patterns,
-      (error) => patterns.map(() => ({ matches: [], error: messageOf(error) })),
+      (error) => patterns.map(() => ({ matches: [], removes_path: false, error: messageOf(error) })),
     );
     if (!same(patterns, this.#patterns())) return;
     this.#hasFault = previews.some(({ error }) => error !== null);
@@ -91,15 +97,80 @@ export class DenyEditor {
    */
   #startFrom(patterns) {
     this.#before = patterns;
-    this.#text.value = patterns.join("\n");
+    this.#setDraft(patterns);
+  }
+
+  /**
+   * @param {string[]} patterns
+   * @returns {void}
+   */
+  #setDraft(patterns) {
+    this.#text.value = [...new Set(patterns)].join("\n");
+    this.#offerMerge();
     this.preview();
   }
 
-  /** @returns {Promise<void>} */
-  async #store() {
+  /** @returns {boolean} */
+  #isInConflict() {
+    return !same(this.#before, this.#inFile);
+  }
+
+  /**
+   * Asks what to do if the file has changed under a draft, and else takes any question away.
+   * @returns {void}
+   */
+  #offerMerge() {
+    this.#asksAboutPath = false;
+    if (!this.#isInConflict()) {
+      fill(this.#question);
+      return;
+    }
+    const added = this.#inFile.filter((pattern) => !this.#before.includes(pattern));
+    const removed = this.#before.filter((pattern) => !this.#inFile.includes(pattern));
+    /** @type {(label: string, draft: () => string[]) => HTMLElement} */
+    const choice = (label, draft) =>
+      button(label, () => {
+        this.#before = this.#inFile;
+        this.#setDraft(draft());
+        this.#text.focus();
+      });
+    const merge = choice("Merge", () => [...this.#patterns().filter((it) => !removed.includes(it)), ...added]);
+    const changes = [...added.map((it) => `added \`${it}\``), ...removed.map((it) => `removed \`${it}\``)];
+    const message = `The file has changed since you began: ${changes.join(", ") || "another order"}.`;
+    const actions = h(
+      "span",
+      { class: "actions" },
+      merge,
+      choice("Keep my draft", () => this.#patterns()),
+    );
+    fill(this.#question, notice({ message, fix: null, failure: false }, actions));
+  }
+
+  /**
+   * @param {boolean} mayRemovePath
+   * @returns {Promise<void>}
+   */
+  async #store(mayRemovePath) {
     const patterns = this.#patterns();
-    await ask("settings/deny", { patterns, before: this.#before });
-    this.#before = patterns;
+    const added = patterns.filter((pattern) => !this.#inFile.includes(pattern));
+    const previews = (await ask("settings/deny/preview", { patterns: added })).patterns;
+    const risky = added.find((_, at) => previews[at]?.removes_path);
+    if (risky !== undefined && !mayRemovePath) {
+      const message = `\`${risky}\` removes PATH, so programs will no longer find other programs.`;
+      const anyway = button("Save anyway", () => this.#store(true));
+      this.#asksAboutPath = true;
+      fill(this.#question, notice({ message, fix: "Nothing is saved yet.", failure: false }, anyway));
+      return;
+    }
+    try {
+      await ask("settings/deny", { patterns, before: this.#before });
+    } catch (error) {
+      if (error instanceof Refusal && error.status === 409) await this.#onSaved();
+      if (this.#isInConflict()) return;
+      throw error;
+    }
+    this.#before = this.#inFile = patterns;
+    this.#offerMerge();
     await this.#onSaved();
     toast("Deny patterns saved");
   }
@@ -107,7 +178,7 @@ export class DenyEditor {
   /** @returns {void} */
   #updateButtons() {
     const isSaved = same(this.#patterns(), this.#inFile);
-    this.#save.ariaDisabled = String(isSaved || this.#hasFault);
+    this.#save.ariaDisabled = String(isSaved || this.#hasFault || this.#isInConflict());
     this.#revert.ariaDisabled = String(isSaved);
   }
 }
@@ -117,11 +188,15 @@ export class DenyEditor {
  * @param {PatternPreview} preview
  * @returns {HTMLElement}
  */
-function result(pattern, { matches, error }) {
+function result(pattern, { matches, removes_path, error }) {
   const label = h("span", { class: "mono" }, pattern);
   if (error !== null) {
     const why = withCode(error.replace(/^bad pattern ".*?": /, ""));
     return h("li", { class: "bad" }, label, h("span", { class: "why" }, icon("failure"), h("span", {}, why)));
+  }
+  if (removes_path) {
+    const why = `removes PATH${matches.length > 1 ? ` and ${matches.length - 1} more` : ""}`;
+    return h("li", { class: "risky" }, label, h("span", { class: "why" }, icon("warning"), h("span", {}, why)));
   }
   const names = matches.slice(0, NAMES_SHOWN).map((name) => h("code", {}, name));
   const rest = matches.length > NAMES_SHOWN && `and ${matches.length - NAMES_SHOWN} more`;
@@ -134,10 +209,11 @@ function result(pattern, { matches, error }) {
 }
 
 /**
+ * A repeated pattern makes no difference.
  * @param {string[]} one
  * @param {string[]} other
  * @returns {boolean}
  */
 function same(one, other) {
-  return one.join("\n") === other.join("\n");
+  return [...new Set(one)].join("\n") === [...new Set(other)].join("\n");
 }

@@ -3,7 +3,7 @@
 /** @import { Child, EnvironmentReport, Variable, View } from "../types.js" */
 
 import { h } from "../dom.js";
-import { badge, button, card, foldedCard, heading, Loader, notice, perform, toast } from "../parts.js";
+import { badge, button, card, foldedCard, heading, Loader, notice, perform, toast, withCode } from "../parts.js";
 import { ask } from "../server.js";
 import { on, short, state } from "../state.js";
 import { placeOf, Search, valuesButton, variableRow } from "../variables.js";
@@ -26,9 +26,11 @@ export function environmentView() {
 
   /** @returns {Promise<void>} */
   async function reload() {
-    await ask("env/reload", {});
+    const { diagnostics } = await ask("env/reload", {});
     await loader.refresh();
-    toast("Reloaded");
+    const failure = diagnostics.find(({ failure }) => failure);
+    if (failure) toast(`The reload failed: ${failure.message}`, "warning");
+    else toast("Reloaded");
   }
 
   /**
@@ -76,7 +78,7 @@ function shellSwitch({ enabled, path_source }, refresh) {
   control.onclick = () => perform(control, () => ask("settings/shell-layer", { enabled: !enabled }).then(refresh));
   const about = enabled
     ? `${PATH_SOURCES[path_source] ?? ""} Saving a start-up file updates this page.`
-    : "Off: programs get the launch environment. Nix, dotenv, mise and direnv still apply.";
+    : "Off: programs get the launch environment. A project's files load only if their tool is on the launch's own PATH.";
   return card({ title, about, actions: control });
 }
 
@@ -91,12 +93,12 @@ function lists(report, search) {
   const forwarded = search.among(report.forwarded);
   const heldBack = search.among(report.held_back);
   const inherited = search.among(report.inherited);
-  const none = report.enabled ? "Your start-up files export nothing new." : "The shell's environment is switched off.";
+  const none = report.enabled ? "Your start-up files export nothing." : "The shell's environment is switched off.";
   /** @type {(variables: Variable[]) => { count: number, open: boolean }} */
   const folded = ({ length }) => ({ count: length, open: search.isActive && length > 0 });
   return [
     card(
-      { title: "Forwarded", count: forwarded.length, about: "New or changed in your shell." },
+      { title: "Forwarded", count: forwarded.length, about: "Set by your start-up files." },
       rows(forwarded, forwardedRow, none),
     ),
     foldedCard(
@@ -104,7 +106,7 @@ function lists(report, search) {
       rows(heldBack, heldBackRow, "Nothing is unset or denied."),
     ),
     foldedCard(
-      { title: "Inherited", about: "The same in your shell as at launch.", ...folded(inherited) },
+      { title: "Inherited", about: "From the launch. No start-up file sets them.", ...folded(inherited) },
       rows(inherited, (variable) => variableRow(variable), "Nothing is inherited."),
     ),
   ];
@@ -126,7 +128,7 @@ function forwardedRow(variable) {
  */
 function heldBackRow(variable) {
   const last = variable.causes.at(-1);
-  const reason = h("span", { class: "reason" }, last?.reason);
+  const reason = h("span", { class: "reason" }, last?.reason && withCode(last.reason));
   const value = reason.textContent ? [badge("denied", "warning"), reason] : badge("unset");
   const placed = variable.causes.findLast(({ origin }) => origin.location);
   return variableRow(variable, { value, source: placed && placeOf(placed.origin) });

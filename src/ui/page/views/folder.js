@@ -3,41 +3,44 @@
 /** @import { Child, Diagnostic, FolderReport, PathEntry, Variable, View } from "../types.js" */
 
 import { h } from "../dom.js";
-import { badge, button, card, counted, empty, folderField, heading, Loader, notice, toast } from "../parts.js";
+import { badge, button, card, counted, folderField, heading, Loader, notice, withCode } from "../parts.js";
 import { ask } from "../server.js";
 import { announce, chooseFolder, on, short, state } from "../state.js";
-import { layerBadge, placeOf, Search, valuesButton, variableRow } from "../variables.js";
+import { isPath, layerBadge, placeOf, Search, valuesButton, variableRow } from "../variables.js";
+import { layersCard } from "./layers.js";
+import { isCovered, ProjectCard, reviewButton } from "./project.js";
 
-/** Highest first. */
-const STACK = ["deny", "direnv", "mise", "dotenv", "nix", "shell"];
-
-/** @type {Record<string, [label: string, kind: string]>} */
-const TRUST = {
-  allowed: ["allowed", "good"],
-  blocked: ["not allowed yet", "warning"],
-  denied: ["denied", "failure"],
-  refused: ["another user's", "failure"],
-  "not-installed": ["tool not installed", "warning"],
-  disabled: ["disabled", "plain"],
-};
+/** The server tells when a layer has loaded. This is for one whose result it cannot keep. */
+const RETRY_MILLISECONDS = 3000;
 
 /** @returns {View} */
 export function folderView() {
-  const load = () => ask("folder", { folder: state.folder, values: state.showsValues });
-  const loader = new Loader("Resolving the folder…", load, draw);
+  const loader = new Loader("Resolving the folder…", load, ({ report }) => draw(report));
+  /** @type {ProjectCard} */
+  const project = new ProjectCard(() => loader.refresh());
   const search = new Search(() => loader.redraw());
   on("values", () => loader.redraw());
   on("folder", () => loader.reset());
+  let retry = 0;
+
+  /** @returns {Promise<{ report: FolderReport, card: object }>} */
+  async function load() {
+    clearTimeout(retry);
+    const report = await ask("folder", { folder: state.folder, values: state.showsValues, quick: true });
+    if (report.loading) retry = setTimeout(() => loader.refresh(), RETRY_MILLISECONDS);
+    return { report, card: await project.load(report) };
+  }
 
   /**
    * @param {FolderReport} report
    * @returns {Child}
    */
   function draw(report) {
+    const progress = "Loading the project. Until it is ready, what is shown here is incomplete or old.";
     return [
-      // The card with the Allow button says that one.
-      report.diagnostics.filter(({ code }) => code !== "project-blocked").map(noticeWithRemedy),
-      !search.isActive && h("div", { class: "pair" }, layers(report), projectFiles(report)),
+      report.loading && h("p", { class: "loading progress", role: "status" }, progress),
+      report.diagnostics.map((diagnostic) => noticeWithRemedy(diagnostic, report)),
+      !search.isActive && h("div", { class: "pair" }, layersCard(report), project.draw(report)),
       variables(report, search),
       path(report, search),
     ];
@@ -52,88 +55,45 @@ export function folderView() {
 function chooser() {
   const { input, element } = folderField("folders-to-show");
   input.value = state.folder;
+  on("folder", () => {
+    input.value = state.folder;
+  });
   const form = h("form", { class: "chooser" }, element, h("button", { class: "button" }, "Show"));
   form.onsubmit = (event) => {
     event.preventDefault();
-    chooseFolder(input.value);
+    chooseFolder(input.value.trim() || "~");
   };
   return form;
 }
 
 /**
  * @param {Diagnostic} diagnostic
- * @returns {HTMLElement}
- */
-function noticeWithRemedy(diagnostic) {
-  if (diagnostic.code !== "nix-stale") return notice(diagnostic);
-  const evaluate = () => ask("folder/evaluate", { folder: state.folder }).then(() => announce("environment"));
-  const fix = "Evaluating it may download and build, so this page never does that by itself.";
-  return notice({ ...diagnostic, fix }, button("Evaluate now", evaluate));
-}
-
-/**
  * @param {FolderReport} report
- * @returns {HTMLElement}
+ * @returns {Child}
  */
-function layers(report) {
-  const rows = STACK.flatMap((name) => {
-    const found = report.layers.filter((layer) => layer.name === name).toReversed();
-    const counts = found.map(({ set, unset, denied }) => {
-      const parts = Object.entries({ set, unset, denied }).filter(([, number]) => number > 0);
-      return parts.map(([effect, number]) => `${number} ${effect}`).join(", ") || "no changes";
-    });
-    const active = counts.map((text) => h("li", { class: "row" }, layerBadge(name), text));
-    const files = report.project.files.filter(({ layer }) => layer === name);
-    const hasFile = files.length > 0;
-    const isHeld = hasFile && files.every(({ trust }) => trust !== "allowed");
-    if ((active.length > 0 && !isHeld) || name === "deny") return active;
-    return h(
-      "li",
-      { class: "row about" },
-      badge(name, "absent"),
-      hasFile || name === "shell" ? "not loaded" : "no file here",
-    );
-  });
-  const launch = h("li", { class: "row" }, layerBadge("launch"), "what envrig was started with");
-  return card({ title: "Layers", about: "A higher one wins." }, h("ol", { class: "layers" }, rows, launch));
-}
-
-/**
- * @param {FolderReport} report
- * @returns {HTMLElement}
- */
-function projectFiles(report) {
-  const { project } = report;
-  const title = "Project files";
-  if (project.files.length === 0) {
-    return card({ title }, empty("No .envrc, mise, .env or Nix file applies in this folder."));
+function noticeWithRemedy(diagnostic, report) {
+  const { code, message } = diagnostic;
+  if (code === "project-blocked") {
+    const file = report.project.files.find(({ path }) => message.includes(path));
+    if (!file) return notice(diagnostic);
+    // The card with the Allow button says it for the files that it decides on, and an old answer says it too late.
+    if (isCovered(file, report) && (file.trust !== "allowed" || report.loading)) return null;
+    return notice(diagnostic, !isCovered(file, report) && reviewButton(file));
   }
-  const rows = project.files.map(({ path, layer, trust }) => {
-    const [label, kind] = TRUST[trust] ?? [trust, "plain"];
-    const file = h("span", { class: "mono grow" }, short(path));
-    return h("li", { class: "row" }, file, layerBadge(layer), badge(label, kind));
-  });
-  /** @type {(trust: string) => boolean} */
-  const allAre = (trust) => project.files.every((file) => file.trust === trust);
-  const deny = button("Deny", () => decide("folder/deny", "Denied", report));
-  const allow = button("Allow", () => decide("folder/allow", "Allowed", report), { primary: true });
-  deny.ariaDisabled = String(allAre("denied"));
-  allow.ariaDisabled = String(allAre("allowed"));
-  const about = state.about.has_project ? "They run code, so read them first." : "Left out by --no-project.";
-  return card({ title, about, actions: [deny, allow] }, h("ul", {}, rows));
-}
-
-/**
- * @param {"folder/allow" | "folder/deny"} route
- * @param {string} done
- * @param {FolderReport} report The one whose files the user has seen.
- * @returns {Promise<void>}
- */
-async function decide(route, done, { folder, project }) {
-  const { diagnostics } = await ask(route, { folder });
-  announce("environment");
-  if (diagnostics[0]) toast(diagnostics[0].message, "failure");
-  else toast(`${done} ${project.folders.map(short).join(", ")}`);
+  if (code === "provider-not-installed" && !report.shell_enabled) {
+    const cause = message.replace(/is not installed.*/, "is not on the PATH that envrig was started with");
+    return notice({
+      ...diagnostic,
+      message: cause,
+      fix: "Switch the shell's environment on, in the Environment view.",
+    });
+  }
+  if (code === "nix-stale") {
+    const evaluate = () => ask("folder/evaluate", { folder: state.folder }).then(() => announce("environment"));
+    const fix = "Evaluating it may download and build, so this page never does that by itself.";
+    return notice({ ...diagnostic, fix }, button("Evaluate now", evaluate));
+  }
+  return notice(diagnostic);
 }
 
 /**
@@ -144,8 +104,8 @@ async function decide(route, done, { folder, project }) {
 function variables(report, search) {
   /** @type {(variable: Variable) => number} */
   const rank = (variable) => {
-    const height = STACK.indexOf(variable.causes.find(({ wins }) => wins)?.origin.layer ?? "");
-    return height < 0 ? STACK.length : height;
+    const winner = variable.causes.find(({ wins }) => wins);
+    return -report.layers.findIndex(({ name }) => name === winner?.origin.layer);
   };
   // The probe's own `PWD`, `TERM` and the like are denied in every folder, and no file has a part in that.
   const telling = report.variables.filter(({ causes }) =>
@@ -153,24 +113,33 @@ function variables(report, search) {
   );
   const found = search.among(telling).toSorted((one, other) => rank(one) - rank(other));
   const head = { title: "Variables", count: found.length, about: "Open one for its history." };
-  const rows = found.map((variable) => variableRow(variable, { source: outcome(variable) }));
+  const rows = found.map((variable) =>
+    variableRow(variable, { source: outcome(variable, report.repeated.includes(variable.name)) }),
+  );
   return card(head, rows.length > 0 ? rows : search.nothing("No layer changes anything here."));
 }
 
 /**
  * The winner, and what it overrode.
  * @param {Variable} variable
+ * @param {boolean} isRepeated Whether the launch had this very value.
  * @returns {Child}
  */
-function outcome({ name, causes }) {
+function outcome({ name, causes }, isRepeated) {
   const winner = causes.find(({ wins }) => wins);
   const denied = causes.findLast(({ effect }) => effect === "denied");
   const top = winner ?? denied;
   if (!top) return null;
-  const beaten = causes.findLast((cause) => cause.effect === "set" && cause.origin.layer !== top.origin.layer);
-  const note = denied
-    ? `denied: ${denied.reason}`
-    : beaten && [`${name === "PATH" ? "builds on" : "overrides"} ${beaten.origin.layer} `, placeOf(beaten.origin)];
+  // A denial below the winner says nothing about the value that loads.
+  const denial = denied && causes.indexOf(denied) >= causes.indexOf(top) ? denied : undefined;
+  const beaten = causes.findLast(({ effect, origin }) => effect === "set" && origin.layer !== top.origin.layer);
+  /** @type {Child} */
+  let note = null;
+  if (top.reason && (top === denial || top.origin.layer === "deny")) note = ["denied: ", withCode(top.reason)];
+  else if (denial) note = [`a change by ${denial.origin.layer} is denied: `, withCode(denial.reason ?? "")];
+  else if (beaten && !(isRepeated && beaten.origin.layer === "launch")) {
+    note = [`${isPath(name) ? "builds on" : "overrides"} ${beaten.origin.layer} `, placeOf(beaten.origin)];
+  }
   return [
     h("span", { class: "line" }, layerBadge(top.origin.layer), placeOf(top.origin)),
     note && h("span", { class: "about note" }, note),

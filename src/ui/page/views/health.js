@@ -14,7 +14,32 @@ const FILES_SHOWN = 5;
 /** @returns {View} */
 export function healthView() {
   const doctor = new Loader("Checking…", () => ask("doctor", { folder: state.folder }), findings);
-  const profile = new Loader("Starting your shell twice…", () => ask("profile", {}), chart);
+  const profile = new Loader("Starting your shell twice…", measure, chart);
+  const message = "Your start-up files have changed since this was measured.";
+  const outdated = notice({ message, fix: null, failure: false });
+  outdated.hidden = true;
+  /** @type {string | undefined} What the start-up files were when the profile was taken. */
+  let measured;
+
+  /** @returns {Promise<Profile>} */
+  async function measure() {
+    const { revision } = await ask("profile/inputs");
+    const answer = await ask("profile", {});
+    measured = revision;
+    outdated.hidden = true;
+    return answer;
+  }
+
+  /** @returns {Promise<void>} */
+  async function markIfOutdated() {
+    const now = await ask("profile/inputs").catch(() => undefined);
+    const hasChanged = now !== undefined && measured !== undefined && now.revision !== measured;
+    const hasFailed = profile.answer?.diagnostics.some(({ failure }) => failure);
+    // An error is not left standing once its cause may be gone.
+    if (now && (hasFailed ? hasChanged : profile.hasError)) profile.refresh();
+    else outdated.hidden = !hasChanged;
+  }
+
   const summary = summaryCard();
   const folder = h("a", { href: "#folder", class: "mono" });
   on("folder", () => doctor.reset());
@@ -27,6 +52,7 @@ export function healthView() {
     card({ title: "Doctor", about: "For this launch, and for a bare one such as a dock's." }, doctor.element),
     card(
       { title: "Start-up profile", about: "The time to your shell's first prompt.", actions: again },
+      outdated,
       profile.element,
     ),
     summary.element,
@@ -36,7 +62,7 @@ export function healthView() {
     element,
     async refresh() {
       folder.textContent = state.folder;
-      await Promise.all([doctor.refresh(), summary.refresh()]);
+      await Promise.all([doctor.refresh(), summary.refresh(), isMeasured && markIfOutdated()]);
       // Last and only once: it runs the start-up files, and other work would spoil the times.
       if (!isMeasured) profile.refresh();
       isMeasured = true;

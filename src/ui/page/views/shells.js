@@ -3,7 +3,7 @@
 /** @import { Child, Shell, Shells } from "../types.js" */
 
 import { h } from "../dom.js";
-import { badge, messageOf, notice, toast } from "../parts.js";
+import { badge, forgetFailure, messageOf, notice, toast } from "../parts.js";
 import { ask } from "../server.js";
 import { announce, short } from "../state.js";
 
@@ -27,6 +27,7 @@ export function shellChoices({ shells, automatic, chosen, setting, diagnostics }
   const choice = (value, checked, name, ...rest) => {
     const input = h("input", { type: "radio", name: "default-shell", value, checked, "data-key": `shell ${value}` });
     input.onchange = async () => {
+      forgetFailure();
       try {
         await ask("settings/default-shell", { shell: value });
         toast(`Default shell: ${name}`);

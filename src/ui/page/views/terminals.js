@@ -79,7 +79,7 @@ function openingForm(shell, grid) {
   form.onsubmit = (event) => {
     event.preventDefault();
     const identity = agent.value === "" ? {} : { agent: agent.value, color: color.value };
-    perform(open, () => grid.open({ shell: shell.value, folder: folder.input.value, ...identity }));
+    perform(open, () => grid.open({ shell: shell.value, folder: folder.input.value.trim(), ...identity }));
   };
   return form;
 }
@@ -96,6 +96,9 @@ class Grid {
   constructor() {
     on("theme", () => {
       for (const pane of this.#panes.values()) pane.applyTheme();
+    });
+    on("disconnected", () => {
+      for (const pane of this.#panes.values()) pane.checkServer();
     });
     this.element.addEventListener("keydown", (event) => this.#move(event), { capture: true });
   }
@@ -160,7 +163,7 @@ class Grid {
     if (!event.altKey || !event.shiftKey || !["ArrowUp", "ArrowLeft", "ArrowRight"].includes(event.key)) return;
     event.preventDefault();
     event.stopPropagation();
-    const panes = [...this.#panes.values()];
+    const panes = [...this.#panes.values()].filter(({ element }) => element.isConnected);
     const at = panes.findIndex(({ element }) => element.contains(document.activeElement));
     if (event.key === "ArrowUp") panes[at]?.leave();
     else panes.at((at + (event.key === "ArrowLeft" ? -1 : 1)) % panes.length)?.focus();

@@ -7,7 +7,7 @@ use crate::sys::private_folder::PrivateFolder;
 
 /// Whether [`send_layers`] keeps values off the disk.
 pub(super) const STAYS_IN_MEMORY: bool = cfg!(unix);
-/// The shell looks for this at each prompt, until it has read it once.
+/// The shell looks for this at each prompt and before each command, until it has read it once.
 const LAYERS: &str = "layers";
 /// The shell reads this at its first prompt. It holds no values.
 const FIRST: &str = "first";
@@ -76,6 +76,18 @@ pub(super) fn send_layers(folder: &Path, records: Vec<u8>) -> io::Result<()> {
     fs::write(&partial, records)?;
     fs::rename(partial, folder.join(LAYERS))
 }
+
+/// Makes a shell that waits for a command look for its layers. A process with no trap for SIGURG ignores it.
+#[cfg(unix)]
+pub(super) fn signal(shell: u32) {
+    use rustix::process::{Pid, Signal, kill_process};
+    if let Some(shell) = Pid::from_raw(shell.cast_signed()) {
+        let _ = kill_process(shell, Signal::URG);
+    }
+}
+
+#[cfg(windows)]
+pub(super) fn signal(_: u32) {}
 
 #[cfg(unix)]
 impl Drop for PaneFolder {

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::delivery;
 use super::records::{self, Records};
@@ -12,7 +12,56 @@ use crate::model::vars::Vars;
 use crate::resolve::environment::Environment;
 use crate::rig::Rig;
 
-pub(super) type Diagnostics = Arc<Mutex<Vec<Diagnostic>>>;
+/// How far a pane's layers are. The pane shares it with the thread that resolves them.
+#[derive(Clone)]
+pub(super) struct LayerStatus(Arc<Mutex<Status>>);
+
+struct Status {
+    diagnostics: Vec<Diagnostic>,
+    is_loading: bool,
+    needs_signal: bool,
+    /// Set only while the shell is not reaped, so that the id names no other process.
+    shell: Option<u32>,
+}
+
+impl LayerStatus {
+    /// `needs_signal` is for a shell that has no hook before a command.
+    pub fn new(diagnostics: Vec<Diagnostic>, is_loading: bool, needs_signal: bool) -> Self {
+        let needs_signal = needs_signal && is_loading;
+        Self(Arc::new(Mutex::new(Status { diagnostics, is_loading, needs_signal, shell: None })))
+    }
+
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        self.lock().diagnostics.clone()
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.lock().is_loading
+    }
+
+    /// Call it with the shell's id once it has started, and with `None` before it is reaped.
+    #[cfg(unix)]
+    pub fn set_shell(&self, shell: Option<u32>) {
+        let mut status = self.lock();
+        status.shell = shell;
+        status.signal_if_ready();
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Status> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Status {
+    fn signal_if_ready(&self) {
+        if let Some(shell) = self.shell
+            && self.needs_signal
+            && !self.is_loading
+        {
+            delivery::signal(shell);
+        }
+    }
+}
 
 /// What is needed to hand a running shell its layers.
 pub(super) struct LayerSender {
@@ -22,7 +71,7 @@ pub(super) struct LayerSender {
     pub started_with: Option<Vars>,
     pub shows_warnings: bool,
     pub private: Option<PathBuf>,
-    pub diagnostics: Diagnostics,
+    pub status: LayerStatus,
 }
 
 impl LayerSender {
@@ -35,17 +84,20 @@ impl LayerSender {
             Err(error) => vec![Diagnostic::failure("layers-failed", error.to_string())],
         };
         if self.shows_warnings {
+            self.records.say_loading_ended(found.iter().any(Diagnostic::is_failure));
             self.records.warn(&found);
         }
         // Held while sending, so that whoever sees the shell take the layers also sees their diagnostics.
-        let mut diagnostics = self.diagnostics.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut status = self.status.lock();
         if let Some(folder) = &self.private
             && !self.records.bytes.is_empty()
             && let Err(error) = delivery::send_layers(folder, self.records.bytes)
         {
             found.push(Diagnostic::failure("layers-failed", format!("cannot hand the shell its layers: {error}")));
         }
-        diagnostics.extend(found);
+        status.diagnostics.extend(found);
+        status.is_loading = false;
+        status.signal_if_ready();
     }
 
     fn record(&mut self, environment: &Environment) {

@@ -17,7 +17,7 @@ mod variables;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
-use std::sync::{Arc, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::{fmt, io};
 
 pub use options::PaneOptions;
@@ -39,7 +39,8 @@ enum TerminalKind {
     Callers,
 }
 
-/// A running shell. Any thread may use it, so share it in an `Arc`. Dropping it [closes](Self::close) it.
+/// A running shell. Any thread may use it, so share it in an `Arc`. Dropping it [closes](Self::close) it on another
+/// thread, without waiting. A host that is about to exit calls `close` itself.
 pub struct Pane {
     terminal: Terminal,
     status: Arc<OnceLock<ExitStatus>>,
@@ -49,7 +50,7 @@ pub struct Pane {
     identity: Option<Identity>,
     registration_id: Option<String>,
     has_integration: bool,
-    diagnostics: layers::Diagnostics,
+    layers: layers::LayerStatus,
 }
 
 /// A pane's output and reports, in order. `next` blocks, and gives `None` once the pane has ended and all is read.
@@ -73,15 +74,17 @@ pub(super) fn open(host: &Host, options: &PaneOptions) -> Result<(Pane, Events)>
     let (columns, rows) = options.size.unwrap_or((80, 24));
     let (terminal, output) = Terminal::start(&prepared, columns.max(1), rows.max(1), on_end)
         .map_err(|error| prepared.cannot_start(error))?;
-    let PreparedShell { program: shell, folder, id, identity, diagnostics, .. } = prepared;
+    let PreparedShell { program: shell, folder, id, identity, status: layers, banner, .. } = prepared;
     let registration_id = identity.as_ref().map(|identity| identity.id().to_owned()).or_else(|| legacy_id(host));
-    let pane = Pane { terminal, status, id, shell, folder, identity, registration_id, has_integration, diagnostics };
-    let (scanner, reports) = (Scanner::new(&host.contract), Vec::new().into_iter());
+    let pane = Pane { terminal, status, id, shell, folder, identity, registration_id, has_integration, layers };
+    let banner = (!banner.is_empty()).then(|| Event::Output(banner.replace('\n', "\r\n").into()));
+    let (scanner, reports) = (Scanner::new(&host.contract), Vec::from_iter(banner).into_iter());
     Ok((pane, Events { output, scanner, buffer: vec![0; READ_SIZE], reports }))
 }
 
 pub(super) fn run_here(host: &Host, options: &PaneOptions) -> Result<ExitStatus> {
     let prepared = PreparedShell::new(host, options, TerminalKind::Callers)?;
+    eprint!("{}", prepared.banner);
     let mut command = prepared.command();
     #[cfg(target_os = "linux")]
     {
@@ -91,7 +94,14 @@ pub(super) fn run_here(host: &Host, options: &PaneOptions) -> Result<ExitStatus>
         // SAFETY: one system call.
         unsafe { std::os::unix::process::CommandExt::pre_exec(&mut command, hang_up_with_the_host) };
     }
-    command.status().map_err(|error| prepared.cannot_start(error))
+    let mut shell = command.spawn().map_err(|error| prepared.cannot_start(error))?;
+    #[cfg(unix)]
+    {
+        prepared.status.set_shell(Some(shell.id()));
+        terminal::wait_for_exit(rustix::process::Pid::from_child(&shell));
+        prepared.status.set_shell(None);
+    }
+    shell.wait().map_err(|error| prepared.cannot_start(error))
 }
 
 /// The id that the app was launched with under its former name, unless that is an outer pane's.
@@ -180,13 +190,19 @@ impl Pane {
 
     /// What the user should know so far: a missing shell, and once the layers are ready, their diagnostics.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        self.diagnostics.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.layers.diagnostics()
+    }
+
+    /// Whether the layers are still being resolved. Once this is false, [`diagnostics`](Self::diagnostics) is complete,
+    /// and the next command of a shell with integration has the layers.
+    pub fn is_loading(&self) -> bool {
+        self.layers.is_loading()
     }
 }
 
 impl Drop for Pane {
     fn drop(&mut self) {
-        self.close();
+        self.terminal.end_in_background();
     }
 }
 

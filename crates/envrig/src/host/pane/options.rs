@@ -75,7 +75,8 @@ impl PaneOptions {
         Self { no_integration: !wanted, ..self }
     }
 
-    /// Whether [diagnostics](super::Pane::diagnostics) are also printed above a prompt. They are not by default.
+    /// Whether [diagnostics](super::Pane::diagnostics) are also printed in the pane, and a notice while the layers
+    /// load. They are not by default.
     pub fn show_warnings(self, shown: bool) -> Self {
         Self { shows_warnings: shown, ..self }
     }

@@ -1,12 +1,12 @@
 //! From options to a shell that is ready to start: which one, with what, and how its layers reach it.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use super::delivery::PaneFolder;
-use super::layers::{self, Diagnostics, LayerSender};
+use super::layers::{self, LayerSender, LayerStatus};
 use super::records::{self, Records};
 use super::variables::{self, Given};
 use super::{PaneOptions, TerminalKind};
@@ -37,31 +37,36 @@ pub(super) struct PreparedShell {
     pub identity: Option<Identity>,
     /// `None` without integration.
     pub private: Option<PaneFolder>,
-    pub diagnostics: Diagnostics,
+    pub status: LayerStatus,
+    /// Warnings for the terminal, from a shell that has no script to print them.
+    pub banner: String,
 }
 
 impl PreparedShell {
     pub fn new(host: &Host, options: &PaneOptions, terminal: TerminalKind) -> Result<Self> {
         let (shell, mut warnings) = ChosenShell::choose(&host.rig, options)?;
+        require_access(&shell.base.folder)?;
         let given = variables::given(host, options, &shell.base.settings, &mut warnings)?;
         let steps = Steps { host, options, terminal, shell, given };
 
         let mut env = steps.starting_env();
         let (start, private) = steps.arguments(&env, &mut warnings);
-        let cached = steps.cached_layers(&env)?;
+        let cached = steps.cached_layers(&env, private.is_some())?;
+        let is_loading = cached.is_none() && steps.expects_layers(&env);
         match &private {
-            Some(private) => steps.send_first_records(private, &warnings)?,
-            None => steps.apply_before_start(cached.as_ref(), &mut env, &mut warnings),
+            Some(private) => steps.send_first_records(private, &warnings, is_loading)?,
+            None => steps.apply_before_start(cached.as_ref(), is_loading, &mut env, &mut warnings),
         }
-        steps.print_warnings(&warnings);
-        let diagnostics = Diagnostics::new(warnings.into());
-        steps.send_layers(cached, &env, private.as_ref(), &diagnostics)?;
+        let banner = steps.banner(&warnings, private.is_some());
+        let needs_signal = private.is_some() && steps.support().is_some_and(|support| support.needs_signal());
+        let status = LayerStatus::new(warnings, cached.is_none(), needs_signal);
+        steps.send_layers(cached, &env, private.as_ref(), &status)?;
         for (name, value) in &start.injected {
             env.set(name, value);
         }
 
         let Steps { shell: ChosenShell { program, base, .. }, given: Given { id, identity, .. }, .. } = steps;
-        Ok(Self { program, start, env, folder: base.folder, id, identity, private, diagnostics })
+        Ok(Self { program, start, env, folder: base.folder, id, identity, private, status, banner })
     }
 
     pub fn command(&self) -> Command {
@@ -166,43 +171,52 @@ impl Steps<'_> {
         Ok(start.map(|start| (start, private)))
     }
 
-    fn cached_layers(&self, env: &Vars) -> Result<Option<Environment>> {
+    fn cached_layers(&self, env: &Vars, is_integrated: bool) -> Result<Option<Environment>> {
         let (rig, folder) = (&self.host.rig, &self.shell.base.folder);
-        // Whoever asks for a shell in their own terminal types a command for the project next.
-        let waits = self.terminal == TerminalKind::Callers && !self.options.no_project;
-        if waits && project::has_files(folder, &rig.0.places().home, env) {
+        // Whoever asks for a shell in their own terminal types a command for the project next. A shell without
+        // integration cannot take the layers later.
+        let waits = self.terminal == TerminalKind::Callers || !is_integrated && !self.options.no_integration;
+        if waits && self.has_project(env) {
             rig.resolve_with(folder, &self.wanted().deadline(BRIEFLY))?;
         }
         rig.cached(folder, &self.wanted())
     }
 
     /// What the shell does at its first prompt, whether or not the layers are ready by then.
-    fn send_first_records(&self, private: &PaneFolder, warnings: &[Diagnostic]) -> Result<()> {
+    fn send_first_records(&self, private: &PaneFolder, warnings: &[Diagnostic], is_loading: bool) -> Result<()> {
         let mut first = self.records();
         first.deny(layers::deny_patterns(&self.host.rig, &self.shell.base));
         if self.options.shows_warnings && self.terminal == TerminalKind::New {
             first.warn(warnings);
         }
+        if self.options.shows_warnings && is_loading {
+            first.say_loading();
+        }
         private.send_first(&first.bytes).map_err(cannot_prepare)
     }
 
     /// A shell without integration can take the layers only before its start-up files.
-    fn apply_before_start(&self, cached: Option<&Environment>, env: &mut Vars, warnings: &mut Vec<Diagnostic>) {
+    fn apply_before_start(
+        &self,
+        cached: Option<&Environment>,
+        is_loading: bool,
+        env: &mut Vars,
+        warnings: &mut Vec<Diagnostic>,
+    ) {
         if let Some(cached) = cached {
             layers::apply_project(cached, env, &self.records().filter());
             warnings.extend_from_slice(cached.diagnostics());
-        } else if !self.options.no_integration {
-            let message = "this shell has no integration, so it lacks the layers that were not cached when it opened";
+        } else if is_loading && !self.options.no_integration {
+            let message = "this shell has no integration, so it lacks the layers that were not ready when it opened";
             warnings.push(Diagnostic::warning("layers-not-ready", message).with_fix("The next pane will have them"));
         }
     }
 
-    fn print_warnings(&self, warnings: &[Diagnostic]) {
-        if self.options.shows_warnings && self.terminal == TerminalKind::Callers {
-            for warning in warnings {
-                eprintln!("{}", records::warning(&self.host.contract, warning));
-            }
+    fn banner(&self, warnings: &[Diagnostic], is_integrated: bool) -> String {
+        if !self.options.shows_warnings || is_integrated && self.terminal == TerminalKind::New {
+            return String::new();
         }
+        warnings.iter().map(|warning| records::warning(&self.host.contract, warning) + "\n").collect()
     }
 
     /// Hands the layers to the shell: now if they are cached, else from a thread once they are ready.
@@ -211,16 +225,15 @@ impl Steps<'_> {
         cached: Option<Environment>,
         env: &Vars,
         private: Option<&PaneFolder>,
-        diagnostics: &Diagnostics,
+        status: &LayerStatus,
     ) -> Result<()> {
-        let lacks_shell_layer = !self.shell.is_login && self.shell.base.state == State::Stale;
         let sender = LayerSender {
             rig: self.host.rig.clone(),
             records: self.records(),
-            started_with: lacks_shell_layer.then(|| env.clone()),
+            started_with: self.lacks_shell_layer().then(|| env.clone()),
             shows_warnings: self.options.shows_warnings,
             private: private.map(|private| private.path().to_owned()),
-            diagnostics: Diagnostics::clone(diagnostics),
+            status: status.clone(),
         };
         match cached {
             Some(_) if private.is_none() => {}
@@ -231,6 +244,21 @@ impl Steps<'_> {
             }
         }
         Ok(())
+    }
+
+    fn has_project(&self, env: &Vars) -> bool {
+        let context = &self.host.rig.0;
+        let has_files = || project::has_files(&self.shell.base.folder, &context.places().home, env);
+        !self.options.no_project && (!context.providers.is_empty() || has_files())
+    }
+
+    fn lacks_shell_layer(&self) -> bool {
+        !self.shell.is_login && self.shell.base.state == State::Stale
+    }
+
+    /// Whether a command could miss anything while the layers are not cached.
+    fn expects_layers(&self, env: &Vars) -> bool {
+        self.lacks_shell_layer() || self.has_project(env)
     }
 
     fn support(&self) -> Option<&'static dyn pane::PaneSupport> {
@@ -244,6 +272,14 @@ impl Steps<'_> {
 
     fn wanted(&self) -> Options {
         Options::new().project(!self.options.no_project)
+    }
+}
+
+/// Else the shell would be blamed for a folder that cannot be entered.
+fn require_access(folder: &Path) -> Result<()> {
+    match folder.join(".").metadata() {
+        Ok(_) => Ok(()),
+        Err(error) => Err(Error::invalid(format!("cannot use the folder {}: {error}", bytes::shown(folder)))),
     }
 }
 

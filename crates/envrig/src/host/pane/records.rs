@@ -56,6 +56,10 @@ enum Action {
     /// Unsets the names that match a pattern, but for those in the value.
     Deny,
     Say,
+    /// Says its value if the layers have not come yet.
+    Loading,
+    /// Says its value if `Loading` was said.
+    Loaded,
 }
 
 /// Layer, action, name and value, each ended by a NUL. It holds secrets.
@@ -151,6 +155,16 @@ impl Records {
         for pattern in patterns.filter_map(|pattern| for_shell(pattern, self.by_regex)).collect::<Vec<_>>() {
             self.add(Layer::DENY, Action::Deny, pattern, &spared);
         }
+    }
+
+    pub fn say_loading(&mut self) {
+        let text = "the environment is still loading. Until it is ready, commands run without the project";
+        self.add("", Action::Loading, "", format!("{}: {text}", self.contract.app()));
+    }
+
+    pub fn say_loading_ended(&mut self, has_failure: bool) {
+        let text = if has_failure { "the environment has loaded only in part" } else { "the environment has loaded" };
+        self.add("", Action::Loaded, "", format!("{}: {text}", self.contract.app()));
     }
 
     pub fn warn(&mut self, diagnostics: &[Diagnostic]) {

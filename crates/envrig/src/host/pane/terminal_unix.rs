@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc};
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
-use rustix::process::Pid;
+use rustix::process::{Pid, WaitId, WaitIdOptions, WaitIdStatus, waitid};
 use rustix::termios;
 use rustix::termios::{InputModes, OptionalActions, Winsize};
 
@@ -56,7 +56,7 @@ impl Terminal {
         modes.input_modes |= InputModes::IUTF8;
         termios::tcsetattr(&slave, OptionalActions::Now, &modes)?;
         let (end, alive) = io::pipe()?;
-        let command = shell.command();
+        let (command, layers) = (shell.command(), shell.status.clone());
 
         // The thread comes first, so that no shell is ever without one to reap it.
         let (sender, started) = mpsc::channel();
@@ -69,7 +69,9 @@ impl Terminal {
             let leader = session.leader();
             let shared = Arc::new(Shared { master, end, has_ended: false.into(), leader, is_swept: false.into() });
             let _ = sender.send(Ok(Arc::clone(&shared)));
-            session.wait_for_leader();
+            layers.set_shell(Some(leader.as_raw_pid().unsigned_abs()));
+            wait_for_exit(leader);
+            layers.set_shell(None);
             shared.sweep();
             let status = session.reap().unwrap_or(ExitStatus::from_raw(255 << 8));
             shared.has_ended.store(true, Ordering::Release);
@@ -104,16 +106,27 @@ impl Terminal {
     }
 
     pub fn end(&self) {
-        self.shared.sweep();
-        // On macOS a process cannot end while its output is unread.
-        #[cfg(target_vendor = "apple")]
-        if !self.shared.has_ended.load(Ordering::Acquire) {
-            let _ = termios::tcflush(&self.shared.master, termios::QueueSelector::IOFlush);
+        self.shared.end();
+    }
+
+    pub fn end_in_background(&self) {
+        let shared = Arc::clone(&self.shared);
+        if !shared.has_ended.load(Ordering::Acquire) && super::spawn(move || shared.end()).is_err() {
+            self.end();
         }
     }
 }
 
 impl Shared {
+    fn end(&self) {
+        self.sweep();
+        // On macOS a process cannot end while its output is unread.
+        #[cfg(target_vendor = "apple")]
+        if !self.has_ended.load(Ordering::Acquire) {
+            let _ = termios::tcflush(&self.master, termios::QueueSelector::IOFlush);
+        }
+    }
+
     fn sweep(&self) {
         let mut is_swept = self.is_swept.lock().unwrap_or_else(PoisonError::into_inner);
         if !std::mem::replace(&mut *is_swept, true) {
@@ -151,4 +164,47 @@ impl Output {
 
 fn size(columns: u16, rows: u16) -> Winsize {
     Winsize { ws_col: columns, ws_row: rows, ws_xpixel: 0, ws_ypixel: 0 }
+}
+
+/// Blocks until a child has ended, and leaves it to be reaped.
+pub(super) fn wait_for_exit(child: Pid) {
+    wait_until_ended(|| waitid(WaitId::Pid(child), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT));
+}
+
+fn wait_until_ended(mut wait: impl FnMut() -> rustix::io::Result<Option<WaitIdStatus>>) {
+    loop {
+        match wait() {
+            Err(Errno::INTR) => {}
+            // macOS also reports a child that has only stopped, and does so at once for as long as it is.
+            Ok(Some(status)) if !(status.exited() || status.killed() || status.dumped()) => {
+                std::thread::sleep(std::time::Duration::from_millis(50));
+            }
+            _ => return,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rustix::process::{Signal, kill_process};
+
+    use super::*;
+
+    #[test]
+    fn a_report_of_a_stopped_child_is_not_its_end() {
+        let mut child = std::process::Command::new("sleep").arg("60").spawn().unwrap();
+        let (pid, mut reports) = (Pid::from_child(&child), 0);
+        kill_process(pid, Signal::STOP).unwrap();
+        // Asking for stops too makes any system answer as macOS does.
+        wait_until_ended(|| {
+            reports += 1;
+            if reports == 3 {
+                kill_process(pid, Signal::KILL).unwrap();
+            }
+            waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | WaitIdOptions::STOPPED | WaitIdOptions::NOWAIT)
+        });
+        child.kill().unwrap();
+        child.wait().unwrap();
+        assert!(reports >= 3);
+    }
 }

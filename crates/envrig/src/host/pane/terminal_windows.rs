@@ -85,6 +85,11 @@ impl Terminal {
         console.iter().try_for_each(|console| console.resize(size(columns, rows)).map_err(io::Error::other))
     }
 
+    /// Ending a job does not wait.
+    pub fn end_in_background(&self) {
+        self.end();
+    }
+
     pub fn end(&self) {
         if self.console.lock().unwrap_or_else(PoisonError::into_inner).is_some() {
             self.job.iter().for_each(Job::end);

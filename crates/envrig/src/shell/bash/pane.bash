@@ -12,7 +12,7 @@ if [[ @POSIX@ == yes ]]; then
   if [[ ${MAILCHECK-} == 600 ]]; then MAILCHECK=60; fi
 fi
 __envrig_folder=@FOLDER@ __envrig_reported=@REPORTED@ __envrig_pending=yes __envrig_first=yes
-__envrig_pwd='' __envrig_url='' __envrig_text=''
+__envrig_pwd='' __envrig_url='' __envrig_text='' __envrig_messages='' __envrig_announced=''
 
 # Reads records of four fields: layer, action, name and value. They are data, and never evaluated.
 __envrig_apply() {
@@ -31,7 +31,9 @@ __envrig_apply() {
       unset) builtin unset -v "$__envrig_name" 2>/dev/null || : ;;
       front | back) __envrig_add_to_path "${__envrig_fields[__envrig_at + 1]}" "$__envrig_value" ;;
       deny) __envrig_deny "$__envrig_name" "$__envrig_value" ;;
-      say) builtin printf '%s\n' "$__envrig_value" >&2 ;;
+      say) __envrig_messages+=$__envrig_value$'\n' ;;
+      loading) [[ ! $__envrig_pending ]] || __envrig_announced=yes __envrig_messages+=$__envrig_value$'\n' ;;
+      loaded) [[ ! $__envrig_announced ]] || __envrig_messages+=$__envrig_value$'\n' ;;
     esac
   done
 }
@@ -61,6 +63,13 @@ __envrig_take_layers() {
     __envrig_pending=''
     __envrig_apply "$__envrig_folder/layers"
   fi
+}
+
+# bash has no hook before a command but the DEBUG trap, which is often taken and misses a subshell. So the host sends
+# SIGURG once the layers are ready, and bash runs a pending trap before any command. The argument keeps `$_`.
+__envrig_await_layers() {
+  if [[ -e $__envrig_folder/layers || $(builtin trap -p URG) ]]; then return; fi
+  builtin trap '__envrig_take_layers "$_"' URG
 }
 
 __envrig_encode_folder() {
@@ -97,6 +106,9 @@ __envrig_prompt() {
     __envrig_first=''
     if [[ -e $__envrig_folder/first ]]; then __envrig_apply "$__envrig_folder/first"; fi
   fi
+  # Messages wait for a prompt: the trap may run while a line is being typed.
+  builtin printf %s "$__envrig_messages" >&2
+  __envrig_messages=''
   if [[ -t 1 ]]; then
     __envrig_now="${THEAPP_AGENT_ID-}|${THEAPP_AGENT_ID:+${THEAPP_AGENT_COLOR-}}"
     if [[ $__envrig_now != "$__envrig_reported" ]]; then
@@ -121,6 +133,7 @@ __envrig_install() {
   __envrig_hook=__envrig_prompt
   builtin export -n __envrig_hook
   builtin unset __envrig_file
+  __envrig_await_layers
   __envrig_take_layers
   if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501)); then
     # As an element of its own, it outlives an assignment. But an array cannot be exported.

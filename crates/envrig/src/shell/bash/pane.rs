@@ -10,6 +10,10 @@ use crate::shell::pane::{PaneContext, PaneSupport, unexpanded};
 use crate::shell::{ShellCommand, posix};
 
 impl PaneSupport for Bash {
+    fn needs_signal(&self) -> bool {
+        true
+    }
+
     fn start(&self, context: &PaneContext) -> io::Result<Option<ShellCommand>> {
         let (mut rest, mut long, mut own_file, mut reads_rc) = (context.options, Vec::new(), "", true);
         // bash takes long options only before the short ones.

@@ -35,6 +35,12 @@ function __envrig_apply
                 end
             case say
                 builtin printf '%s\n' $__envrig_value >&2
+            case loading
+                set -q __envrig_pending; or continue
+                set -g __envrig_announced yes
+                builtin printf '%s\n' $__envrig_value >&2
+            case loaded
+                set -q __envrig_announced; and builtin printf '%s\n' $__envrig_value >&2
         end
     end
 end

@@ -1,5 +1,5 @@
 # Runs after the profiles of a pane's PowerShell. The host fills in the app's prefix and the words between at signs.
-$global:__envrig = @{ Folder = @FOLDER@; Reported = @REPORTED@; Pending = $true; First = $true; Prompt = $function:prompt }
+$global:__envrig = @{ Folder = @FOLDER@; Reported = @REPORTED@; Pending = $true; First = $true; Announced = $false; Prompt = $function:prompt }
 
 # Reads records of four fields: layer, action, name and value. They are data, and never evaluated.
 function global:__envrig_apply([string] $Name) {
@@ -30,6 +30,8 @@ function global:__envrig_apply([string] $Name) {
                 }
             }
             'say' { [Console]::Error.WriteLine($value) }
+            'loading' { if ($global:__envrig.Pending) { $global:__envrig.Announced = $true; [Console]::Error.WriteLine($value) } }
+            'loaded' { if ($global:__envrig.Announced) { [Console]::Error.WriteLine($value) } }
         }
     }
 }
@@ -99,3 +101,13 @@ if (-not $ExecutionContext.InvokeProvider.Item.Exists('function:muxlog')) {
 
 # The layers come before the user's prompt, which may show them.
 __envrig_apply 'layers'
+
+# The host calls this function for each command line, so layers that became ready while it was typed come before it.
+if ($global:__envrig.Pending -and $ExecutionContext.InvokeProvider.Item.Exists('function:PSConsoleHostReadLine')) {
+    $global:__envrig.ReadLine = $function:PSConsoleHostReadLine
+    function global:PSConsoleHostReadLine {
+        try { & $global:__envrig.ReadLine } finally {
+            try { if ($global:__envrig.Pending) { __envrig_apply 'layers' } } catch { $global:Error.RemoveAt(0) }
+        }
+    }
+}

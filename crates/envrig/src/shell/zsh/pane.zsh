@@ -7,7 +7,7 @@ else
   unset ZDOTDIR
 fi
 typeset -g __envrig_folder=@FOLDER@ __envrig_reported=@REPORTED@ __envrig_pending=yes __envrig_first=yes
-typeset -g __envrig_pwd= __envrig_url= __envrig_text=
+typeset -g __envrig_pwd= __envrig_url= __envrig_text= __envrig_announced=
 
 # Reads records of four fields: layer, action, name and value. They are data, and never evaluated.
 __envrig_apply() {
@@ -37,6 +37,8 @@ __envrig_apply() {
         done
         ;;
       say) builtin print -ru2 -- $__envrig_value ;;
+      loading) [[ -z $__envrig_pending ]] || { __envrig_announced=yes; builtin print -ru2 -- $__envrig_value } ;;
+      loaded) [[ -z $__envrig_announced ]] || builtin print -ru2 -- $__envrig_value ;;
     esac
   done
 }

@@ -110,13 +110,6 @@ impl Session {
         !matches!(waitid(WaitId::Pid(self.leader()), state | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT), Ok(None))
     }
 
-    /// Blocks until the leader has ended.
-    #[cfg(feature = "host")]
-    pub fn wait_for_leader(&self) {
-        let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
-        while let Err(rustix::io::Errno::INTR) = waitid(WaitId::Pid(self.leader()), options) {}
-    }
-
     pub fn let_jobs_settle(&self) {
         let start = Instant::now();
         let is_busy = || table::session_members(self.leader()).iter().any(|(_, it)| *it == Activity::Running);

@@ -1,0 +1,183 @@
+// A project's files: their text, and the decision whether they load.
+
+/** @import { Child, FolderReport, ProjectFile, Review } from "../types.js" */
+
+import { h, icon } from "../dom.js";
+import { badge, button, card, empty, messageOf, notice, toast } from "../parts.js";
+import { ask, Refusal } from "../server.js";
+import { announce, chooseFolder, on, short, state } from "../state.js";
+import { layerBadge } from "../variables.js";
+
+/** @type {Record<string, { label: string, kind: string }>} */
+const TRUST = {
+  allowed: { label: "allowed", kind: "good" },
+  blocked: { label: "not allowed yet", kind: "warning" },
+  denied: { label: "denied", kind: "failure" },
+  refused: { label: "another user's", kind: "failure" },
+  "not-installed": { label: "tool not installed", kind: "warning" },
+  disabled: { label: "disabled", kind: "plain" },
+};
+
+/**
+ * @param {string} trust
+ * @param {FolderReport} report
+ * @returns {{ label: string, kind: string }}
+ */
+export function trustOf(trust, report) {
+  if (trust === "not-installed" && !report.shell_enabled) return { label: "tool not on PATH", kind: "warning" };
+  return TRUST[trust] ?? { label: trust, kind: "plain" };
+}
+
+/**
+ * Whether Allow and Deny decide on a file. One in a folder that many projects share is decided on there.
+ * @param {ProjectFile} file
+ * @param {FolderReport} report
+ * @returns {boolean}
+ */
+export function isCovered({ path }, { project }) {
+  const { separator } = state.about;
+  return project.folders.some((folder) => path.startsWith(folder.endsWith(separator) ? folder : folder + separator));
+}
+
+/**
+ * @param {FolderReport} report
+ * @returns {boolean} Whether Allow would change anything.
+ */
+function awaitsDecision(report) {
+  return report.project.files.some((file) => isCovered(file, report) && file.trust !== "allowed");
+}
+
+export class ProjectCard {
+  /** @type {Review | undefined} The text on the page, which is what Allow approves. */
+  #review;
+  /** Whether that text waits for a decision. It is then never replaced unasked. */
+  #isHeld = false;
+  #hasValues = false;
+  #wasRefused = false;
+  /** Whether the user has opened a file that needs no decision. */
+  #wantsText = false;
+  #refresh;
+
+  /** @param {() => Promise<void>} refresh */
+  constructor(refresh) {
+    this.#refresh = refresh;
+    on("folder", () => {
+      this.#review = undefined;
+      this.#isHeld = this.#wasRefused = this.#wantsText = false;
+    });
+  }
+
+  /**
+   * Gets the text that goes with a report.
+   * @param {FolderReport} report
+   * @returns {Promise<object>} What the card depends on beside the report.
+   */
+  async load(report) {
+    const [folder, values, awaits] = [state.folder, state.showsValues, awaitsDecision(report)];
+    const keeps = this.#isHeld && awaits && this.#review?.revision !== report.revision && this.#hasValues === values;
+    if (!keeps) {
+      const isWanted = awaits || this.#wantsText;
+      const review = isWanted ? await ask("folder/files", { folder: report.folder, values }) : undefined;
+      if (folder !== state.folder) return {};
+      [this.#review, this.#isHeld, this.#hasValues] = [review, awaits, values];
+      this.#wasRefused &&= awaits;
+    }
+    return { review: this.#review, wasRefused: this.#wasRefused };
+  }
+
+  /**
+   * @param {FolderReport} report
+   * @returns {HTMLElement}
+   */
+  draw(report) {
+    const [title, { files }] = ["Project files", report.project];
+    if (files.length === 0) return card({ title }, empty("No .envrc, mise, .env or Nix file applies in this folder."));
+    const deny = button("Deny", () => this.#decide("folder/deny", "Denied", report));
+    const allow = button("Allow", () => this.#decide("folder/allow", "Allowed", report), { primary: true });
+    deny.ariaDisabled = String(files.every((file) => !isCovered(file, report) || file.trust === "denied"));
+    allow.ariaDisabled = String(!awaitsDecision(report));
+    const about = state.about.has_project ? "They run code, so read them first." : "Left out by --no-project.";
+    const rows = files.map((file) => h("li", {}, this.#file(file, report)));
+    return card({ title, about, actions: [deny, allow] }, this.#warning(report), h("ul", {}, rows));
+  }
+
+  /**
+   * @param {FolderReport} report
+   * @returns {Child}
+   */
+  #warning(report) {
+    if (this.#isHeld && this.#review?.revision !== report.revision) {
+      const message = "The files have changed since they were shown.";
+      const update = button("Show the new text", () => this.#showNewText());
+      return notice({ message, fix: null, failure: false }, update);
+    }
+    const message = "Not allowed: the files had changed since they were shown.";
+    return this.#wasRefused && notice({ message, fix: "This is their new text. Read it again.", failure: true });
+  }
+
+  /**
+   * @param {ProjectFile} file
+   * @param {FolderReport} report
+   * @returns {HTMLElement}
+   */
+  #file(file, report) {
+    const { path, layer, trust } = file;
+    const { label, kind } = trustOf(trust, report);
+    const name = h("span", { class: "mono grow" }, short(path));
+    const summary = h("summary", { class: "row" }, icon("chevron"), name, layerBadge(layer), badge(label, kind));
+    summary.onclick = () => {
+      if (this.#review) return;
+      this.#wantsText = true;
+      this.#refresh();
+    };
+    // Hiding takes hold at once, before the answer without values has come.
+    const isHidden = this.#hasValues && !state.showsValues;
+    const shown = isHidden ? undefined : this.#review?.files.find((it) => it.path === path);
+    const text = shown?.text ? h("pre", { class: "mono", tabindex: "0" }, shown.text) : null;
+    const missing = this.#review && !isHidden ? "This file is new." : "Reading…";
+    const note = shown ? (shown.note ?? (text ? null : "The file is empty.")) : missing;
+    const waits = trust !== "allowed" && isCovered(file, report);
+    const body = h("div", { class: "content" }, text, note && h("p", { class: "about note" }, note));
+    return h("details", { class: "file", open: waits, "data-key": `file ${path} ${waits}` }, summary, body);
+  }
+
+  /** @returns {Promise<void>} */
+  #showNewText() {
+    this.#isHeld = false;
+    return this.#refresh();
+  }
+
+  /**
+   * @param {"folder/allow" | "folder/deny"} route
+   * @param {string} done
+   * @param {FolderReport} report
+   * @returns {Promise<void>}
+   */
+  async #decide(route, done, report) {
+    const revision = this.#review?.revision ?? report.revision;
+    try {
+      const { diagnostics } = await ask(route, { folder: report.folder, revision });
+      this.#isHeld = this.#wasRefused = false;
+      announce("environment");
+      const others = report.project.files.filter((file) => !isCovered(file, report) && file.trust === "blocked");
+      const text = `${done} ${report.project.folders.map(short).join(", ")}`;
+      if (diagnostics[0]) toast(`${text}, but ${diagnostics[0].message}`, "warning");
+      else if (route === "folder/allow" && others[0]) toast(`${text}, but not ${short(others[0].path)}`, "warning");
+      else toast(text);
+    } catch (error) {
+      if (!(error instanceof Refusal && messageOf(error).startsWith("the files have changed"))) throw error;
+      this.#wasRefused = true;
+      await this.#showNewText();
+    }
+  }
+}
+
+/**
+ * A button that goes to the folder where a file is decided on.
+ * @param {ProjectFile} file
+ * @returns {HTMLElement}
+ */
+export function reviewButton({ path }) {
+  const folder = path.slice(0, path.lastIndexOf(state.about.separator)) || state.about.separator;
+  return button(`Review ${short(path)}`, () => chooseFolder(short(folder)));
+}

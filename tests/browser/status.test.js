@@ -1,0 +1,189 @@
+// Whether what the Environment, Folder and Health views say is so.
+
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { eventually, find, go, launchBrowser, open, press, row, shows } from "./support.js";
+
+const SETTINGS = ".config/envrig/config.toml";
+const IN_APP = ["--no-open", "-C", "app"];
+const browser = await launchBrowser();
+after(() => browser.close());
+
+const layers = (page) => page.getByLabel("Layers").getByRole("listitem");
+const files = (page) => page.getByLabel("Project files");
+const withMise = () => `PATH=${find("mise").replace(/\/mise$/, "")}:$PATH`;
+
+test("a server that an interactive shell started lists what the start-up files set, with file and line", async (t) => {
+  const zshrc = ["export PLAIN=1", "[[ -n $GUARDED ]] && return", "export GUARDED=1", "PATH=$HOME/bin:$PATH"];
+  const options = { files: { ".zshrc": zshrc.join("\n") }, env: { AT_LAUNCH: "1" }, fromShell: true };
+  const { page } = await open(t, browser, "Environment", options);
+  const listed = (card, name) => page.getByLabel(card, { exact: true }).locator(`[data-name="${name}"]`);
+  await shows(listed("Forwarded", "PLAIN").locator("summary"), "~/.zshrc:1");
+  await shows(listed("Forwarded", "GUARDED").locator("summary"), "~/.zshrc:3");
+  const inherited = ["PLAIN", "GUARDED", "AT_LAUNCH"].map((name) => listed("Inherited", name).count());
+  assert.deepEqual(await Promise.all(inherited), [0, 0, 1]);
+  await go(page, "Folder");
+  await shows(row(page, "PLAIN").locator("summary"), /shell~\/\.zshrc:1$/);
+  await shows(row(page, "GUARDED").locator("summary"), /shell~\/\.zshrc:3$/);
+  await shows(page.getByRole("region", { name: "PATH" }).getByRole("listitem"), /~\/bin.*shell~\/\.zshrc:4/);
+});
+
+test("a project's value that loads is not called denied, and Path is masked", async (t) => {
+  const project = { ".zshrc": "export LD_LIBRARY_PATH=/shell Path=canary", "app/.env": "LD_LIBRARY_PATH=/app" };
+  const { page } = await open(t, browser, "Folder", { files: project, args: IN_APP });
+  const summary = row(page, "LD_LIBRARY_PATH").locator("summary");
+  await shows(summary, "denied: ");
+  await press(page, "Allow");
+  await shows(summary, /dotenv~\/app\/\.env:1$/);
+  await press(page, "Show values");
+  await shows(row(page, "Path"), "canary");
+  // No answer may hide it: the page itself has to.
+  await page.route("**/api/folder", () => {});
+  await press(page, "Hide values");
+  assert.doesNotMatch(await page.content(), /canary/);
+});
+
+test("an untrusted mise.toml in the home folder is named, with the way to allow it", async (t) => {
+  const project = { ".zshrc": withMise(), "mise.toml": "[env]\nUPPER = '1'", "app/mise.toml": "[env]\nIN_APP = '1'" };
+  const { page } = await open(t, browser, "Folder", { files: project, args: IN_APP });
+  await press(page, "Allow");
+  await shows(page.locator(".toast"), "Allowed ~/app, but not ~/mise.toml");
+  await shows(page.getByRole("alert"), /~\/mise\.toml.*envrig allow/);
+  await shows(layers(page), /mise.*not loaded/);
+  await press(page, "Review ~/mise.toml");
+  await shows(files(page).locator("pre:visible"), "UPPER");
+  await press(page, "Allow");
+  await row(page, "UPPER").waitFor();
+});
+
+test("a slow .envrc shows progress, and one that fails says so", async (t) => {
+  const project = { "app/.envrc": "until [ -e ~/go ]; do sleep 0.05; done; export SLOW=1" };
+  const { page, home } = await open(t, browser, "Folder", { files: project, args: IN_APP });
+  await press(page, "Allow");
+  await shows(layers(page), /direnv.*loading…/);
+  await page.getByText("Loading the project.").waitFor();
+  assert.doesNotMatch(await files(page).textContent(), /not allowed/);
+  home.write("go", "");
+  await row(page, "SLOW").waitFor();
+  assert.equal(await page.getByText("Loading the project.").count(), 0);
+
+  home.write("app/.envrc", "exit 3");
+  await shows(files(page).locator("pre:visible"), "exit 3");
+  await press(page, "Allow");
+  await shows(layers(page), /direnv.*failed/);
+});
+
+test("a shell that fails or is switched off is called so", async (t) => {
+  const { page, home } = await open(t, browser, "Environment", { files: { ".zshrc": "exit 3" } });
+  await press(page, "Reload");
+  await shows(page.locator(".toast"), "The reload failed");
+  await go(page, "Folder");
+  await shows(layers(page), /^shellfailed$/);
+
+  home.write(".zshrc", withMise());
+  home.write("mise.toml", "[env]\nA = '1'");
+  home.write(SETTINGS, "shell.enabled = false");
+  await shows(layers(page), /^shellswitched off$/);
+  await shows(page.getByRole("alert"), /mise is not on the PATH.*Switch the shell's environment on/);
+  assert.doesNotMatch(await page.locator(".view:not([hidden])").textContent(), /not installed/);
+  await go(page, "Environment");
+  await page.getByText("only if their tool is on the launch's own PATH").waitFor();
+});
+
+test("Allow approves only the text that was shown, and a .env shows no value", async (t) => {
+  const dotenv = '# old: canary\nexport KEY="canary\ncanary=="\nNEXT=canary';
+  const project = { "app/.envrc": "export A=read \u202e<b>", "app/.env": dotenv };
+  const { page, home } = await open(t, browser, "Folder", { files: project, args: IN_APP });
+  const texts = files(page).locator("pre:visible");
+  await texts.first().waitFor();
+  assert.deepEqual(await texts.allTextContents(), ["KEY=••••••••\nNEXT=••••••••\n", "export A=read \\u{202e}<b>"]);
+
+  home.write("app/.envrc", "touch ~/ran");
+  await press(page, "Allow");
+  await shows(files(page).getByRole("alert"), "the files had changed");
+  await shows(texts, "touch ~/ran");
+  home.envrig("run", "-C", "app", "--", "true");
+  assert.doesNotMatch(home.envrig("run", "--", "ls"), /ran/);
+
+  // An answer that the page gets by itself replaces no text either.
+  home.write("app/.envrc", "export A=third");
+  home.write(".zshrc", "export OTHER=1");
+  await row(page, "OTHER").waitFor();
+  await shows(texts, "touch ~/ran");
+  await press(page, "Show the new text");
+  await shows(texts, "A=third");
+  await press(page, "Show values");
+  await shows(texts, "# old: canary");
+  await press(page, "Allow");
+  await shows(row(page, "A"), "third");
+});
+
+test("the deny editor merges a conflict, follows a file that repeats a pattern, and asks about PATH", async (t) => {
+  const { page, home } = await open(t, browser, "Environment", { files: { [SETTINGS]: "shell.deny = ['A', 'A']" } });
+  const patterns = page.getByLabel("Deny patterns, one");
+  const holds = (text) => eventually(`the field holds ${text}`, async () => (await patterns.inputValue()) === text);
+  await holds("A");
+  home.write(SETTINGS, "shell.deny = ['A', 'B', 'B']");
+  await holds("A\nB");
+
+  await patterns.fill("A\nB\nMINE");
+  home.write(SETTINGS, "shell.deny = ['B', 'THEIRS']");
+  await page.getByText("added THEIRS, removed A").waitFor();
+  await press(page, "Merge");
+  await holds("B\nMINE\nTHEIRS");
+  await press(page, "Save");
+  await eventually("it is saved", () => /B.*MINE.*THEIRS/s.test(home.read(SETTINGS)));
+
+  await patterns.fill("*ATH");
+  await shows(page.locator("#deny-results"), "removes PATH");
+  await press(page, "Save");
+  await page.getByText("Nothing is saved yet.").waitFor();
+  assert.doesNotMatch(home.read(SETTINGS), /ATH/);
+  await press(page, "Save anyway");
+  await eventually("it is saved", () => home.read(SETTINGS).includes("*ATH"));
+});
+
+test("a burst of changes makes few requests, and the last one shows", async (t) => {
+  const { page, home } = await open(t, browser, "Environment", { files: { ".zshrc": "export FIRST=1" } });
+  await row(page, "FIRST").waitFor();
+  const held = [];
+  await page.route("**/api/env", (route) => held.push(route));
+  for (let count = 0; count < 5; count++) for (const name of ["Show values", "Hide values"]) await press(page, name);
+  assert.equal(held.length, 1);
+  home.write(".zshrc", "export LAST=1");
+  await page.unroute("**/api/env");
+  await row(page, "LAST").waitFor();
+});
+
+test("the chart is marked once the start-up files change", async (t) => {
+  const { page, home } = await open(t, browser, "Health", { files: { ".zshrc": "sleep 0.1" } });
+  const mark = page.getByText("have changed since this was measured");
+  await page.getByRole("heading", { name: "Slowest lines" }).waitFor();
+  assert(!(await mark.isVisible()));
+  home.write(".zshrc", "\nsleep 0.2");
+  await mark.waitFor();
+  await press(page, "Measure again");
+  await mark.waitFor({ state: "hidden" });
+});
+
+test("an error shows its commands as code, and goes when its cause is mended", async (t) => {
+  const { page, home } = await open(t, browser, "Environment", { files: { [SETTINGS]: "shell.deny = ['A[']" } });
+  await page.getByRole("alert").waitFor();
+  // The server's first report of changes may take a toast away.
+  await eventually("the error shows", async () => {
+    if ((await page.locator(".toast code").count()) > 0) return true;
+    await press(page, "Reload");
+    await page.locator("[aria-busy]").waitFor({ state: "detached" });
+    return false;
+  });
+  assert.doesNotMatch(await page.locator("body").textContent(), /`/);
+  home.write(SETTINGS, "");
+  await page.locator(".toast").waitFor({ state: "detached" });
+});
+
+test("the folder field ignores spaces around a path", async (t) => {
+  const { page } = await open(t, browser, "Folder", { files: { "app/.env": "A=1" } });
+  await page.getByRole("combobox", { name: "Folder" }).fill(" ~/app ");
+  await press(page, "Show");
+  await shows(files(page), "~/app/.env");
+});
