@@ -43,6 +43,7 @@ const RULES: &[(&str, &str)] = &[
     ("LAST_EXIT_CODE", TERMINAL),
     ("SHELL_TYPE", TERMINAL),
     ("XONSH_HISTORY_FILE", TERMINAL),
+    ("XONSH_MODE", TERMINAL),
 ];
 
 /// The built-in deny list: each pattern, with the reason why the shell may not change such a name.

@@ -90,7 +90,6 @@ impl Diagnostic {
         Self { fix: Some(fix.into()), ..self }
     }
 
-    #[cfg(unix)]
     pub(crate) fn and(self, more: &str) -> Self {
         Self { message: format!("{}; {more}", self.message), ..self }
     }

@@ -1,5 +1,7 @@
 //! One run of a provider: what it runs with, and what it reports.
 
+use std::borrow::Cow;
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -20,9 +22,9 @@ use crate::model::vars::Vars;
 use crate::sys::places::Places;
 use crate::sys::process::output::{self, Failure, Output};
 use crate::sys::scratch::Scratch;
-use crate::sys::text;
+use crate::sys::{room, text};
 
-/// How much a provider may print, or a `.env` file expand to.
+/// How much a provider may print, or the lines of a `.env` file expand to.
 pub(super) const OUTPUT_LIMIT: usize = 16 << 20;
 
 /// What a provider is asked for.
@@ -51,6 +53,8 @@ pub(crate) struct Call<'a> {
     /// How much of the timeout its programs have used.
     spent: Duration,
     never_started: bool,
+    /// The result is not to be stored.
+    pub is_fleeting: bool,
     scratch: Option<Scratch>,
     /// PATH's entries after the changes so far.
     path: Vec<PathBuf>,
@@ -60,7 +64,17 @@ impl<'a> Call<'a> {
     pub fn new(input: ProviderInput<'a>) -> Self {
         let (inputs, diff, details) = Default::default();
         let path = path_list::entries(input.env);
-        Self { input, inputs, diff, details, spent: Duration::ZERO, never_started: false, scratch: None, path }
+        Self {
+            input,
+            inputs,
+            diff,
+            details,
+            spent: Duration::ZERO,
+            never_started: false,
+            is_fleeting: false,
+            scratch: None,
+            path,
+        }
     }
 
     /// The nearest file, to name in a message.
@@ -98,7 +112,7 @@ impl<'a> Call<'a> {
         let statement = origin.map(|location| Statement { location, caller: None, unsets: value.is_none(), at: None });
         if env.same_name(name, "PATH") {
             let before = std::mem::replace(&mut self.path, value.as_deref().map(path_list::split).unwrap_or_default());
-            let before: std::collections::HashSet<PathBuf> = before.into_iter().collect();
+            let before: HashSet<PathBuf> = before.into_iter().collect();
             let added = self.path.iter().filter(|entry| !before.contains(*entry));
             self.details.path_entries.extend(added.filter_map(|entry| Some((entry.clone(), statement.clone()?))));
         }
@@ -108,16 +122,22 @@ impl<'a> Call<'a> {
 
     /// [`change`](Self::change), for a tool that computed the value from the one below and wrote it as JSON.
     pub fn change_from_json(&mut self, name: &str, value: Option<&str>, origin: Option<Location>) {
-        let exact = |entry: PathBuf| {
-            let original = self.path.iter().find(|known| known.to_string_lossy() == entry.to_string_lossy());
-            original.cloned().unwrap_or(entry)
-        };
-        let value = value.map(|value| match self.input.env.same_name(name, "PATH") {
-            // JSON turned the bytes of a folder's name that are not UTF-8 into U+FFFD.
-            true => {
+        let before = self.input.env.get(name).filter(|before| before.to_str().is_none());
+        let value = value.map(|value| match before {
+            // JSON turned the bytes that are not UTF-8 into U+FFFD. A list keeps those of its entries.
+            Some(before) => {
+                let known = path_list::split(before);
+                let exact = |entry: PathBuf| {
+                    let is_it = |known: &&PathBuf| {
+                        [as_in_json(known.as_ref()), known.to_string_lossy().into()]
+                            .iter()
+                            .any(|text| entry.as_os_str() == text.as_str())
+                    };
+                    known.iter().find(is_it).cloned().unwrap_or(entry)
+                };
                 std::env::join_paths(path_list::split(value.as_ref()).into_iter().map(exact)).unwrap_or(value.into())
             }
-            false => value.into(),
+            None => value.into(),
         });
         self.inputs.variables.add(name.as_bytes());
         self.change(name.as_ref(), value, origin);
@@ -165,8 +185,18 @@ impl<'a> Call<'a> {
 
     /// Runs a program in the input's folder. All programs of one call share its time.
     pub fn execute(&mut self, program: &Path, arguments: &[&dyn AsRef<OsStr>], env: Vars) -> Outcome<Output> {
+        self.execute_in(self.input.folder, program, arguments, env)
+    }
+
+    pub fn execute_in(
+        &mut self,
+        folder: &Path,
+        program: &Path,
+        arguments: &[&dyn AsRef<OsStr>],
+        env: Vars,
+    ) -> Outcome<Output> {
         let mut command = Command::new(program);
-        command.args(arguments).env_clear().envs(self.marked(env)?.iter()).current_dir(self.input.folder);
+        command.args(arguments).env_clear().envs(self.marked(env)?.iter()).env("PWD", folder).current_dir(folder);
         let (layer, timeout) = (self.input.layer, self.input.timeout);
         let output = output::run(command, Instant::now() + timeout.saturating_sub(self.spent), OUTPUT_LIMIT);
         self.spent += output.as_ref().map_or(timeout, |output| output.took);
@@ -184,9 +214,45 @@ impl<'a> Call<'a> {
     }
 
     pub fn too_large(&self) -> Diagnostic {
-        let (file, limit) = (shown(self.file()), OUTPUT_LIMIT >> 20);
-        Diagnostic::failure("environment-too-large", format!("{file} gives more than the limit of {limit} MiB"))
-            .with_fix("Keep very long values in files, and export their paths")
+        too_large(self.file(), &format!("more than the limit of {} MiB", OUTPUT_LIMIT >> 20))
+    }
+
+    /// Keeps the last change to each name, and refuses a result that no program could be started with.
+    pub fn settle(&mut self) -> Outcome<()> {
+        let changes = &self.diff.changes;
+        let key = |at: usize| -> Cow<OsStr> {
+            if cfg!(windows) { changes[at].0.to_ascii_uppercase().into() } else { changes[at].0.as_os_str().into() }
+        };
+        let mut seen = HashSet::new();
+        let mut is_last: Vec<bool> = (0..changes.len()).rev().map(|at| seen.insert(key(at))).collect();
+        drop(seen);
+        self.diff.changes.retain(|_| is_last.pop() == Some(true));
+
+        let env = self.input.env;
+        let before: usize = env.iter().map(|(name, value)| room::size_of(name, value)).sum();
+        let (mut after, longest) = (before, room::for_one_variable());
+        for (name, value) in &self.diff.changes {
+            after -= env.get(name).map_or(0, |old| room::size_of(name, old));
+            let Some(value) = value else { continue };
+            after += room::size_of(name, value);
+            if name.len() + 1 + value.len() > longest {
+                let statement = self.details.statements.iter().rev().find(|(known, _)| known == name);
+                let place = statement.map_or_else(|| Location::new(self.file(), None), |(_, it)| it.location.clone());
+                let what =
+                    format!("a value past the {} KiB that the system can start a program with", longest.div_ceil(1024));
+                return Err(too_large_at(&place, &what));
+            }
+        }
+        if after > before.max(room::for_environment()) { Err(self.past_the_total(self.file())) } else { Ok(()) }
+    }
+
+    pub fn past_the_total(&mut self, file: &Path) -> Diagnostic {
+        // The limit follows this caller's stack limit.
+        self.is_fleeting |= self.spent.is_zero();
+        too_large(
+            file,
+            &format!("more than the {} KiB that the system can start a program with", room::for_environment() >> 10),
+        )
     }
 
     pub fn not_started(&mut self, error: &io::Error) -> Diagnostic {
@@ -204,17 +270,9 @@ impl<'a> Call<'a> {
 
     /// After a failure the layer changes nothing.
     pub fn finish(mut self, outcome: Outcome<()>) -> Run {
+        let outcome = outcome.and_then(|()| self.settle());
         match &outcome {
-            Ok(()) => {
-                let mut seen = std::collections::HashSet::new();
-                let changes = &mut self.diff.changes;
-                changes.reverse();
-                changes.retain(|(name, _)| {
-                    seen.insert(if cfg!(windows) { name.to_ascii_uppercase() } else { name.clone() })
-                });
-                changes.reverse();
-                self.diff.details = Blob(self.details.to_bytes());
-            }
+            Ok(()) => self.diff.details = Blob(self.details.to_bytes()),
             Err(failure) => {
                 tracing::warn!(target: LOG, code = failure.code(), "{failure}");
                 self.diff.changes.clear();
@@ -223,8 +281,33 @@ impl<'a> Call<'a> {
         if let Some(scratch) = &self.scratch {
             self.inputs.paths.retain(|dependency| !dependency.path.starts_with(scratch.path()));
         }
-        Run { diff: self.diff, failure: outcome.err(), never_started: self.never_started, inputs: self.inputs }
+        Run {
+            diff: self.diff,
+            failure: outcome.err(),
+            never_started: self.never_started,
+            is_fleeting: self.is_fleeting,
+            inputs: self.inputs,
+        }
     }
+}
+
+pub(super) fn too_large(file: &Path, what: &str) -> Diagnostic {
+    too_large_at(&Location::new(file, None), what)
+}
+
+fn too_large_at(place: &Location, what: &str) -> Diagnostic {
+    Diagnostic::failure("environment-too-large", format!("{place} gives {what}"))
+        .with_fix("Keep very long values in files, and export their paths")
+}
+
+/// Text as Go writes it in JSON: each byte that is not UTF-8 becomes one U+FFFD.
+pub(super) fn as_in_json(text: &OsStr) -> String {
+    let mut json = String::new();
+    for chunk in text.as_encoded_bytes().utf8_chunks() {
+        json.push_str(chunk.valid());
+        json.extend(chunk.invalid().iter().map(|_| char::REPLACEMENT_CHARACTER));
+    }
+    json
 }
 
 /// A relative entry would be looked up in the project, so it does not count.

@@ -1,11 +1,12 @@
 //! direnv's layer.
 
-use std::path::Path;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use serde_json::Value;
 
-use super::call::Call;
+use super::call::{Call, as_in_json};
 use super::discover::Look;
 use super::{Outcome, OwnTrust, Reach, Tool, blocked};
 use crate::cache::layer::Layer;
@@ -15,6 +16,8 @@ use crate::model::direnv_diff::{BOOKKEEPING, unpack};
 use crate::model::error::Diagnostic;
 use crate::model::origin::Location;
 use crate::model::pattern::is_listed;
+use crate::model::vars::Vars;
+use crate::model::{bytes, path_list};
 
 pub(super) struct Direnv;
 
@@ -45,10 +48,10 @@ impl Tool for Direnv {
         watch_settings(call);
         let direnv = call.program("direnv")?;
         env.retain(|name, _| !is_listed(BOOKKEEPING, name));
-        if env.non_empty("DIRENV_BASH").is_none() {
-            // Else it would take the first bash on a PATH that the project has changed.
-            env.set("DIRENV_BASH", call.program("bash")?);
-        }
+        let status = Status::ask(call, &direnv)?;
+        call.inputs.paths.add(Dependency::new(&status.bash, Aspect::Time));
+        // Else it might take the first bash on a PATH that the project has changed.
+        env.set("DIRENV_BASH", &status.bash);
         let output = call.execute(&direnv, &[&"export", &"json"], env)?;
         let answer: Option<Value> = serde_json::from_slice(&output.stdout).ok();
         let answer = answer.as_ref().and_then(Value::as_object);
@@ -63,7 +66,8 @@ impl Tool for Direnv {
                 call.inputs.paths.add(Dependency::new(path, Aspect::Time));
             }
         }
-        if !output.succeeded && output.stderr.contains_str("is blocked") {
+        // Since 2.33 a denied file is no error: it only loads nothing.
+        if !status.is_allowed {
             call.warn(blocked(&shown(file), call.input.folder));
             return Ok(());
         }
@@ -74,7 +78,9 @@ impl Tool for Direnv {
             !(is_listed(BOOKKEEPING, name.as_ref()) || value.is_null() && is_listed(dropped, name.as_ref()))
         };
         for (name, value) in answer.iter().filter(counts) {
-            call.change_from_json(name, value.as_str(), Some(Location::new(file, None)));
+            if !was_passed_through(call.input.env, name, value.as_str()) {
+                call.change_from_json(name, value.as_str(), Some(Location::new(file, None)));
+            }
         }
         // direnv itself goes on with the values so far, and calls that a success.
         if output.stderr.lines().any(is_syntax_error) {
@@ -92,10 +98,7 @@ impl Tool for Direnv {
 impl OwnTrust for Direnv {
     fn trusts(&self, call: &mut Call, _: &Path) -> Outcome<bool> {
         let direnv = call.program("direnv")?;
-        let output = call.execute(&direnv, &[&"status"], call.input.shell.clone())?;
-        let answer = output.stdout.lines().rev().find_map(|line| line.strip_prefix(b"Found RC allowed "));
-        // It prints a number since 2.33.
-        answer.map(|answer| matches!(answer, b"true" | b"0")).ok_or_else(|| call.failed("direnv status"))
+        Ok(Status::ask(call, &direnv)?.is_allowed)
     }
 
     fn set_trust(&self, call: &mut Call, file: &Path, trusted: bool) -> Outcome<()> {
@@ -105,6 +108,40 @@ impl OwnTrust for Direnv {
         let is_done = output.succeeded || self.trusts(call, file)? == trusted;
         if is_done { Ok(()) } else { Err(call.failed(&format!("direnv {verb}"))) }
     }
+}
+
+/// What `direnv status` says. It runs nothing of the project's.
+struct Status {
+    /// The one that direnv was configured or built with, else the first on the shell's PATH.
+    bash: PathBuf,
+    is_allowed: bool,
+}
+
+impl Status {
+    fn ask(call: &mut Call, direnv: &Path) -> Outcome<Self> {
+        let mut env = call.input.shell.clone();
+        env.retain(|name, _| !is_listed(BOOKKEEPING, name));
+        // A relative entry would be looked up in the project.
+        env.set("PATH", path_list::join(path_list::entries(&env).iter().filter(|entry| entry.is_absolute())));
+        let output = call.execute(direnv, &[&"status"], env)?;
+        // A folder's name may hold line breaks. It is printed between these two.
+        let bash = output.stdout.lines().find_map(|line| line.strip_prefix(b"bash_path "));
+        let allowed = output.stdout.lines().rev().find_map(|line| line.strip_prefix(b"Found RC allowed "));
+        let (Some(bash), Some(allowed)) = (bash, allowed) else {
+            call.program("bash")?;
+            return Err(call.failed("direnv status"));
+        };
+        // It prints a number since 2.33.
+        Ok(Self { bash: bytes::path(bash), is_allowed: matches!(allowed, b"true" | b"0") })
+    }
+}
+
+/// direnv takes the environment back from bash as JSON, and so reports a change to whatever is not UTF-8.
+fn was_passed_through(env: &Vars, name: &str, value: Option<&str>) -> bool {
+    let is_it = |(known, before): (&OsStr, &OsStr)| {
+        as_in_json(known) == name && value.map_or(known.to_str().is_none(), |value| as_in_json(before) == value)
+    };
+    (name.contains('\u{fffd}') || value.is_some_and(|value| value.contains('\u{fffd}'))) && env.iter().any(is_it)
 }
 
 fn is_syntax_error(line: &[u8]) -> bool {

@@ -8,20 +8,16 @@ use toml_edit::{DocumentMut, Item};
 
 use super::call::{Call, find_program};
 use super::discover::Look;
+use super::mise_trust::Guarded;
 use super::{Outcome, OwnTrust, Reach, Tool, blocked};
 use crate::cache::layer::Layer;
 use crate::inputs::Dependency;
 use crate::model::bytes::shown;
 use crate::model::origin::Location;
-use crate::model::pattern::is_listed;
 use crate::model::vars::Vars;
 use crate::model::{bytes, path_list};
 
 const TOOL_VERSIONS: &str = ".tool-versions";
-/// What mise needs to find its settings. It takes any of dozens of CI variables as trust in everything, so a
-/// question about trust gets only these.
-const FOR_TRUST: &str = "HOME PATH USER LOGNAME LANG TMPDIR XDG_* MISE_* \
-    USERPROFILE HOMEDRIVE HOMEPATH APPDATA LOCALAPPDATA SYSTEMROOT TEMP TMP PATHEXT";
 
 pub(super) struct Mise;
 
@@ -89,6 +85,7 @@ impl Tool for Mise {
             Err(_) if is_asdfs() => return Ok(()),
             found => found?,
         };
+        let mise = Guarded::new(call, mise)?;
 
         let ignored = folders.ignored();
         files.retain(|(file, _)| !ignored.iter().any(|ignored| ignored == file || ignored == root_of(file)));
@@ -97,7 +94,7 @@ impl Tool for Mise {
             let is_global = place == input.places.home && !files.iter().any(|(file, _)| holds(file));
             is_global || ignored.iter().any(|ignored| ignored == place) || input.left_out.iter().any(|file| holds(file))
         };
-        let answers = ask_trust(call, &mise)?;
+        let answers = mise.ask(call)?;
         let waiting: Vec<&Path> = answers
             .iter()
             .filter(|(place, trusted)| !trusted && !is_harmless(place))
@@ -111,16 +108,20 @@ impl Tool for Mise {
             return Ok(());
         }
 
-        let mut env = input.env.clone();
-        env.set("MISE_YES", "0");
-        if !input.left_out.is_empty() {
+        // A `.miserc.toml` can hide a file from the question, and show it to `mise env`, which under CI trusts all.
+        let is_listed = |file: &Path| answers.iter().any(|(place, _)| place == file || place == root_of(file));
+        let unlisted =
+            files.iter().map(|(file, _)| *file).filter(|file| !is_listed(file) && root_of(file) != input.places.home);
+        let left_out: Vec<PathBuf> = unlisted.map(Path::to_owned).chain(input.left_out.iter().cloned()).collect();
+        let mut env = mise.env(input.env);
+        if !left_out.is_empty() {
             let known = path_list::split(env.get("MISE_IGNORED_CONFIG_PATHS").unwrap_or_default());
             // A path that holds the separator cannot be named, and what is denied must not load.
-            let list = std::env::join_paths(known.into_iter().chain(with_profiles(input.left_out)))
+            let list = std::env::join_paths(known.into_iter().chain(with_profiles(&left_out)))
                 .map_err(|_| call.failed("mise trust --show"))?;
             env.set("MISE_IGNORED_CONFIG_PATHS", list);
         }
-        let output = call.execute(&mise, &[&"env", &"--json-extended"], env)?;
+        let output = call.execute(&mise.program, &[&"env", &"--json-extended"], env)?;
         let answer: Option<Value> = serde_json::from_slice(&output.stdout).ok().filter(|_| output.succeeded);
         for (file, text) in files.iter() {
             watch_named_files(call, file, text);
@@ -144,12 +145,13 @@ impl Tool for Mise {
 
 impl OwnTrust for Mise {
     fn trusts(&self, call: &mut Call, file: &Path) -> Outcome<bool> {
-        let mise = call.program("mise")?;
-        Ok(ask_trust(call, &mise)?.iter().any(|(place, trusted)| *trusted && (place == file || place == root_of(file))))
+        let mise = guarded(call)?;
+        Ok(mise.ask(call)?.iter().any(|(place, trusted)| *trusted && (place == file || place == root_of(file))))
     }
 
     fn set_trust(&self, call: &mut Call, file: &Path, trusted: bool) -> Outcome<()> {
-        let (mise, env) = (call.program("mise")?, env_for_trust(call.input.env));
+        let mise = guarded(call)?;
+        let (env, mise) = (mise.env_for_trust(call.input.env), mise.program);
         let output = match trusted {
             true => call.execute(&mise, &[&"trust", &file], env)?,
             false => call.execute(&mise, &[&"trust", &"--untrust", &file], env)?,
@@ -159,27 +161,9 @@ impl OwnTrust for Mise {
     }
 }
 
-fn env_for_trust(env: &Vars) -> Vars {
-    let mut env = env.clone();
-    env.retain(|name, _| {
-        is_listed(FOR_TRUST, name) && !is_listed("MISE_CI MISE_QUIET MISE_SILENT MISE_LOG_LEVEL", name)
-    });
-    env.set("MISE_YES", "0");
-    env.set("NO_COLOR", "1");
-    env
-}
-
-/// Each folder that mise would load from, or each file in its paranoid mode, and whether it trusts it.
-fn ask_trust(call: &mut Call, mise: &Path) -> Outcome<Vec<(PathBuf, bool)>> {
-    let output = call.execute(mise, &[&"trust", &"--show"], env_for_trust(call.input.env))?;
-    let answer = |line: &[u8]| {
-        let (place, state) = line.rsplit_once_str(": ")?;
-        let place = bytes::path(place);
-        let place = place.strip_prefix("~").map_or_else(|_| place.clone(), |rest| call.input.places.home.join(rest));
-        Some((crate::sys::paths::canonical(&place).unwrap_or(place), state == b"trusted"))
-    };
-    let answers: Option<Vec<_>> = output.stdout.lines().map(answer).collect();
-    answers.filter(|_| output.succeeded).ok_or_else(|| call.failed("mise trust --show"))
+fn guarded(call: &mut Call) -> Outcome<Guarded> {
+    let program = call.program("mise")?;
+    Guarded::new(call, program)
 }
 
 /// The files, and those of every profile beside them: a `.miserc.toml` there may choose one.

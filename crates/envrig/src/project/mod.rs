@@ -9,10 +9,12 @@ mod direnv;
 pub(crate) mod discover;
 pub(crate) mod dotenv;
 mod mise;
+mod mise_trust;
 #[cfg(unix)]
 mod nix;
 pub(crate) mod permission;
 pub(crate) mod plan;
+mod subject;
 pub(crate) mod trust;
 pub(crate) mod worktree;
 
@@ -103,6 +105,11 @@ fn blocked(what: &str, folder: &Path) -> Diagnostic {
     let fix =
         format!("If you trust it, run `envrig allow -C {}`; `envrig deny` stops this warning", as_argument(folder));
     Diagnostic::failure("project-blocked", format!("not allowed, so not loaded: {what}")).with_fix(fix)
+}
+
+/// The same where the folder was allowed, and has been replaced since.
+fn replaced(what: &str, folder: &Path) -> Diagnostic {
+    blocked(what, folder).and("the folder is not the one that you allowed at this path")
 }
 
 pub(crate) fn not_installed(program: &str, layer: &str, file: &Path) -> Diagnostic {

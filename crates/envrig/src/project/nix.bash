@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC1090
-# Enters the development shell in the file $1, then prints its environment. What a shellHook prints is kept apart.
-__envrig_script=$1
+# Enters the development shell in the file $1. The other arguments then print its environment. What a shellHook prints
+# is kept apart.
+__envrig_arguments=("$@")
 set --
-source "$__envrig_script" >&2
-/usr/bin/env -0
+source "${__envrig_arguments[0]}" >&2
+"${__envrig_arguments[@]:1}"

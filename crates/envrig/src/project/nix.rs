@@ -18,11 +18,14 @@ use crate::model::origin::Location;
 use crate::model::pattern::is_listed;
 use crate::model::vars::Vars;
 use crate::model::{bytes, deny, path_list};
+use crate::shell::printer::Printer;
 use crate::sys::private_folder::PrivateFolder;
 use crate::sys::process::output::Output;
 
 /// These describe the one build or the one bash, and not the project.
 const PASSING: &str = "NIX_BUILD_TOP TMP TMPDIR TEMP TEMPDIR SHELL PWD OLDPWD SHLVL _ BASH_FUNC_* PS0 PS1 PS2 PS3 PS4";
+/// The variable that the printer ends with.
+const END: &str = "__ENVRIG_END";
 const NO_PATH: &str = "/path-not-set";
 
 pub(super) struct Nix;
@@ -83,13 +86,16 @@ fn evaluate(call: &mut Call, nix: &Path, file: &Path) -> Outcome<Output> {
     arguments
         .extend([&"print-dev-env", &"-v", &"--option", &"eval-cache", &"false"].map(|word| word as &dyn AsRef<OsStr>));
     arguments.extend([&"--profile", &profile as &dyn AsRef<OsStr>]);
-    let target: [&dyn AsRef<OsStr>; 2] =
-        if is_flake(file) { [&"--no-write-lock-file", &"."] } else { [&"-f", &"shell.nix"] };
-    arguments.extend(target);
+    let mut env = call.input.env.clone();
     if is_flake(file) {
+        arguments.extend([&"--no-write-lock-file", &"."].map(|word| word as &dyn AsRef<OsStr>));
         call.inputs.paths.add(Dependency::content(file.with_file_name("flake.lock")));
+    } else {
+        // In these two ways `nix-shell` tells the expression that it is wanted as a shell, and not as a package.
+        arguments.extend([&"-f", &"shell.nix", &"--arg", &"inNixShell", &"true"].map(|word| word as &dyn AsRef<OsStr>));
+        env.set("IN_NIX_SHELL", "impure");
     }
-    let output = call.execute(nix, &arguments, call.input.env.clone())?;
+    let output = call.execute(nix, &arguments, env)?;
     let store = call.input.env.folder("NIX_STORE_DIR").unwrap_or(Path::new("/nix/store"));
     for evaluated in evaluated_files(&output.stderr, file, store) {
         let text = call.read(&evaluated);
@@ -156,7 +162,7 @@ fn explain(call: &Call, file: &Path, log: &[u8]) -> (Diagnostic, bool) {
     let is_evaluated = log.lines().any(|line| line.starts_with(b"evaluating file") && line.ends_with(b"/flake.nix'"));
     let is_unseen = !is_evaluated && log.contains_str("flake.nix") && worktree::index(call.input.folder).is_some();
     if !is_flake(file) {
-        (failure("").with_fix("Run `nix develop -f shell.nix` there to see why"), false)
+        (failure("").with_fix("Run `nix-shell` there to see why"), false)
     } else if log.contains_str("does not provide attribute") {
         (
             failure(": it has no development shell")
@@ -180,10 +186,12 @@ fn enter(call: &mut Call, file: &Path, script: &[u8]) -> Outcome<()> {
     env.set("TMPDIR", &scratch);
     env.retain(|name, _| !is_listed("BASH_ENV SHELLOPTS", name));
     let before = call.marked(env)?;
-    let output =
-        call.execute(&bash, &[&"--norc", &"-c", &include_str!("nix.bash"), &"bash", &saved], before.clone())?;
-    let mut after = Vars::from_nul_separated(&output.stdout);
-    if after.iter().next().is_none() {
+    let Printer { program, argument } = Printer::find(call.input.shell, &call.input.places.home);
+    let (script_text, end) = (include_str!("nix.bash"), format!("{END}=1"));
+    let arguments: [&dyn AsRef<OsStr>; 8] =
+        [&"--norc", &"-c", &script_text, &"bash", &saved, &program, &argument, &end];
+    let mut after = Vars::from_nul_separated(&call.execute(&bash, &arguments, before.clone())?.stdout);
+    if after.remove(END).is_none() {
         let message = format!("the `shellHook` of {} ends or replaces its shell", shown(file));
         let fix = format!("Skip that when {} is set", crate::model::own::RESOLVING);
         return Err(Diagnostic::failure("provider-failed", message).with_fix(fix));

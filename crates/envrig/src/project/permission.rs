@@ -8,7 +8,7 @@ pub(crate) enum Permission {
     Allowed,
     /// The tool keeps its own record of what may load, and has the last word.
     UpToTheTool(&'static dyn OwnTrust),
-    /// The user has not decided yet.
+    /// The user has not decided on what is in the folder now.
     Waiting,
     Denied,
     /// Another user owns one of the files.
@@ -24,6 +24,8 @@ pub(crate) fn of(group: &Group, verdict: Option<Verdict>) -> Permission {
         return Permission::ForeignOwner;
     }
     match (group.tool.own_trust(), verdict) {
+        // The tools trust a path, and would go on trusting it.
+        (_, Some(Verdict::Replaced)) => Permission::Waiting,
         (Some(tool), _) => Permission::UpToTheTool(tool),
         (None, Some(_)) => Permission::Allowed,
         (None, None) => Permission::Waiting,

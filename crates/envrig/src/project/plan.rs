@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::discover::{Group, discover};
 use super::permission::{self, Permission};
 use super::trust::{TrustRecord, Verdict};
-use super::{TOOLS, Tool, blocked, foreign, not_installed};
+use super::{TOOLS, Tool, blocked, foreign, not_installed, replaced};
 use crate::model::bytes;
 use crate::model::bytes::shown;
 use crate::model::error::Diagnostic;
@@ -73,7 +73,8 @@ impl ProjectPlan {
             }
         }
         if !waiting.is_empty() {
-            self.diagnostics.push(blocked(&waiting.join(", "), &groups[0].folder));
+            let warning = if verdict == Some(Verdict::Replaced) { replaced } else { blocked };
+            self.diagnostics.push(warning(&waiting.join(", "), &groups[0].folder));
         }
     }
 

@@ -2,8 +2,11 @@
 //!
 //! Each folder has a file of its own, which is replaced whole. So two writers cannot lose each other's folders, and a
 //! crash leaves the old decision or the new one.
+//!
+//! Beside an allowed folder's file is one that names its [`Subject`]. A decision that has none, as one from version
+//! 0.1.0, gets it when it is first used.
 
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io, str};
@@ -11,11 +14,13 @@ use std::{fs, io, str};
 use bstr::ByteSlice;
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::subject::{Likeness, Subject};
 use super::worktree;
 use crate::model::bytes;
 use crate::model::bytes::shown;
 use crate::model::error::{Diagnostic, Error, ErrorKind, Result};
-use crate::sys::private_folder::{PrivateFolder, is_ours};
+use crate::sys::places::Places;
+use crate::sys::private_folder::{self, PrivateFolder, is_ours};
 use crate::sys::{clock, text};
 
 const FORMAT: &str = "envrig-trust";
@@ -26,6 +31,8 @@ const FOLDER: &str = "trust";
 pub(crate) enum Verdict {
     Allowed,
     Denied,
+    /// It was allowed, and something else has its path now. This is found, and never written.
+    Replaced,
 }
 
 #[derive(Debug, PartialEq)]
@@ -44,12 +51,14 @@ enum Unusable {
 pub(crate) struct TrustRecord {
     /// The state folder of a terminal, which is written, then the launch's if that is another.
     states: Vec<PathBuf>,
+    home: PathBuf,
 }
 
 impl TrustRecord {
-    pub fn new(at_launch: &Path, moved: Option<&Path>) -> Self {
-        let moved = moved.filter(|moved| *moved != at_launch);
-        Self { states: moved.into_iter().chain([at_launch]).map(Path::to_owned).collect() }
+    pub fn new(places: &Places, moved: Option<&Path>) -> Self {
+        let moved = moved.filter(|moved| *moved != places.state);
+        let states = moved.into_iter().chain([places.state.as_path()]).map(Path::to_owned).collect();
+        Self { states, home: places.home.clone() }
     }
 
     fn files(&self, identity: &Path) -> Vec<PathBuf> {
@@ -60,31 +69,85 @@ impl TrustRecord {
     /// The latest decision on a canonical folder.
     pub fn verdict(&self, folder: &Path) -> Result<Option<Verdict>, Diagnostic> {
         let identity = worktree::identity(folder);
-        let files = self.files(&identity);
-        let mut entries = Vec::new();
-        for file in &files {
-            entries.extend(read(file, &identity).map_err(|why| unusable(file, folder, &why))?);
+        match self.verdict_under(&identity, folder)? {
+            // direnv and mise may still trust this path, for what was here before the worktree.
+            None if identity != folder => {
+                Ok(self.verdict_under(folder, folder)?.filter(|verdict| *verdict == Verdict::Replaced))
+            }
+            verdict => Ok(verdict),
         }
-        Ok(entries.into_iter().max_by_key(|entry| entry.decided).map(|entry| entry.verdict))
+    }
+
+    fn verdict_under(&self, identity: &Path, folder: &Path) -> Result<Option<Verdict>, Diagnostic> {
+        let mut entries = Vec::new();
+        for file in self.files(identity) {
+            let entry = read(&file, identity).map_err(|why| unusable(&file, folder, &why))?;
+            entries.extend(entry.map(|entry| (entry, file)));
+        }
+        let Some((entry, file)) = entries.into_iter().max_by_key(|(entry, _)| entry.decided) else { return Ok(None) };
+        if entry.verdict == Verdict::Denied {
+            return Ok(Some(Verdict::Denied));
+        }
+        let file = subject_file(&file);
+        let is_same = self.is_same_subject(&file, &entry, folder).map_err(|why| unusable(&file, folder, &why))?;
+        Ok(Some(if is_same { Verdict::Allowed } else { Verdict::Replaced }))
+    }
+
+    fn is_same_subject(&self, file: &Path, entry: &Entry, folder: &Path) -> Result<bool, Unusable> {
+        let now = Subject::of(folder, &self.home).map_err(|error| Unusable::Damaged(error.to_string()))?;
+        let noted = content_of(file)?.map(|content| Subject::decode(&content).ok_or_else(damaged)).transpose()?;
+        let likeness = match noted {
+            Some((allowed, decided)) if decided == entry.decided => allowed.compare(&now, folder),
+            _ => Likeness::Changed,
+        };
+        if likeness == Likeness::Changed {
+            // Where the state folder is read-only, the decision holds as it did.
+            let _ = write_durably(file, now.encode(entry.decided).as_bytes());
+        }
+        Ok(likeness != Likeness::Other)
     }
 
     pub fn decide(&self, folder: &Path, verdict: Verdict) -> Result<()> {
-        let identity = worktree::identity(folder);
-        let files = self.files(&identity);
-        if let Some(file) = files.iter().find(|file| read(file, &identity) == Err(Unusable::Later)) {
+        self.write(&worktree::identity(folder), folder, verdict)
+    }
+
+    /// Notes that direnv or mise is about to trust a linked worktree by its own path, so that it shows when something
+    /// else takes that path.
+    pub fn note_grant(&self, folder: &Path) -> Result<()> {
+        if worktree::identity(folder) == folder { Ok(()) } else { self.write(folder, folder, Verdict::Allowed) }
+    }
+
+    fn write(&self, identity: &Path, folder: &Path, verdict: Verdict) -> Result<()> {
+        let files = self.files(identity);
+        if let Some(file) = files.iter().find(|file| read(file, identity) == Err(Unusable::Later)) {
             return Err(Error::new(ErrorKind::Io, unusable(file, folder, &Unusable::Later).to_string()));
         }
         let entry = Entry { verdict, decided: clock::nanoseconds(SystemTime::now()) };
-        write_durably(&files[0], &encode(&entry, &identity)).map_err(|error| {
+        let write = || {
+            if verdict == Verdict::Allowed {
+                let subject = Subject::of(folder, &self.home)?;
+                write_durably(&subject_file(&files[0]), subject.encode(entry.decided).as_bytes())?;
+            }
+            write_durably(&files[0], &encode(&entry, identity))
+        };
+        write().map_err(|error| {
             let message = format!("cannot record the decision in {}: {error}", shown(self.states[0].join(FOLDER)));
             Error::new(ErrorKind::Io, message)
         })?;
         // A launch that cannot ask the shell must not find an older decision.
-        for file in files[1..].iter() {
+        for file in &files[1..] {
             let _ = fs::remove_file(file);
         }
         Ok(())
     }
+}
+
+fn subject_file(decision: &Path) -> PathBuf {
+    decision.with_extension("subject")
+}
+
+fn damaged() -> Unusable {
+    Unusable::Damaged("it is damaged".into())
 }
 
 fn unusable(file: &Path, folder: &Path, why: &Unusable) -> Diagnostic {
@@ -97,6 +160,10 @@ fn unusable(file: &Path, folder: &Path, why: &Unusable) -> Diagnostic {
 }
 
 fn read(file: &Path, identity: &Path) -> Result<Option<Entry>, Unusable> {
+    content_of(file)?.map(|content| decode(&content, identity)).transpose()
+}
+
+fn content_of(file: &Path) -> Result<Option<Vec<u8>>, Unusable> {
     let content = || {
         let opened = text::open_without_waiting(file)?;
         let metadata = opened.metadata()?;
@@ -107,7 +174,7 @@ fn read(file: &Path, identity: &Path) -> Result<Option<Entry>, Unusable> {
         (&opened).read_exact(&mut content).map(|()| content)
     };
     match content() {
-        Ok(content) => decode(&content, identity).map(Some),
+        Ok(content) => Ok(Some(content)),
         Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
         Err(error) => Err(Unusable::Damaged(error.to_string())),
     }
@@ -120,7 +187,6 @@ fn encode(entry: &Entry, identity: &Path) -> Vec<u8> {
 }
 
 fn decode(content: &[u8], identity: &Path) -> Result<Entry, Unusable> {
-    let damaged = || Unusable::Damaged("it is damaged".into());
     let mut lines = content.splitn_str(3, "\n");
     let mut pair = || {
         let (word, number) = str::from_utf8(lines.next()?).ok()?.split_once(' ')?;
@@ -143,7 +209,7 @@ fn decode(content: &[u8], identity: &Path) -> Result<Entry, Unusable> {
 fn write_durably(file: &Path, content: &[u8]) -> io::Result<()> {
     let folder = PrivateFolder::create(file.parent().unwrap_or(file))?;
     let mut partial = tempfile::Builder::new().prefix("partial-").tempfile_in(folder.path())?;
-    partial.write_all(content)?;
+    private_folder::fill(partial.as_file_mut(), content)?;
     partial.as_file().sync_all()?;
     partial.persist(file)?;
     // Not every system can flush a folder.

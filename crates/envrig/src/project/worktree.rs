@@ -30,6 +30,15 @@ pub(crate) fn twins(folder: &Path) -> Vec<PathBuf> {
     twins.filter(|twin| twin != folder && identity(twin) == identity(folder)).collect()
 }
 
+/// Where git keeps what all worktrees of a folder's repository share. A repository that holds the home folder is for
+/// dotfiles, and does not count.
+pub(super) fn git_folder(folder: &Path, home: &Path) -> Option<PathBuf> {
+    let (root, is_linked) = checkout(folder).filter(|(root, _)| !home.starts_with(root))?;
+    let git = root.join(".git");
+    let elsewhere = is_linked.then(|| shared_folder(root).or_else(|| pointer(&git, "gitdir:"))).flatten();
+    Some(elsewhere.unwrap_or(git))
+}
+
 /// The file that `git add` changes.
 #[cfg(unix)]
 pub(crate) fn index(folder: &Path) -> Option<PathBuf> {

@@ -57,7 +57,7 @@ impl Base {
     }
 
     pub fn trust_record(&self, context: &Context) -> TrustRecord {
-        TrustRecord::new(&context.places().state, self.moved_state.as_deref())
+        TrustRecord::new(context.places(), self.moved_state.as_deref())
     }
 
     /// Whether it may be good for PATH alone: other values are missing, or may be too old.

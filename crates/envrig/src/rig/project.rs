@@ -142,6 +142,9 @@ impl<'a> Survey<'a> {
             // These tools trust what a file says, and a worktree may hold someone else's branch.
             let twins = twins.filter(|twin| !allows || has_the_same_content(twin, group));
             for group in [group.clone()].into_iter().chain(twins) {
+                if allows {
+                    self.record.note_grant(&group.folder)?;
+                }
                 let set = |file: &PathBuf| self.ask(&group, |call| OwnTrust::set_trust(tool, call, file, allows));
                 failures.extend(group.files.iter().filter(|file| file.is_file()).try_for_each(set).err());
             }

@@ -1,8 +1,7 @@
 //! A value of a `.env` file: its escapes and its references. Nothing is ever run.
 
-use std::collections::BTreeSet;
-
 use super::fault::Fault;
+use crate::inputs::Variables;
 use crate::model::bytes;
 use crate::model::vars::Vars;
 
@@ -15,26 +14,34 @@ pub(super) enum Quoting {
     Double,
 }
 
-/// References have multiplied the values past the limit.
 #[derive(Debug)]
-pub(super) struct TooLarge;
+pub(super) enum TooLarge {
+    /// References have multiplied the values past the limit.
+    Expansion,
+    /// No program could be started with so many variables.
+    Environment,
+}
 
 pub(super) struct Expansion<'a> {
     env: &'a Vars,
-    references: &'a mut BTreeSet<Vec<u8>>,
+    references: &'a mut Variables,
     room: usize,
     out: Vec<u8>,
     met_unset: bool,
 }
 
 impl<'a> Expansion<'a> {
-    pub fn new(env: &'a Vars, references: &'a mut BTreeSet<Vec<u8>>, room: usize) -> Self {
+    pub fn new(env: &'a Vars, references: &'a mut Variables, room: usize) -> Self {
         Self { env, references, room, out: Vec::new(), met_unset: false }
     }
 
     pub fn value(&mut self, mut written: &[u8], quoting: Quoting) -> Result<Result<Vec<u8>, Fault>, TooLarge> {
         let outcome = if written.contains(&0) { Err(Fault::Nul) } else { self.word(&mut written, quoting, 0, true) };
-        if self.out.len() > self.room { Err(TooLarge) } else { Ok(outcome.map(|()| std::mem::take(&mut self.out))) }
+        if self.out.len() > self.room {
+            Err(TooLarge::Expansion)
+        } else {
+            Ok(outcome.map(|()| std::mem::take(&mut self.out)))
+        }
     }
 
     pub fn met_an_unset_name(&self) -> bool {
@@ -45,6 +52,15 @@ impl<'a> Expansion<'a> {
     fn word(&mut self, text: &mut &[u8], quoting: Quoting, depth: usize, used: bool) -> Result<(), Fault> {
         let mut open_braces = 0;
         while let Some(&byte) = text.split_off_first() {
+            if let Some((character, rest)) = octal_escape(text).filter(|_| byte == b'\\' && quoting == Quoting::Double)
+            {
+                if character == '\0' {
+                    return Err(Fault::Nul);
+                }
+                self.write(character.encode_utf8(&mut [0; 4]).as_bytes(), used);
+                *text = rest;
+                continue;
+            }
             let escaped = text.first().and_then(|&next| escape(quoting, byte, next));
             let plain = match (byte, escaped) {
                 (_, Some(escaped)) => {
@@ -71,11 +87,13 @@ impl<'a> Expansion<'a> {
         let is_braced = take(text, b'{');
         let (name, rest) = text.split_at(text.iter().take_while(|&&byte| bytes::is_name_byte(byte)).count());
         *text = rest;
-        match () {
-            () if !bytes::is_identifier(name) => return Err(Fault::BadReference),
-            () if depth == DEEPEST => return Err(Fault::TooDeep),
-            () => self.references.insert(name.to_vec()),
-        };
+        if !bytes::is_identifier(name) {
+            return Err(Fault::BadReference);
+        }
+        if depth == DEEPEST {
+            return Err(Fault::TooDeep);
+        }
+        self.references.add(name);
         let value = self.env.get(bytes::os(name)).map(bytes::of);
         if !is_braced || take(text, b'}') {
             self.met_unset |= used && value.is_none();
@@ -108,6 +126,12 @@ fn starts_a_reference(byte: &u8) -> bool {
 
 fn take(text: &mut &[u8], byte: u8) -> bool {
     text.strip_prefix(&[byte]).map(|rest| *text = rest).is_some()
+}
+
+/// After a backslash, a zero and three octal digits are one character, up to U+00FF.
+fn octal_escape(text: &[u8]) -> Option<(char, &[u8])> {
+    let [b'0', high @ b'0'..=b'3', middle @ b'0'..=b'7', low @ b'0'..=b'7', rest @ ..] = text else { return None };
+    Some((char::from((high - b'0') << 6 | (middle - b'0') << 3 | (low - b'0')), rest))
 }
 
 /// What two bytes stand for, if they are an escape.

@@ -15,8 +15,20 @@ pub(super) enum Fault {
     Nul,
     /// Of `${NAME:?}`.
     Required,
-    /// The only one with which the line still loads.
+    /// A PEM block that is not in quotes. All its lines are skipped.
+    UnquotedKey,
+    PieceOfAKey,
+    /// The line still loads.
     UnsetReference,
+    /// The line still loads.
+    Backticks,
+}
+
+impl Fault {
+    /// Whether it stops `--strict`.
+    pub fn is_failure(self) -> bool {
+        !matches!(self, Self::PieceOfAKey | Self::UnsetReference | Self::Backticks)
+    }
 }
 
 /// Not even a name is quoted: in `pa$sword`, it is a part of the secret.
@@ -29,6 +41,21 @@ pub(super) fn warning(file: &Path, line: u32, fault: Fault) -> Diagnostic {
                 "For a literal `$`, put the value in single quotes; for a default, write `${NAME:-default}`",
             );
         }
+        Fault::Backticks => {
+            let message = format!(
+                "{place} has a value in backticks, which stay a part of it; Node's dotenv reads them as quotes"
+            );
+            return Diagnostic::warning("dotenv-backticks", message)
+                .with_fix("Use single quotes, which both read alike");
+        }
+        Fault::PieceOfAKey => {
+            return Diagnostic::warning(
+                "dotenv-piece-of-a-key",
+                format!("{place} is skipped: it looks like a piece of a key"),
+            )
+            .with_fix("Put a value that spans lines in quotes");
+        }
+        Fault::UnquotedKey => "its key or certificate spans lines, so it must be in quotes",
         Fault::Required => {
             return Diagnostic::failure(
                 "dotenv-required",

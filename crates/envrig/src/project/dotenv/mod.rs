@@ -4,10 +4,16 @@
 
 mod expand;
 mod fault;
+mod key;
 mod parse;
+#[cfg(unix)]
+mod pipe;
 
-use fault::{Fault, warning};
-use parse::Line;
+use std::io;
+use std::path::Path;
+
+use expand::TooLarge;
+use fault::warning;
 
 use super::call::Call;
 use super::discover::Look;
@@ -36,7 +42,7 @@ impl Tool for Dotenv {
     }
 
     fn look(&self, folder: &mut Look) {
-        // A folder of this name is a virtualenv. A pipe deserves a word, since it is meant to be read.
+        // A folder of this name is a virtualenv. A pipe is meant to be read.
         folder.take_if(".env", |found| !found.is_dir());
     }
 
@@ -48,16 +54,16 @@ impl Tool for Dotenv {
         let mut env = call.input.env.clone();
         env.set("PWD", call.input.folder);
         for file in call.input.files {
-            call.inputs.paths.add_edited(Dependency::content(file));
-            let text = text::read_limited(file, FILE_LIMIT).map_err(|error| {
+            let text = read(call, file).map_err(|error| {
                 Diagnostic::failure("dotenv-unreadable", format!("cannot read {}: {error}", shown(file)))
             })?;
-            let parsed = parse::parse(text, &mut env).map_err(|_| call.too_large())?;
-            for name in parsed.references.iter() {
-                call.inputs.variables.add(name);
-            }
-            for Line { number, name, value } in parsed.lines {
-                call.change(&bytes::os(name), Some(bytes::os(value)), Some(Location::new(file, Some(number))));
+            let parsed = parse::parse(text, &mut env, &mut call.inputs.variables).map_err(|why| match why {
+                TooLarge::Expansion => call.too_large(),
+                TooLarge::Environment => call.past_the_total(file),
+            })?;
+            for (number, name) in parsed.lines {
+                let name = bytes::os(name.into_vec());
+                call.change(&name, env.get(&name).map(Into::into), Some(Location::new(file, Some(number))));
             }
             let shown_faults = parsed.faults.iter().take(MOST_WARNINGS);
             for &(line, fault) in shown_faults {
@@ -65,21 +71,34 @@ impl Tool for Dotenv {
             }
             if let Some(more) = parsed.faults.get(MOST_WARNINGS..).filter(|more| !more.is_empty()) {
                 let message = format!("{} has faults on {} more lines", shown(file), more.len());
-                let is_failure = more.iter().any(|(_, fault)| *fault != Fault::UnsetReference);
+                let is_failure = more.iter().any(|(_, fault)| fault.is_failure());
                 call.warn(if is_failure { Diagnostic::failure } else { Diagnostic::warning }(
                     "dotenv-more-faults",
                     message,
                 ));
             }
         }
-        Ok(())
+        call.settle()
     }
+}
+
+fn read(call: &mut Call, file: &Path) -> io::Result<Vec<u8>> {
+    #[cfg(unix)]
+    if pipe::is_pipe(file) {
+        // No file shows when its values change, and they are served this way to keep them off the disk.
+        call.is_fleeting = true;
+        return pipe::read(file, FILE_LIMIT, call.input.timeout);
+    }
+    call.inputs.paths.add_edited(Dependency::content(file));
+    text::read_limited(file, FILE_LIMIT)
 }
 
 #[cfg(all(unix, any(fuzzing, test)))]
 pub(crate) fn fuzz(input: &[u8]) {
-    let Ok(parsed) = parse::parse(input.to_vec(), &mut [("A", "1"), ("E", "")].into_iter().collect()) else { return };
-    for Line { name, value, .. } in parsed.lines {
+    let mut env = [("A", "1"), ("E", "")].into_iter().collect();
+    let Ok(parsed) = parse::parse(input.to_vec(), &mut env, &mut Default::default()) else { return };
+    for (_, name) in parsed.lines {
+        let value = bytes::of(env.get(bytes::os(&*name)).expect("each line has set its name"));
         assert!(!name.is_empty() && !name.contains(&b'=') && !name.contains(&0) && !value.contains(&0));
     }
 }

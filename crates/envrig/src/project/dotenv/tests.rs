@@ -7,9 +7,11 @@ use crate::shell::export::Format;
 type Values = Vec<(String, String)>;
 
 fn read(text: impl Into<Vec<u8>>) -> (Values, Vec<(u32, Fault)>) {
-    let parsed = parse(text.into(), &mut Vars::from_iter([("SET", "s"), ("EMPTY", "")])).unwrap();
+    let mut env = Vars::from_iter([("SET", "s"), ("EMPTY", "")]);
+    let parsed = parse(text.into(), &mut env, &mut Variables::default()).unwrap();
     let text = |bytes: &[u8]| bytes.to_str_lossy().into_owned();
-    (parsed.lines.iter().map(|line| (text(&line.name), text(&line.value))).collect(), parsed.faults)
+    let value = |name: &[u8]| text(bytes::of(env.get(bytes::os(name)).unwrap()));
+    (parsed.lines.iter().map(|(_, name)| (text(name), value(name))).collect(), parsed.faults)
 }
 
 #[test]
@@ -26,6 +28,8 @@ fn each_form_of_composes_dialect_gives_its_value() {
         (r"V='a\\'", r"a\\"),
         (r#"V="{\"a\": \"\\\t\q\"}""#, "{\"a\": \"\\\t\\q\"}"),
         (r"V=a\tb", r"a\tb"),
+        (r#"V="\0101 \01011 \0351 \0044SET \\0101 \010 \0400 \101""#, r"A A1 é $SET \0101 \010 \0400 \101"),
+        (r"V='\0101'", r"\0101"),
         ("V='a\n # b\n'", "a\n # b\n"),
         ("V=$SET-${SET}x $$SET $5 $(id) `id` $", "s-sx $SET $5 $(id) `id` $"),
         ("V=${NO:-d}${EMPTY:-d}${SET:-d}|${NO-d}${EMPTY-d}${SET-d}", "dds|ds"),
@@ -54,6 +58,7 @@ fn a_bad_line_is_named_and_its_neighbours_load() {
         ("V=${}", Fault::BadReference),
         ("V=${EMPTY:?why}", Fault::Required),
         ("V=a\0b", Fault::Nul),
+        ("V=\"\\0000\"", Fault::Nul),
         ("NO", Fault::UnsetReference),
         (&deep, Fault::TooDeep),
     ] {
@@ -63,8 +68,39 @@ fn a_bad_line_is_named_and_its_neighbours_load() {
 }
 
 #[test]
+fn no_piece_of_an_unquoted_key_becomes_a_name() {
+    let long = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj";
+    for key in [
+        format!("KEY=-----BEGIN PRIVATE KEY-----\n{long}\nabc=\n-----END PRIVATE KEY-----"),
+        format!(
+            "KEY=\n-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n{long}\nQQ==\n-----END RSA PRIVATE KEY-----"
+        ),
+        format!("KEY=\"-----BEGIN PRIVATE KEY-----\n{long}\nabc=\n-----END PRIVATE KEY-----"),
+        format!("KEY=`-----BEGIN PRIVATE KEY-----\n{long}\nabc=\n-----END PRIVATE KEY-----`"),
+        format!("KEY=-----BEGIN PRIVATE KEY-----\n{long}\nabc="),
+        format!("KEY={long}\n{long}\nKp2w7xA="),
+        "KEY=short\nZq8sEcReT7x9Kp2w==".to_owned(),
+    ] {
+        let (values, faults) = read(format!("A=1\n{key}\nB=2\n"));
+        let names: Vec<&str> = values.iter().map(|(name, _)| name.as_str()).filter(|name| *name != "KEY").collect();
+        assert!(names == ["A", "B"] && !faults.is_empty(), "{key}: {names:?}");
+    }
+    let (values, faults) = read(format!("T={long}\nEMPTY_ONE=\noauth2ClientSecret=\nH=-----BEGIN X-----\nB=2"));
+    assert_eq!((values.len(), faults), (5, vec![]));
+}
+
+#[test]
+fn backticks_stay_and_get_a_warning() {
+    assert_eq!(read("V=`a b`"), (vec![("V".into(), "`a b`".into())], vec![(1, Fault::Backticks)]));
+    assert_eq!(read("V='`a`'\nW=`a` b").1, []);
+}
+
+#[test]
 fn references_cannot_multiply_without_end() {
-    assert!(parse(format!("A=xx\n{}", "A=$A$A\n".repeat(64)).into(), &mut Vars::default()).is_err());
+    assert!(
+        parse(format!("A=xx\n{}", "A=$A$A\n".repeat(64)).into(), &mut Vars::default(), &mut Variables::default())
+            .is_err()
+    );
 }
 
 const LINE: &str = "(export )?[A-C] ?[=:] ?([a-c é#]|\\$[AB]|\\$\\{C:-x\\}|\"a\n\"|'\\$'|['\"\\\\]){0,4}|# note|";
@@ -83,7 +119,7 @@ proptest! {
         let wanted: Vars = wanted.into_iter().map(|(name, value)| (name, bytes::os(value))).collect();
         let written = export::write(Format::Dotenv, wanted.iter().map(|(name, value)| (name, Some(value))));
         let mut env = Vars::default();
-        prop_assert_eq!(parse(written.bytes, &mut env).unwrap().faults, []);
+        prop_assert_eq!(parse(written.bytes, &mut env, &mut Variables::default()).unwrap().faults, []);
         prop_assert_eq!(env, wanted);
     }
 

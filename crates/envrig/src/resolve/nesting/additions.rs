@@ -27,6 +27,8 @@ const OVERFLOW: &str = "=added";
 pub(crate) struct Additions {
     /// Of each name with the value that it got, and of each new PATH entry.
     hashes: BTreeSet<u32>,
+    /// Where `hashes` went to the record: those of the names that were not added, for when that record is gone.
+    others: Option<BTreeSet<u32>>,
     /// Names the record of the replaced values, if there are any.
     replaced: Option<u64>,
 }
@@ -60,7 +62,12 @@ impl Additions {
             replaced.extend(before.map(|before| (name.clone(), Some(before.to_owned()))));
         }
         if noted.hashes.len() > MOST_IN_THE_MARKER {
-            replaced.push((OVERFLOW.into(), Some(hex(&std::mem::take(&mut noted.hashes)).into())));
+            let is_other = |&(name, value): &(&OsStr, &OsStr)| !noted.hashes.contains(&hash(name, Some(value)));
+            let others: BTreeSet<u32> = result.iter().filter(is_other).map(|(name, _)| hash(name, None)).collect();
+            noted.others = (others.len() <= MOST_IN_THE_MARKER).then_some(others);
+            replaced.push((OVERFLOW.into(), Some(hex(&noted.hashes).into())));
+            let entries = path_list::entries(result).into_iter().map(|entry| entry_hash(entry.as_ref()));
+            noted.hashes = entries.filter(|entry| noted.hashes.contains(entry)).take(256).collect();
         }
         if !replaced.is_empty() {
             noted.replaced = Some(keep(replaced, below, store, settings));
@@ -79,7 +86,12 @@ impl Additions {
         let changes = diff.into_iter().flat_map(|diff| &diff.changes);
         let mut replaced: Vars = changes.filter_map(|(name, value)| Some((name, value.as_ref()?))).collect();
         let overflow = replaced.remove(OVERFLOW).and_then(|hashes| from_hex(hashes.to_str()?));
-        let all = Self { hashes: overflow.unwrap_or_else(|| self.hashes.clone()), replaced: None };
+        if let (None, Some(others)) = (&overflow, &self.others) {
+            env.retain(|name, _| {
+                others.contains(&hash(name, None)) || name == MARKER || name.eq_ignore_ascii_case("PATH")
+            });
+        }
+        let all = Self { hashes: overflow.unwrap_or_else(|| self.hashes.clone()), ..Self::default() };
 
         let names = env.iter().chain(replaced.iter()).map(|(name, _)| name);
         // Without its earlier value, PATH does better with the entries that are left than with none.
@@ -99,7 +111,7 @@ impl Additions {
         for name in added.iter() {
             env.put(name, replaced.get(name));
         }
-        if stored.is_none() || diff.is_some_and(|diff| !diff.path_only) {
+        if stored.is_none() || diff.is_some_and(|diff| diff.withheld.is_empty()) {
             return Ok(());
         }
         let message =
@@ -120,13 +132,15 @@ impl Additions {
 
     pub fn to_fields(&self) -> String {
         let added = if self.hashes.is_empty() { String::new() } else { format!(";added={}", hex(&self.hashes)) };
-        added + &self.replaced.map(|id| format!(";replaced={id:x}")).unwrap_or_default()
+        let others = self.others.as_ref().map(|others| format!(";others={}", hex(others))).unwrap_or_default();
+        added + &others + &self.replaced.map(|id| format!(";replaced={id:x}")).unwrap_or_default()
     }
 
     /// `None` if the field is one of ours, and damaged.
     pub fn read_field(&mut self, key: &str, value: &str) -> Option<()> {
         match key {
             "added" => self.hashes = from_hex(value)?,
+            "others" => self.others = Some(from_hex(value)?),
             "replaced" => self.replaced = Some(u64::from_str_radix(value, 16).ok()?),
             _ => {}
         }
@@ -136,11 +150,12 @@ impl Additions {
 
 /// Stores as much as the settings allow, under a name that follows from it: most calls find it there already.
 fn keep(mut changes: Vec<(OsString, Option<OsString>)>, below: &Vars, store: &Store, settings: &Settings) -> u64 {
-    let count = changes.len();
-    changes.retain(|(name, _)| settings.cache.store_values || below.same_name(name, "PATH"));
-    let path_only = changes.len() < count;
-    let id = xxh3_64_with_seed(&changes.to_bytes(), u64::from(path_only));
-    store.keep_values(&file_name(id), EnvDiff { changes, path_only, ..EnvDiff::default() });
+    // The hashes are no values.
+    let path_only = !settings.cache.store_values;
+    let lost = changes.extract_if(.., |(name, _)| path_only && name != OVERFLOW && !below.same_name(&*name, "PATH"));
+    let withheld: Vec<OsString> = lost.map(|(name, _)| name).collect();
+    let id = xxh3_64_with_seed(&[changes.to_bytes(), withheld.to_bytes()].concat(), u64::from(path_only));
+    store.keep_values(&file_name(id), EnvDiff { changes, withheld, path_only, ..EnvDiff::default() });
     id
 }
 
