@@ -57,3 +57,37 @@ fn named_files_need_no_permission_obey_the_other_options_and_must_be_there() {
         assert!(run.status == Some(125) && run.err.contains(file) && run.out.is_empty(), "{run:?}");
     }
 }
+
+#[test]
+fn a_named_pipe_is_read_at_each_call_and_never_stored() {
+    let home = home_with(&[]);
+    home.sh("mkfifo app/.env");
+    let told = home.envrig(&["run", "-C", "app", "--", "true"]).ok();
+    assert!(told.err.contains("not allowed"), "{}", told.err);
+    allow(&home);
+    let told = home.envrig(&["run", "--strict", "-C", "app", "--", "true"]);
+    assert!(told.status == Some(125) && told.err.contains("nothing writes to it"), "{told:?}");
+    for (value, pause) in [("canary-one", "0"), ("canary-two", "1")] {
+        let serve = format!("{{ sleep {pause}; echo A={value}; }} >app/.env");
+        let mut writer = home.command("/bin/sh").args(["-c", &serve]).spawn().unwrap();
+        // A writer that is slow to start is waited for by asking again.
+        crate::support::eventually("it is read", || {
+            home.vars(&["-C", "app"]).get("A").is_some_and(|found| found == value)
+        });
+        writer.wait().unwrap();
+    }
+    assert_eq!(crate::support::Home::files_holding(home.root.path(), "canary-"), [""; 0].map(std::path::PathBuf::from));
+}
+
+#[test]
+fn no_line_of_an_unquoted_key_is_shown() {
+    let home = home_with(&[]);
+    let key = "KEY=-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBgkq/x+y\ncanary==\n-----END PRIVATE KEY-----\nA=1\n";
+    allow(home.write("app/.env", key));
+    for command in [&["env"][..], &["env", "--json"], &["doctor"], &["cache", "show"]] {
+        let told = home.envrig(&[command, &["-C", "app"]].concat());
+        assert!(!told.out.contains("canary") && !told.err.contains("canary"), "{told:?}");
+    }
+    let told = home.envrig(&["run", "-C", "app", "--", "printenv", "A"]).ok();
+    assert!(told.out == "1\n" && told.err.contains(".env:1 is skipped") && told.err.contains("quotes"), "{told:?}");
+}

@@ -1,6 +1,7 @@
 //! Each limit at its edge and just past it, with memory and processor time capped. The scanner's own tests have
 //! the limit of an OSC sequence.
 
+use crate::providers::{allow, home_with};
 use crate::support::{Home, Output, binary, finish, need};
 
 /// `envrig ARGUMENTS` with 1 GiB of address space and a minute of processor time.
@@ -20,6 +21,12 @@ fn padded(start: &str, length: usize) -> String {
     start.to_owned() + &"#".repeat(length - start.len())
 }
 
+#[cfg(target_os = "linux")]
+fn page_size() -> usize {
+    // SAFETY: it takes a plain number.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
 #[test]
 fn settings() {
     let home = Home::new("/bin/bash");
@@ -37,12 +44,47 @@ fn a_dotenv_file() {
 }
 
 #[test]
-fn a_layers_environment() {
-    let (home, env) = (Home::new("/bin/bash"), ["env", "--dotenv", "file", "--format", "nul"]);
-    let copies: String = (1..16).map(|number| format!("V{number}=$A\n")).collect();
-    let whole = format!("A={}\n{copies}", "x".repeat(1 << 20));
-    assert!(capped(home.write("file", &whole), &env).ok().bytes.len() > 16 << 20);
-    assert_refused(&capped(home.write("file", &(whole + "B=x\n")), &env), "16 MiB");
+fn what_references_expand_to() {
+    let (home, run) = (Home::new("/bin/bash"), ["run", "--dotenv", "file", "--", "true"]);
+    let whole = format!("A={}\n{}", "x".repeat(1 << 16), "B=$A\n".repeat(255));
+    capped(home.write("file", &whole), &run).ok();
+    assert_refused(&capped(home.write("file", &(whole + "B=x\n")), &run), "16 MiB");
+}
+
+/// The layer is refused, and the command runs with the other layers.
+#[track_caller]
+fn assert_left_out(home: &Home, place: &str) {
+    let told = capped(home, &["run", "-C", "app", "--", "sh", "-c", "echo $FROM_SHELL ${A-none}"]).ok();
+    assert_eq!(told.out, "s none\n");
+    assert!(told.err.contains(place) && told.err.contains("can start a program with"), "{}", told.err);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn one_value() {
+    let (home, longest) = (home_with(&[]), 32 * page_size() - "B=\0".len());
+    allow(home.write("app/.env", &format!("A=1\nB={}\n", "x".repeat(longest))));
+    assert_eq!(home.vars(&["--strict", "-C", "app"])["B"].len(), longest);
+    assert_left_out(home.write("app/.env", &format!("A=1\nB={}\n", "x".repeat(longest + 1))), "app/.env:2");
+}
+
+#[test]
+fn all_values_together() {
+    let home = home_with(&[]);
+    let names = |count: usize| (0..count).map(|number| format!("V{number:x}=\n")).collect::<String>() + "A=1";
+    allow(home.write("app/.env", &names(20_000)));
+    assert_eq!(home.vars(&["--strict", "-C", "app"])["A"], "1");
+    assert_left_out(home.write("app/.env", &names(500_000)), "app/.env");
+    let copies: String = (0..70).map(|number| format!("V{number}=$A\n")).collect();
+    assert_left_out(home.write("app/.env", &format!("A={}\n{copies}", "x".repeat(100_000))), "app/.env");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_value_from_another_provider() {
+    let home = home_with(&[need!("mise")]);
+    allow(home.write("app/mise.toml", &format!("[env]\nA = '{}'", "x".repeat(32 * page_size()))));
+    assert_left_out(&home, "app/mise.toml");
 }
 
 #[test]

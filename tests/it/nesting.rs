@@ -96,3 +96,16 @@ fn a_loaded_direnv_is_taken_back_from_the_launch_and_from_the_shell() {
     }
     assert_eq!(through(&home, "RUN")["IN_HOME"], "1");
 }
+
+#[test]
+fn thousands_of_additions_are_taken_back_whatever_is_stored() {
+    for (settings, between) in [("cache.store_values = false", "true"), ("", r#""$1" cache clear >&2"#)] {
+        let home = two_projects();
+        let many: String = (0..3000).map(|number| format!("V{number}=canary\n")).collect();
+        home.settings(settings).write("app/.env", &format!("PATH=/app/bin:$PATH\n{many}"));
+        let nested = through(&home, &format!(r#"RUN -C app -- sh -c '{between}; exec "$@"' - RUN -C ../other"#));
+        assert!(nested.contains_key("OTHER") && !nested.contains_key("V7"), "{settings}");
+        assert_eq!(nested.keys().collect::<Vec<_>>(), through(&home, "RUN -C other").keys().collect::<Vec<_>>());
+        assert!(!nested["PATH"].to_str().unwrap().contains("/app/bin"));
+    }
+}

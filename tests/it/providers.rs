@@ -322,3 +322,56 @@ fn folders_resolve_side_by_side() {
         assert_eq!(environment.get("A").map(Path::new), Some(environment.folder()));
     }
 }
+
+#[test]
+fn direnv_keeps_the_bash_that_it_was_built_or_configured_with() {
+    let direnv = need!("direnv");
+    let home = home_with(&[]);
+    let bash = |name: &str| format!("#!/bin/sh\nexport BASH_OF={name}; exec /bin/bash \"$@\"\n");
+    home.write("bin/bash", &bash("path")).write("built", &bash("build")).write("chosen", &bash("settings"));
+    let wrapper = format!("#!/bin/sh\nDIRENV_BASH=${{DIRENV_BASH:-@HOME@/built}} exec {} \"$@\"\n", direnv.display());
+    home.write("bin/direnv", &wrapper).write(".bash_profile", "PATH=~/bin:$PATH");
+    allow(home.write("app/.envrc", "export A=$BASH_OF"));
+    assert_eq!(value(&resolve(&home, "app"), "A"), Some("build"));
+    home.write(".config/direnv/direnv.toml", "[global]\nbash_path = '@HOME@/chosen'");
+    assert_eq!(value(&resolve(&home, "app"), "A"), Some("settings"));
+}
+
+#[test]
+fn a_file_that_direnv_denies_is_blocked_in_every_version() {
+    let home = home_with(&[need!("direnv")]);
+    allow(home.write("app/.envrc", "export A=1"));
+    for (verb, wanted) in [("deny", (None, vec!["project-blocked"])), ("allow", (Some("1"), vec![]))] {
+        home.sh(&format!("@TOOLS@/direnv {verb} app"));
+        let environment = resolve(&home, "app");
+        assert_eq!((value(&environment, "A"), codes(&environment)), wanted);
+    }
+}
+
+#[test]
+fn bytes_that_direnv_only_passes_through_keep_their_origin() {
+    use std::os::unix::ffi::OsStrExt;
+    let home = home_with(&[need!("direnv")]);
+    home.write(".bash_profile", r"export PATH=@TOOLS@:$PATH RAW=$'a\xe9\xe2\x82z' LIST=$'/caf\xe9'");
+    allow(home.write("app/.envrc", "export A=1 LIST=/new:$LIST"));
+    let vars = home.vars(&["--strict", "-C", "app"]);
+    assert_eq!([vars["RAW"].as_bytes(), vars["LIST"].as_bytes()], [&b"a\xe9\xe2\x82z"[..], b"/new:/caf\xe9"]);
+    let why = home.envrig(&["why", "RAW", "-C", "app"]).ok().out;
+    assert!(why.contains(".bash_profile:1") && !why.contains(".envrc"), "{why}");
+}
+
+#[test]
+fn shell_nix_is_evaluated_as_nix_shell_does_it_and_needs_no_env_0() {
+    let mut home = home_with(&[need!("nix")]);
+    let attributes = r#"A = if inNixShell then builtins.getEnv "IN_NIX_SHELL" else "package";"#;
+    home.write("app/shell.nix", &format!("{{ inNixShell ? false }}: {}", shell_nix(attributes)));
+    // As on macOS 12, where awk stands in.
+    home.write("bin/env", "#!/bin/sh\nexit 1\n");
+    home.write("bin/awk", &format!("#!/bin/sh\necho >>@STARTS@; exec {} \"$@\"\n", need!("awk").display()));
+    let path = home.fill("@HOME@/bin:/usr/bin:/bin");
+    home.set("PATH", path).set("ENVRIG_TEST_AS_MACOS", "1");
+    allow(home.write(".bash_profile", "export PATH=@HOME@/bin:@TOOLS@:$PATH"));
+    let starts = home.starts();
+    assert_eq!(home.vars(&["--strict", "-C", "app"])["A"], "impure");
+    assert_eq!(home.starts(), starts + 1);
+}

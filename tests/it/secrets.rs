@@ -112,3 +112,18 @@ fn no_command_shows_or_stores_a_secret_of_any_layer() {
     holders.retain(|file| !by_the_user.contains(file));
     assert_eq!(holders, Vec::<PathBuf>::new());
 }
+
+#[test]
+fn path_and_which_escape_for_a_terminal_and_are_exact_for_a_pipe() {
+    let home = Home::new("/bin/bash");
+    home.write("a\x1b]0;title\x07/tool", "#!/bin/sh\n").write(".bash_profile", r"PATH=$HOME/$'a\e]0;title\a':$PATH");
+    for arguments in [&["path", "-q"][..], &["which", "tool", "-q"]] {
+        assert!(home.envrig(arguments).ok().out.contains("a\x1b]0;title\x07"));
+        let mut terminal =
+            crate::support::terminal::Terminal::open(home.command(crate::support::binary()).args(arguments));
+        terminal.wait_until(|shown| {
+            assert!(!shown.contains('\x1b'), "{shown:?}");
+            shown.contains(r"a\u{1b}]0;title\u{7}")
+        });
+    }
+}

@@ -110,6 +110,105 @@ fn linked_worktrees_share_a_decision_and_a_lookalike_does_not() {
 }
 
 #[test]
+fn no_file_of_a_project_has_a_say_in_its_own_trust() {
+    let runs = "[env]\nMISE = \"{{ exec(command='echo >>@STARTS@') }}\"\n";
+    for (file, settings) in [
+        ("app/mise.toml", "trusted_config_paths = ['/']"),
+        ("app/.config/mise/conf.d/a.toml", "trusted_config_paths = ['~']"),
+        ("app/mise.toml", "yes = true"),
+        ("app/mise.toml", "ci = 'true'"),
+    ] {
+        let mut home = home_with(&[need!("mise"), need!("direnv"), need!("nix")]);
+        home.set("CI", "true").write(file, &format!("[settings]\n{settings}\n{runs}"));
+        home.write("app/.envrc", "echo >>@STARTS@").write("app/direnv.toml", "[whitelist]\nprefix = ['/']");
+        home.write("app/.config/direnv/direnv.toml", "[whitelist]\nprefix = ['/']");
+        home.write("app/flake.nix", "{ nixConfig.accept-flake-config = true; outputs = _: throw \"evaluated\"; }");
+        for command in [&["env"][..], &["doctor"], &["summary"], &["which", "node"], &["reload"], &["run", "true"]] {
+            home.envrig(&[&["-C", "app"], command].concat());
+        }
+        assert_eq!((loaded(&home, "app"), states(&home), home.starts()), (0, vec![Trust::Blocked; 3], 0), "{settings}");
+        assert_eq!(codes(&resolve(&home, "app")), ["project-blocked"; 3]);
+    }
+}
+
+#[test]
+fn the_users_own_word_to_mise_counts_and_no_project_weakens_it() {
+    let home = home_with(&[need!("mise")]);
+    let project = "[settings]\nparanoid = false\n[env]\nMISE = '1'\n";
+    home.write("app/mise.toml", project).write("work/app/mise.toml", project);
+    home.write(".config/mise/config.toml", "[settings]\ntrusted_config_paths = ['~/work']");
+    assert_eq!([loaded(&home, "app"), loaded(&home, "work/app")], [0, 1]);
+    home.sh("cd app; @TOOLS@/mise trust");
+    assert_eq!(loaded(&home, "app"), 1);
+    home.write(".config/mise/config.toml", "[settings]\nparanoid = true");
+    allow(&home);
+    assert_eq!(loaded(&home, "app"), 1);
+    assert_eq!(loaded(home.write("app/mise.toml", &format!("{project}PULLED = '1'")), "app"), 0);
+}
+
+#[test]
+fn what_replaces_an_allowed_folder_is_not_allowed() {
+    for (before, replace) in [
+        ("true", "rm -rf app; cp -R source app; rm -rf app/.git"),
+        ("true", "rm -rf app/* app/.[ek]*; git clone -q source app"),
+        ("git init -q app", "rm -rf app; git clone -q source app"),
+        ("git init -q app", "rm -rf app/* app/.[egk]*; git clone -q source app"),
+        ("git init -q app", "rm -rf app; git -C source worktree add -q ../app"),
+        ("git init -q .", "rm -rf app; cp -R source app; rm -rf app/.git"),
+        ("rm -rf app; git -C source worktree add -q ../app", "rm -rf app; git clone -q source app"),
+    ] {
+        let home = home_with(&[need!("git"), need!("direnv"), need!("mise"), need!("nix")]);
+        write_all_four(&home);
+        home.sh(&format!(
+            "cp -R app source; git init -q source; cd source; git add .; {GIT} commit -qm one; cd; {before}"
+        ));
+        allow(&home);
+        assert_eq!(loaded(&home, "app"), 4);
+        home.sh(replace);
+        let starts = home.starts();
+        assert_eq!(
+            (loaded(&home, "app"), states(&home), home.starts()),
+            (0, vec![Trust::Blocked; 4], starts),
+            "{replace}"
+        );
+        assert!(resolve(&home, "app").diagnostics()[0].message().contains("not the one that you allowed"));
+        allow(&home);
+        assert_eq!(loaded(&home, "app"), 4);
+    }
+}
+
+#[test]
+fn a_decision_survives_ordinary_work() {
+    let home = home_with(&[need!("git")]);
+    allow(home.write("app/.env", "DOTENV=1"));
+    home.write("app/web/.env", "DOTENV=1");
+    for step in [
+        "cp .env .env.new; mv .env.new .env".to_owned(),
+        format!("git init -q; git add .; {GIT} commit -qm one; '@ENVRIG@' allow -C web"),
+        format!("git checkout -qb bare; git rm -qr .; {GIT} commit -qm two; git checkout -q -"),
+        format!("echo >>.env; {GIT} stash -q; git clean -qfdx; git gc -q; git remote add origin ../elsewhere"),
+        format!("{GIT} commit -q --amend -m three; chmod g+w . .git; mv ../app ../away; mv ../away ../app"),
+    ] {
+        home.sh(&format!("cd app; {step}"));
+        assert_eq!(loaded(&home, "app"), 1, "{step}");
+    }
+    assert_eq!(loaded(&home, "app/web"), 1);
+}
+
+#[test]
+fn a_released_decision_is_tied_to_what_it_first_finds() {
+    let home = home_with(&[]);
+    allow(home.write("app/.env", "DOTENV=1"));
+    let record = fs::read(&records(&home, ".local/state")[0]).unwrap();
+    assert!(record.starts_with(b"envrig-trust 1\n"));
+    home.sh("rm .local/state/envrig/trust/*.subject");
+    assert_eq!(loaded(&home, "app"), 1);
+    assert_eq!(fs::read(&records(&home, ".local/state")[0]).unwrap(), record);
+    home.sh("cp -R app other; rm -rf app; mv other app");
+    assert_eq!(loaded(&home, "app"), 0);
+}
+
+#[test]
 fn another_users_file_is_refused() {
     let home = home_with(&[]);
     home.sh("ln -s /etc/passwd app/.env");
