@@ -33,7 +33,7 @@ fn limits_are_named_and_faults_are_not_listed_without_end() {
     allow(&home);
     for (text, said) in [
         (format!("A=1\n{}", "#".repeat(4 << 20)), "4 MiB"),
-        (format!("A=1\n{}", "A=$A$A\n".repeat(40)), "16 MiB"),
+        (format!("A=1\n{}", "A=$A$A\n".repeat(40)), "KiB that the system can start a program with"),
         ("no good\n".repeat(1000), "980 more lines"),
     ] {
         home.write("app/.env", &text);
