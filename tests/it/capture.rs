@@ -118,5 +118,6 @@ fn elvish() {
 fn xonsh() {
     let rc = "$A = 'one\\ntwo é'\ndel $GONE\n$PATH.insert(0, $HOME + '/one')\n\
               @events.on_pre_prompt\ndef hook(**_):\n    $HOOK = '1'\n";
-    check("xonsh", &[(".xonshrc", rc)], true, &[]);
+    // Since 0.22 the oracle's own line makes these two: its redirection, and the highlighter while it is typed.
+    check("xonsh", &[(".xonshrc", rc)], true, &["XONSH_CAPTURE_ALWAYS", "LS_COLORS"]);
 }
