@@ -41,6 +41,8 @@ pub(crate) struct Run {
     pub failure: Option<Diagnostic>,
     /// The failure is that a program could not be started: no terminal, no descriptor, no process was to be had.
     pub never_started: bool,
+    /// It holds for this call alone, and is stored nowhere: it was read from a pipe, say.
+    pub is_fleeting: bool,
     pub inputs: Inputs,
 }
 

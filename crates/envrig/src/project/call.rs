@@ -284,7 +284,8 @@ impl<'a> Call<'a> {
         Run {
             diff: self.diff,
             failure: outcome.err(),
-            never_started: self.never_started || self.is_fleeting,
+            never_started: self.never_started,
+            is_fleeting: self.is_fleeting,
             inputs: self.inputs,
         }
     }

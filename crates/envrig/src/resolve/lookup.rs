@@ -138,10 +138,10 @@ impl Lookup<'_> {
         timeout: Duration,
         run: &mut dyn FnMut(Duration) -> Run,
     ) -> Result<Found> {
-        let (started, mut never_started) = (SystemTime::now(), false);
+        let (started, mut is_fleeting) = (SystemTime::now(), false);
         let mut record = self.context.cache.run(self.env, timeout, &mut || {
             let run = run(timeout);
-            never_started = run.never_started;
+            is_fleeting = run.never_started || run.is_fleeting;
             run
         });
         if record.failure.is_some() {
@@ -176,10 +176,13 @@ impl Lookup<'_> {
         {
             record.id = previous.id;
         }
+        if is_fleeting {
+            let stored = Stored { record: Arc::new(record), tier: Tier::Memory, file: String::new() };
+            return Ok(Found { stored, state: State::Fresh });
+        }
         // What may come from this caller's own state is not for others.
         let is_in_doubt = limits::lacks_descriptors() || record.failure.is_some() && limits::are_tight();
-        let stored =
-            if never_started || is_in_doubt { self.keep_private(record) } else { self.store(record, &settings) };
+        let stored = if is_in_doubt { self.keep_private(record) } else { self.store(record, &settings) };
         Ok(Found { stored, state: State::Fresh })
     }
 
