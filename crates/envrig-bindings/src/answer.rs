@@ -1,9 +1,11 @@
 //! The answers: the shapes of `envrig::json`, with the exact bytes of what goes on to a child process.
 
-use std::ffi::OsStr;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
 
 use envrig::json::{self, Values};
-use envrig::{Environment, Summary, Update};
+use envrig::{Environment, PreparedCommand, Summary, Update};
 
 use crate::request::Call;
 use crate::{Failure, Language, Request, Result, Value};
@@ -20,6 +22,36 @@ pub(crate) fn resolved(request: &Request, environment: &Environment) -> Result<V
             .without("env_hex")
             .with("env", variables(request.language, environment.vars()))
             .with("folder", Value::text(environment.folder())),
+    })
+}
+
+/// In the form that `spawn` or `subprocess` takes.
+pub(crate) fn command(request: &Request, environment: &Environment, prepared: &PreparedCommand) -> Result<Value> {
+    let diagnostics = [environment.diagnostics(), &prepared.diagnostics].concat();
+    if request.strict {
+        Failure::check_strictly(&diagnostics)?;
+    }
+    let (command, program) = (&prepared.command, prepared.command.get_program());
+    let env = command.get_envs().filter_map(|(name, value)| Some((name, value?)));
+    let report = Value::of(&json::Report::new(BTreeMap::<String, ()>::new(), &diagnostics))
+        .with("cwd", Value::text(environment.folder()))
+        .with("env", variables(request.language, env));
+    // cmd reads its command line by rules of its own, so its arguments are quoted already.
+    let is_verbatim = cfg!(windows) && Path::new(program).file_stem().is_some_and(|it| it.eq_ignore_ascii_case("cmd"));
+    let arguments = command.get_args().map(Value::text);
+    Ok(match request.language {
+        Language::Node => report
+            .with("program", Value::text(program))
+            .with("args", Value::List(arguments.collect()))
+            .with("windowsVerbatimArguments", Value::Bool(is_verbatim)),
+        Language::Python if is_verbatim => {
+            let mut line = OsString::from_iter(["\"".as_ref(), program, "\"".as_ref()]);
+            line.extend(command.get_args().flat_map(|argument| [" ".as_ref(), argument]));
+            report.with("args", Value::Text(line))
+        }
+        Language::Python => {
+            report.with("args", Value::List([Value::text(program)].into_iter().chain(arguments).collect()))
+        }
     })
 }
 

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use envrig::{Environment, Rig, Subscription, json};
+use envrig::{CommandLine, Environment, Rig, Subscription, json};
 
 use crate::failure::guarded;
 use crate::request::Call;
@@ -56,6 +56,14 @@ impl Client {
                 Call::Project => Value::of(&json::project(&rig.project(folder)?)),
                 Call::Allow => Value::of(&json::project(&rig.allow(folder)?)),
                 Call::Deny => Value::of(&json::project(&rig.deny(folder)?)),
+                Call::Command => {
+                    let environment = rig.resolve_with(folder, options)?;
+                    if environment.wants_refresh() {
+                        self.refresh(&rig, request);
+                    }
+                    let line = CommandLine::new(&request.subject).args(&request.arguments).aliases(request.aliases);
+                    answer::command(request, &environment, &rig.command_line(&environment, &line)?)?
+                }
                 Call::Summary => {
                     let summary = rig.summary(folder, options)?;
                     if summary.wants_refresh {

@@ -21,6 +21,7 @@ pub(crate) enum Call {
     Resolve,
     Why,
     Which,
+    Command,
     Watch,
     Doctor,
     Summary,
@@ -32,7 +33,7 @@ pub(crate) enum Call {
 pub struct Request {
     pub(crate) language: Language,
     pub(crate) call: Call,
-    /// What `why` or `which` asks about.
+    /// What `why` or `which` asks about, or the command line.
     pub(crate) subject: OsString,
     pub(crate) launch: Vec<(OsString, OsString)>,
     pub(crate) folder: PathBuf,
@@ -42,6 +43,8 @@ pub struct Request {
     pub(crate) strict: bool,
     pub(crate) values: Values,
     pub(crate) format: SummaryFormat,
+    pub(crate) arguments: Vec<OsString>,
+    pub(crate) aliases: bool,
 }
 
 impl Request {
@@ -51,6 +54,7 @@ impl Request {
             "resolve" => (Call::Resolve, OsString::new()),
             "why" => (Call::Why, variable_name(subject)?),
             "which" => (Call::Which, text("the command's name", subject)?),
+            "command" => (Call::Command, text("the command line", subject)?),
             "watch" => (Call::Watch, OsString::new()),
             "doctor" => (Call::Doctor, OsString::new()),
             "summary" => (Call::Summary, OsString::new()),
@@ -70,6 +74,8 @@ impl Request {
             strict: false,
             values: Values::Masked,
             format: SummaryFormat::Toml,
+            arguments: Vec::new(),
+            aliases: true,
         };
         let Value::Map(mut options) = options else { return Err(Failure::invalid("the options must be an object")) };
         options.retain(|(_, value)| *value != Value::Null);
@@ -95,7 +101,9 @@ impl Request {
         match (name, self.call) {
             ("cwd", _) => self.folder = text(&label, value)?.into(),
             (_, Call::Project | Call::Allow | Call::Deny) => return Err(unknown(name)),
-            ("strict", _) if self.only_resolves() => self.strict = flag(&label, value)?,
+            ("strict", Call::Resolve | Call::Why | Call::Which | Call::Command) => self.strict = flag(&label, value)?,
+            ("args", Call::Command) => self.arguments = texts(&label, value)?,
+            ("aliases", Call::Command) => self.aliases = flag(&label, value)?,
             (_, Call::Why) if name == show_values => {
                 self.values = if flag(&label, value)? { Values::Shown } else { Values::Masked };
             }

@@ -1,6 +1,8 @@
 import { call, callSync, subscribe } from "./calls.js";
 import type {
   Checkup,
+  Command,
+  CommandOptions,
   Environment,
   FolderOptions,
   Options,
@@ -29,6 +31,11 @@ export function resolve(options: ResolveOptions = {}): Promise<Environment> {
 /** `resolve`, blocking. */
 export function resolveSync(options: ResolveOptions = {}): Environment {
   return callSync("resolve", null, options);
+}
+
+/** What runs a command line in the user's shell, with its functions and aliases. It does not run the line. */
+export function command(line: string, options: CommandOptions = {}): Promise<Command> {
+  return call("command", line, options);
 }
 
 /** Each layer, file and line that set a variable, and which won. */

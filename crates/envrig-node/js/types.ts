@@ -41,6 +41,13 @@ export interface WhyOptions extends ResolveOptions {
   showValues?: boolean | undefined;
 }
 
+export interface CommandOptions extends ResolveOptions {
+  /** Text for the line to use. As with `sh -c`, the first is `$0` and the second `$1`. */
+  args?: readonly string[] | undefined;
+  /** `false` leaves the user's aliases out. */
+  aliases?: boolean | undefined;
+}
+
 export interface SummaryOptions extends Options {
   /** The format of `text`. `"toml"` by default. */
   format?: "toml" | "markdown" | undefined;
@@ -82,6 +89,15 @@ export interface Environment extends Report {
   path_source: "login-shell" | "fallback-dirs" | "inherited" | "registry";
   /** Lowest first. */
   layers: { name: string; changes: { name: string; effect: Effect; reason: string | null }[] }[];
+}
+
+/** For `spawn(program, args, { cwd, env, windowsVerbatimArguments })`. Start it soon, and ask anew for the next. */
+export interface Command extends Report {
+  program: string;
+  args: string[];
+  cwd: string;
+  env: Variables;
+  windowsVerbatimArguments: boolean;
 }
 
 interface Location {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -75,6 +75,24 @@ test("why, which, doctor and summary answer as the command does", unixOnly, asyn
   assert.deepEqual((await envrig.which("no-such-tool")).programs, []);
   assert.ok((await envrig.doctor()).findings.some((finding) => finding.code === "path-entry-missing"));
   assert.equal((await envrig.summary({ format: "markdown" })).text, command("summary", "--format", "markdown"));
+});
+
+async function runLine(line, options) {
+  const { program, args, cwd, env, windowsVerbatimArguments } = await envrig.command(line, options);
+  return spawnSync(program, args, { cwd, env, windowsVerbatimArguments, encoding: "utf8" }).stdout.trim();
+}
+
+test("a command line is ready for spawn", async (t) => {
+  newHome(t);
+  const [line, printed] = process.platform === "win32" ? ['echo "a  %A%"', '"a  b"'] : ['echo "a  $A"', "a  b"];
+  assert.equal(await runLine(line, { set: { A: "b" } }), printed);
+});
+
+test("a command line has the shell's functions and aliases, and its arguments stay text", unixOnly, async (t) => {
+  const home = newHome(t, 'hi() { greet "$1"; }\nalias hi="hi alias"\n');
+  assert.equal(await runLine("hi; pwd", { cwd: "tools" }), `hello alias\n${home.path}/tools`);
+  assert.equal(await runLine('hi "$1"', { aliases: false, args: ["name", "$(exit) *"] }), "hello $(exit) *");
+  assert.equal(home.starts(), 1);
 });
 
 test("a watch tells of a change and of broken settings, and goes on", unixOnly, async (t) => {

@@ -105,6 +105,22 @@ class Calls(InANewHome):
         self.assertIn("path-entry-missing", [finding["code"] for finding in fields_of(envrig.doctor())["findings"]])
         self.assertEqual(fields_of(envrig.summary(format="markdown"))["text"], command("summary", "--format=markdown"))
 
+    def run_line(self, *args, **options):
+        line = envrig.command(*args, **options)
+        self.assertEqual(fields_of(line)["diagnostics"], [])
+        return output(line.args, cwd=line.cwd, env=line.env).strip()
+
+    def test_a_command_line_is_ready_for_subprocess(self):
+        line, printed = ('echo "a  %A%"', '"a  b"') if sys.platform == "win32" else ('echo "a  $A"', "a  b")
+        self.assertEqual(self.run_line(line, set={"A": "b"}), printed)
+
+    @unix_only
+    def test_a_command_line_has_the_shells_functions_and_aliases_and_its_arguments_stay_text(self):
+        self.start_up('hi() { greet "$1"; }\nalias hi="hi alias"\n')
+        self.assertEqual(self.run_line("hi; pwd", "tools"), f"hello alias\n{self.home}/tools")
+        self.assertEqual(self.run_line('hi "$1"', aliases=False, args=["name", "$(exit) *"]), "hello $(exit) *")
+        self.assertEqual(self.starts(), 1)
+
     @unix_only
     def test_a_watch_tells_of_a_change_and_of_broken_settings_and_goes_on(self):
         with envrig.watch() as updates:

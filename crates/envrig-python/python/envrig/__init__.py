@@ -12,7 +12,7 @@ import os
 from ._calls import Watch
 from ._calls import call as _call
 from ._native import __version__
-from ._results import Checkup, Diagnostic, Environment, Error, Project, Summary, Update, Which, Why
+from ._results import Checkup, Command, Diagnostic, Environment, Error, Project, Summary, Update, Which, Why
 
 # Importing `typing` takes longer than all of envrig.
 TYPE_CHECKING = False
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Checkup",
+    "Command",
     "Diagnostic",
     "Environment",
     "Error",
@@ -47,6 +48,7 @@ __all__ = [
     "Why",
     "__version__",
     "allow",
+    "command",
     "deny",
     "doctor",
     "fix_path",
@@ -68,6 +70,22 @@ def resolve(cwd: _Path = ".", *, strict: bool = False, **options: Unpack[_Option
     `strict` an `Error`.
     """
     return Environment(_call("resolve", None, cwd, {**options, "strict": strict}))
+
+
+def command(
+    line: str,
+    cwd: _Path = ".",
+    *,
+    args: Iterable[_Path] = (),
+    aliases: bool = True,
+    strict: bool = False,
+    **options: Unpack[_Options],
+) -> Command:
+    """What runs a command line in the user's shell, with its functions and aliases. It does not run the line.
+
+    `line` is code. Pass text in `args`: as with `sh -c`, the first is `$0` and the second `$1`.
+    """
+    return Command(_call("command", line, cwd, {**options, "args": args, "aliases": aliases, "strict": strict}))
 
 
 def why(

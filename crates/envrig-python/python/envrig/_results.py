@@ -111,6 +111,16 @@ class Environment(Report):
     layers: list[Layer]
 
 
+class Command(Report):
+    """For `subprocess.run(args, cwd=cwd, env=env)`. Start it soon, and ask anew for the next."""
+
+    _shown = ("cwd", "env", "diagnostics")
+    #: The program, then its arguments. One string for `cmd` on Windows, which has its own rules for quotes.
+    args: list[str] | str
+    cwd: str
+    env: dict[str, str]
+
+
 class Location(Result):
     _shown = ("file", "line")
     file: str
