@@ -148,7 +148,8 @@ export interface Summary extends Report {
   environment: {
     os: string;
     arch: string;
-    shell: { name: string; path: string; version: string | null } | null;
+    shell: { name: string; path: string; version: string | null; functions: string[] } | null;
+    command_shell: string | null;
     tools: Record<string, string | null>;
     variables: Record<string, string>;
   } | null;

@@ -201,6 +201,7 @@ class ShellFacts(Result):
     name: str
     path: str
     version: str | None
+    functions: list[str]
 
 
 class HostFacts(Result):
@@ -208,6 +209,7 @@ class HostFacts(Result):
     os: str
     arch: str
     shell: ShellFacts | None
+    command_shell: str | None
     tools: dict[str, str | None]
     variables: dict[str, str]
 
