@@ -21,6 +21,7 @@ Examples:
   envrig -c 'nvm use && npm test'   Run a command line, with your functions and aliases
   envrig env                        See what the shell and the project change
   envrig why PATH                   See the file and line behind each entry
+  envrig mcp wrap                   Have your MCP servers start with your tools
   envrig doctor                     Find out what is wrong"
 )]
 pub struct Cli {
@@ -39,6 +40,8 @@ enum Command {
     Which(which::Which),
     Profile(profile::Profile),
     Doctor(doctor::Doctor),
+    Diff(diff::Diff),
+    Mcp(mcp::Mcp),
     Summary(summary::Summary),
     Watch(watch::Watch),
     Allow(allow::Allow),
@@ -53,7 +56,7 @@ enum Command {
     Config(config::Config),
     Completions(completions::Completions),
     #[command(name = crate::detached::REFRESH, hide = true)]
-    Refresh,
+    Refresh(shaping::Source),
 }
 
 impl Cli {
@@ -70,6 +73,8 @@ impl Cli {
             Command::Which(command) => command.execute(&context()?),
             Command::Profile(command) => command.execute(&context()?),
             Command::Doctor(command) => command.execute(&context()?),
+            Command::Diff(command) => command.execute(&context()?),
+            Command::Mcp(command) => command.execute(&context()?),
             Command::Summary(command) => command.execute(&context()?),
             Command::Watch(command) => command.execute(&context()?),
             Command::Allow(command) => command.execute(&context()?),
@@ -83,7 +88,7 @@ impl Cli {
             Command::Ui(command) => command.execute(&context()?),
             Command::Config(command) => command.execute(&context()?),
             Command::Completions(command) => command.execute(Self::command()),
-            Command::Refresh => refresh::execute(&context()?),
+            Command::Refresh(source) => refresh::execute(&source, &context()?),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What every command starts from: a rig, a folder, and the way to warn.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
@@ -25,6 +26,7 @@ pub struct Common {
 pub struct Context<'a> {
     pub rig: Rig,
     pub common: &'a Common,
+    folder: PathBuf,
 }
 
 impl<'a> Context<'a> {
@@ -32,11 +34,17 @@ impl<'a> Context<'a> {
         // A thread would end with this process, so a detached process refreshes instead.
         let builder = Rig::builder().refresh_in_background(false);
         let builder = if common.quiet { builder } else { builder.on_progress(spinner::listener()) };
-        Ok(Self { rig: builder.build()?, common })
+        let folder = common.folder.as_deref().map_or_else(|| ".".into(), expand_tilde);
+        Ok(Self { rig: builder.build()?, common, folder })
     }
 
     pub fn folder(&self) -> &Path {
-        self.common.folder.as_deref().unwrap_or(Path::new("."))
+        &self.folder
+    }
+
+    /// A file that an argument names. A relative one starts at the folder.
+    pub fn path_of(&self, file: &Path) -> PathBuf {
+        if self.common.folder.is_some() { self.folder.join(expand_tilde(file)) } else { expand_tilde(file) }
     }
 
     pub fn options(&self) -> Options {
@@ -45,10 +53,19 @@ impl<'a> Context<'a> {
 
     /// Resolves, prints the warnings, and has an aged result refreshed.
     pub fn resolve(&self, options: &Options) -> Result<Environment, Failure> {
+        self.resolve_from(options, Vec::new)
+    }
+
+    /// `source` gives the arguments that the refresh needs to renew the same layers.
+    pub fn resolve_from(
+        &self,
+        options: &Options,
+        source: impl FnOnce() -> Vec<OsString>,
+    ) -> Result<Environment, Failure> {
         let environment = self.rig.resolve_with(self.folder(), options)?;
         self.warn(environment.diagnostics());
         if environment.wants_refresh() {
-            detached::start_refresh(environment.folder(), self.common.no_project);
+            detached::start_refresh(environment.folder(), self.common.no_project, source());
         }
         Ok(environment)
     }
@@ -61,4 +78,10 @@ impl<'a> Context<'a> {
             output::warn(diagnostic);
         }
     }
+}
+
+/// No shell has done this for an argument from a JSON config.
+fn expand_tilde(path: &Path) -> PathBuf {
+    let whole = path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+    whole.unwrap_or_else(|| path.to_owned())
 }

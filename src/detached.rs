@@ -1,5 +1,6 @@
 //! Refreshing the cache in a process that is no one's child.
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -7,10 +8,10 @@ use std::process::{Command, Stdio};
 pub const REFRESH: &str = "background-refresh";
 
 /// A failure to start it is no loss: the next call tries again.
-pub fn start_refresh(folder: &Path, no_project: bool) {
+pub fn start_refresh(folder: &Path, no_project: bool, options: Vec<OsString>) {
     let Ok(program) = std::env::current_exe() else { return };
     let mut command = Command::new(program);
-    command.args([REFRESH, "--quiet", "-C"]).arg(folder).args(no_project.then_some("--no-project"));
+    command.args([REFRESH, "--quiet", "-C"]).arg(folder).args(no_project.then_some("--no-project")).args(options);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     spawn_detached(command);
 }

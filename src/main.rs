@@ -8,6 +8,7 @@ mod cli;
 mod commands;
 mod context;
 mod detached;
+mod mcp;
 mod output;
 #[cfg(all(test, unix))]
 mod reference;

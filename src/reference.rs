@@ -55,10 +55,27 @@ fn settings() -> String {
     };
     format!(
         "\n## Keys\n\n| key | default | meaning |\n|---|---|---|\n{}\n## The built-in deny list\n\n\
-         The shell's change to these is ignored, and the launch value stays. A project's layers may set them.\n\n\
+         The shell's change to these is ignored, and the launch value stays. A project's layers may set them.\n\
+         `shell.pass` and `--pass` lift the list for a name. macOS removes `DYLD_*` on the way out of its own shells.\n\n\
          | names | reason |\n|---|---|\n{}",
         SettingsFile::keys().map(key).collect::<String>(),
         rules.chunk_by(|one, next| one.1 == next.1).map(rule).collect::<String>(),
+    )
+}
+
+fn mcp() -> String {
+    let names: Vec<_> = envrig::tool_variables().collect();
+    let group = |same: &[(&str, &str)]| {
+        let names: Vec<String> = same.iter().map(|(name, _)| format!("`{name}`")).collect();
+        format!("| {} | {} |\n", same[0].1, names.join(", "))
+    };
+    format!(
+        "\n## Where the configs are\n\n`APP_DATA` is `~/Library/Application Support` on macOS, `%APPDATA%` on Windows, \
+         and elsewhere the same as `CONFIG`.\n`CONFIG` is `%APPDATA%` on Windows, and elsewhere both `$XDG_CONFIG_HOME` \
+         and `~/.config`. Variables come from your\nshell.\n\n{}\n\
+         ## What `--tools` hands on\n\n| reason | names |\n|---|---|\n{}",
+        crate::mcp::clients::reference(),
+        names.chunk_by(|one, next| one.1 == next.1).map(group).collect::<String>(),
     )
 }
 
@@ -85,7 +102,9 @@ fn man_page() -> String {
 
 #[test]
 fn the_generated_pages_are_current() {
-    for (name, generated) in [("commands.md", commands()), ("settings.md", settings()), ("envrig.1", man_page())] {
+    for (name, generated) in
+        [("commands.md", commands()), ("settings.md", settings()), ("mcp.md", mcp()), ("envrig.1", man_page())]
+    {
         let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs").join(name);
         let old = fs::read_to_string(&file).unwrap_or_default().replace("\r\n", "\n");
         let new = old.split_once(DIVIDER).map_or(String::new(), |(kept, _)| format!("{kept}{DIVIDER}")) + &generated;

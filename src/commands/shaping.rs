@@ -2,9 +2,10 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, ValueHint};
-use envrig::{Diagnostic, Environment};
+use envrig::{Diagnostic, Environment, Options};
 
 use crate::context::Context;
 use crate::output::Failure;
@@ -20,15 +21,63 @@ pub struct Shaping {
     /// Load a .env file above the project's layers. It needs no `allow`
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     dotenv: Vec<PathBuf>,
+    /// Let layers change only what finds and fetches tools: PATH, proxies, certificates, toolchains. No tokens
+    #[arg(long)]
+    tools: bool,
     /// Let layers change only the names that match
     #[arg(long, value_name = "GLOB")]
     only: Vec<String>,
     /// Keep the launch value of the names that match
     #[arg(long, value_name = "GLOB")]
     keep: Vec<String>,
+    #[command(flatten)]
+    source: Source,
     /// Fail if a layer does, instead of going on with a warning
     #[arg(long)]
     strict: bool,
+}
+
+// The options that have a say in which layers are made. A refresh needs them too.
+#[derive(Args, Default)]
+pub struct Source {
+    /// Hand on one more variable from the layers, or the one named FROM as NAME
+    #[arg(long, value_name = "NAME[=FROM]")]
+    pass: Vec<OsString>,
+    /// The shell to ask, in place of `shell.program` and $SHELL
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::CommandName)]
+    shell: Option<PathBuf>,
+    /// How long the shell and each provider may take
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+}
+
+impl Source {
+    pub fn add_to(&self, mut options: Options) -> Options {
+        for word in &self.pass {
+            let (name, from) = split(word).unwrap_or((word, word));
+            options = options.pass_as(name, from);
+        }
+        if let Some(shell) = &self.shell {
+            options = options.shell(shell);
+        }
+        if let Some(timeout) = self.timeout {
+            options = options.timeout(timeout);
+        }
+        options
+    }
+
+    fn to_arguments(&self) -> Vec<OsString> {
+        let argument = |flag: &str, value: &OsStr| OsString::from_iter([flag.as_ref(), value]);
+        let mut arguments: Vec<OsString> = self.pass.iter().map(|word| argument("--pass=", word)).collect();
+        arguments.extend(self.shell.iter().map(|shell| argument("--shell=", shell.as_ref())));
+        arguments.extend(self.timeout.map(|timeout| format!("--timeout={}", timeout.as_secs_f64()).into()));
+        arguments
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("it must be a number of seconds above zero")
 }
 
 impl Shaping {
@@ -43,7 +92,8 @@ impl Shaping {
         options = self.unset.iter().fold(options, |options, name| options.unset(name));
         options = self.only.iter().try_fold(options, |options, glob| glob.parse().map(|glob| options.only(glob)))?;
         options = self.keep.iter().try_fold(options, |options, glob| glob.parse().map(|glob| options.keep(glob)))?;
-        let environment = context.resolve(&options)?;
+        let options = self.source.add_to(options.tools(self.tools));
+        let environment = context.resolve_from(&options, || self.source.to_arguments())?;
         self.stop_if_strict(context, environment.diagnostics())?;
         Ok(environment)
     }

@@ -34,7 +34,7 @@ impl Summary {
         let summary = context.rig.summary(context.folder(), &context.options())?;
         context.warn(&summary.diagnostics);
         if summary.wants_refresh {
-            detached::start_refresh(context.folder(), context.common.no_project);
+            detached::start_refresh(context.folder(), context.common.no_project, Vec::new());
         }
         match if self.json { Format::Json } else { self.format } {
             Format::Toml => output::print_bytes(summary.render(SummaryFormat::Toml).as_bytes()),

@@ -81,6 +81,8 @@ impl Layer {
     pub const DIRENV: &'static str = "direnv";
     /// The files of [`Options::dotenv`](crate::Options::dotenv).
     pub const DOTENV_OPTION: &'static str = "--dotenv";
+    /// The variables of [`Options::pass`](crate::Options::pass).
+    pub const PASS_OPTION: &'static str = "--pass";
     /// The layer that removes what the user's and the app's deny patterns match.
     pub const DENY: &'static str = "deny";
     /// The layer of [`Options::set`](crate::Options::set), [`unset`](crate::Options::unset) and
@@ -118,7 +120,7 @@ impl Layer {
         matches!(&self.source, Source::Cached(record) if record.failure.is_some())
     }
 
-    /// `shell`, a provider's name, `--dotenv`, `deny` or `options`.
+    /// `shell`, a provider's name, `--dotenv`, `--pass`, `deny` or `options`.
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -61,7 +61,7 @@ struct Cause {
 }
 
 #[derive(Debug, Clone, Serialize)]
-struct Origin {
+pub(super) struct Origin {
     layer: String,
     location: Option<Location>,
     caller: Option<Location>,

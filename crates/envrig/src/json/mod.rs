@@ -13,6 +13,7 @@
 //!
 //! The JSON is what is promised, so the types keep their fields private. Their `Debug` output holds no value.
 
+mod diff;
 mod environment;
 mod explain;
 mod failure;
@@ -25,6 +26,7 @@ mod settings;
 use std::ffi::OsStr;
 use std::fmt;
 
+pub use diff::{Diff, diff};
 pub use environment::{Cache, Env, Path, Reload, Watch, cache, env, path, reload};
 pub use environment::{watch_change, watch_error, watch_start};
 pub use explain::{PathEntry, Variable, Which, Why, which, why};

@@ -14,6 +14,7 @@ use crate::model::codec::Codec;
 use crate::model::error::Diagnostic;
 use crate::model::origin::Details;
 use crate::model::own::LOG;
+use crate::model::pattern::first_match;
 use crate::model::vars::Vars;
 use crate::model::{bytes, launch, path_list};
 use crate::settings::Settings;
@@ -32,7 +33,9 @@ pub(crate) fn identity(launch: &Vars, places: &Places, settings: &Settings) -> u
     // The account's shell is left out, since looking it up is slow. The file that names it is an input.
     let named = named_shell(launch, settings);
     let parts = [named.map(Path::as_os_str), Some(places.home.as_os_str()), launch.get("PATH")];
-    xxh3_64(&parts.map(|part| bytes::of(part.unwrap_or_default())).join(&0))
+    let mut parts = parts.map(|part| bytes::of(part.unwrap_or_default())).to_vec();
+    parts.extend(settings.shell.pass.iter().map(|pattern| pattern.as_str().as_bytes()));
+    xxh3_64(&parts.join(&0))
 }
 
 /// The PATH for a caller that cannot wait for the shell.
@@ -137,6 +140,10 @@ pub(crate) fn run(
         run.inputs.paths.add(Dependency::matching(folder, "*"));
     }
     run.diff = diff(launch, &env, places, &details);
+    for name in run.diff.ignored.extract_if(.., |name| first_match(&settings.shell.pass, name).is_some()) {
+        let value = env.get(&name).map(Into::into);
+        run.diff.changes.push((name, value));
+    }
     if run.failure.is_some() {
         // Those settings may grant more time.
         let file = crate::sys::places::settings_file(&moved, &places.home);

@@ -14,4 +14,5 @@ pub(crate) mod origin;
 pub(crate) mod own;
 pub(crate) mod path_list;
 pub(crate) mod pattern;
+pub(crate) mod tools;
 pub(crate) mod vars;

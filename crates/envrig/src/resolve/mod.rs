@@ -45,11 +45,11 @@ use crate::sys::{paths, scratch};
 pub(crate) fn resolve(context: &Context, folder: &Path, options: &Options, mode: Mode) -> Result<Environment> {
     options.check()?;
     // A current folder that was deleted has no name and no project. A command can still run in it.
-    let folder = match paths::absolute_folder(folder) {
+    let folder = match paths::absolute_folder(&paths::expand_tilde(folder, &context.places().home)) {
         Err(_) if folder == Path::new(".") => folder.to_owned(),
         found => found?,
     };
-    let call = Call { context, folder, options, mode, live: LiveSettings::load(context)? };
+    let call = Call { context, folder, options, mode, live: LiveSettings::load_with(context, options.settings())? };
     if call.folder.is_relative() && !options.no_project {
         call.live.warnings.borrow_mut().push(folder_is_gone());
     }
@@ -109,7 +109,14 @@ impl Call<'_> {
         let launch = self.context.launch();
         let is_alias = |pwd: &&_| **pwd != self.folder && paths::canonical(pwd).is_ok_and(|real| real == self.folder);
         let folder_alias = launch.get("PWD").filter(is_alias);
-        Rules { launch, options: self.options, deny: &base.deny, folder: &self.folder, folder_alias }
+        Rules {
+            launch,
+            options: self.options,
+            deny: &base.deny,
+            folder: &self.folder,
+            folder_alias,
+            warnings: &self.live.warnings,
+        }
     }
 
     /// The launch has every layer already. It stays as it is, with what the outer caller has changed since.
@@ -124,7 +131,9 @@ impl Call<'_> {
         let (rules, mut vars) = (self.rules(&base), Vars::clone(&inherited.launch));
         rules.keep_launch_values(&mut vars);
         stack.env = vars.clone();
-        let vars = rules.finish(vars, stack.named_files(&self.project(&base))?, &mut layers);
+        let named_files = stack.named_files(&self.project(&base))?;
+        let passed = rules.passed(&stack.env, named_files.as_ref());
+        let vars = rules.finish(vars, named_files, passed, &mut layers);
         Ok(self.answer(vars, layers, base, plan, stack))
     }
 
@@ -147,7 +156,8 @@ impl Call<'_> {
         let mut vars = layer::fold(&below, &layers[1..]);
         rules.keep_launch_values(&mut vars);
         let added = below.changes_to(&vars);
-        let mut vars = rules.finish(vars, named_files, &mut layers);
+        let passed = rules.passed(&stack.env, named_files.as_ref());
+        let mut vars = rules.finish(vars, named_files, passed, &mut layers);
 
         let store = &self.context.cache.store;
         let additions = Additions::note(added, &below, &vars, store, &base.settings, &base.deny);
@@ -166,15 +176,16 @@ impl Call<'_> {
     fn take_layers(&self, base: &mut Base, stack: &mut Stack) -> Vec<Layer> {
         let mut layers = vec![std::mem::replace(&mut base.shell.layer, Layer::new(Layer::SHELL, Vec::new()))];
         layers.append(&mut stack.layers);
+        let rules = self.rules(base);
         for layer in &mut layers {
-            fold::hold_back(layer, self.options);
+            rules.hold_back(layer);
         }
         layers
     }
 
     fn marker(&self, base: &Base, plan: Option<&ProjectPlan>, stack: &Stack, additions: Additions) -> Marker {
         // A nested call may pass the environment through only if it holds the layers whole.
-        if !self.options.only.is_empty() {
+        if self.options.narrows() {
             return Marker { additions, ..Marker::default() };
         }
         Marker {

@@ -6,15 +6,17 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::policy::Needs;
-use crate::model::error::Result;
+use crate::model::error::{Error, Result};
 use crate::model::pattern::{Pattern, first_match};
+use crate::model::vars::{Vars, check_changes};
+use crate::model::{deny, tools};
+use crate::settings::Settings;
 
 /// Options for [`Rig::resolve_with`](crate::Rig::resolve_with).
 ///
 /// ```
-/// // A server that must keep its own tokens, and only needs to find its tools.
-/// let options = envrig::Options::new().only("PATH".parse()?).set("NODE_ENV", "production");
-/// # Ok::<(), envrig::Error>(())
+/// // A server that needs to find its tools, and gets one of the user's tokens.
+/// let options = envrig::Options::new().tools(true).pass("GITHUB_TOKEN").set("NODE_ENV", "production");
 /// ```
 #[derive(Clone, Default)]
 #[must_use]
@@ -27,6 +29,37 @@ pub struct Options {
     pub(crate) dotenv: Vec<PathBuf>,
     /// Nix gives its last result, and a `nix-stale` warning if that is out of date.
     pub(crate) never_evaluates_nix: bool,
+    pub(crate) tools: bool,
+    /// Each name that is handed on, with its name in the layers.
+    pub(crate) passed: Vec<(OsString, OsString)>,
+    /// Names for which the built-in deny list is lifted.
+    pub(crate) lifted: Vec<OsString>,
+    shell: Option<PathBuf>,
+    timeout: Option<Duration>,
+}
+
+/// The options that stand in for settings.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(super) struct Overrides {
+    pub shell: Option<PathBuf>,
+    timeout: Option<Duration>,
+    lifted: Vec<OsString>,
+}
+
+impl Overrides {
+    pub fn apply_to(&self, settings: &mut Settings) {
+        if let Some(shell) = &self.shell {
+            (settings.shell.enabled, settings.shell.program) = (true, Some(shell.clone()));
+        }
+        if let Some(timeout) = self.timeout {
+            (settings.shell.timeout, settings.providers.timeout) = (timeout, timeout);
+        }
+        for name in &self.lifted {
+            if first_match(&settings.shell.pass, name).is_none() {
+                settings.shell.pass.extend(Pattern::new(&glob::Pattern::escape(&name.to_string_lossy())));
+            }
+        }
+    }
 }
 
 /// The same for two calls that wait for the same layers.
@@ -36,6 +69,7 @@ pub(crate) struct Work {
     no_project: bool,
     never_evaluates_nix: bool,
     needs: Needs,
+    overrides: Overrides,
 }
 
 impl Options {
@@ -57,7 +91,8 @@ impl Options {
 
     /// Loads a `.env` file above the project's layers, and above those named before it. It needs no permission.
     ///
-    /// A relative path starts at the folder that is resolved. A file that cannot be read fails the call.
+    /// A relative path starts at the folder that is resolved, and `~` is the home folder.
+    /// A file that cannot be read fails the call.
     pub fn dotenv(mut self, file: impl Into<PathBuf>) -> Self {
         self.dotenv.push(file.into());
         self
@@ -67,6 +102,45 @@ impl Options {
     pub fn only(mut self, pattern: Pattern) -> Self {
         self.only.push(pattern);
         self
+    }
+
+    /// Lets layers change only what finds and fetches tools: [`tool_variables`](crate::tool_variables), and no tokens.
+    ///
+    /// But for PATH, a value that the launch has wins. [`only`](Self::only) and [`pass`](Self::pass) add names, and a
+    /// file of [`dotenv`](Self::dotenv) passes whole.
+    pub fn tools(self, only_those: bool) -> Self {
+        Self { tools: only_those, ..self }
+    }
+
+    /// Hands on one variable from the layers, whatever [`tools`](Self::tools), [`only`](Self::only) and the built-in
+    /// deny list say. The user's deny patterns still win. One that is missing is a `pass-missing` failure.
+    pub fn pass(self, name: impl Into<OsString>) -> Self {
+        let name = name.into();
+        self.pass_as(name.clone(), name)
+    }
+
+    /// [`pass`](Self::pass), under another name: the command gets as `name` what the layers call `from`.
+    pub fn pass_as(mut self, name: impl Into<OsString>, from: impl Into<OsString>) -> Self {
+        let (name, from) = (name.into(), from.into());
+        // Only these make another probe necessary.
+        if deny::reason(&from).is_some() {
+            self.lifted.push(from.clone());
+            self.lifted.sort();
+        }
+        self.passed.push((name, from));
+        self
+    }
+
+    /// Asks this shell, in place of `shell.program` and `$SHELL`: a path, or a name on PATH. Windows asks no shell.
+    pub fn shell(self, program: impl Into<PathBuf>) -> Self {
+        Self { shell: Some(program.into()), ..self }
+    }
+
+    /// How long the shell and each provider may take, in place of `shell.timeout` and `providers.timeout`. Unlike a
+    /// [`deadline`](Self::deadline), it ends them.
+    pub fn timeout(self, each: Duration) -> Self {
+        // A year is for ever here, and no deadline overflows with it.
+        Self { timeout: Some(each.min(Duration::from_secs(365 * 24 * 3600))), ..self }
     }
 
     /// Keeps the launch value, or its absence, for the names that match.
@@ -94,30 +168,80 @@ impl Options {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
-        crate::model::vars::check_changes(&self.overrides)
+        if self.timeout.is_some_and(|timeout| timeout.is_zero()) {
+            return Err(Error::invalid("the timeout must be above zero"));
+        }
+        if self.shell.as_ref().is_some_and(|shell| shell.as_os_str().is_empty()) {
+            return Err(Error::invalid("the shell's name is empty"));
+        }
+        for (name, from) in &self.passed {
+            check_changes(&[(name.clone(), None)])?;
+            // It is not quoted: it may be a value, given by mistake.
+            if check_changes(&[(from.clone(), None)]).is_err() {
+                return Err(Error::invalid(format!("what {name:?} is to be passed from is no variable's name")));
+            }
+        }
+        check_changes(&self.overrides)
+    }
+
+    pub(super) fn settings(&self) -> Overrides {
+        let is_relative_path = |shell: &Path| shell.components().count() > 1 && !shell.starts_with("~");
+        let shell = self.shell.as_ref().map(|shell| match std::path::absolute(shell) {
+            Ok(whole) if is_relative_path(shell) => whole,
+            _ => shell.clone(),
+        });
+        Overrides { shell, timeout: self.timeout, lifted: self.lifted.clone() }
     }
 
     pub(crate) fn work_in(&self, folder: &Path) -> Work {
         let Self { no_project, never_evaluates_nix, .. } = *self;
-        Work { folder: folder.to_owned(), no_project, never_evaluates_nix, needs: self.needs() }
+        Work {
+            folder: folder.to_owned(),
+            no_project,
+            never_evaluates_nix,
+            needs: self.needs(),
+            overrides: self.settings(),
+        }
     }
 
     pub(super) fn needs(&self) -> Needs {
         let is_path_only = !self.only.is_empty() && self.only.iter().all(|pattern| pattern.as_str() == "PATH");
-        if is_path_only && self.dotenv.is_empty() { Needs::PathOnly } else { Needs::All }
+        if is_path_only && self.dotenv.is_empty() && !self.tools && self.passed.is_empty() {
+            Needs::PathOnly
+        } else {
+            Needs::All
+        }
+    }
+
+    /// Whether the layers may change only some names.
+    pub(super) fn narrows(&self) -> bool {
+        self.tools || !self.only.is_empty()
     }
 
     pub(crate) fn keeps_any(&self) -> bool {
-        !self.keep.is_empty() || !self.only.is_empty()
+        !self.keep.is_empty() || self.narrows()
+    }
+
+    /// Why a pattern of [`keep`](Self::keep) protects this name, if one does.
+    pub(super) fn kept_by(&self, name: &OsStr) -> Option<String> {
+        first_match(&self.keep, name).map(|pattern| format!("kept by the pattern {}", pattern.as_str()))
     }
 
     /// Why layers may not change this name, if they may not.
-    pub(crate) fn reason_to_keep(&self, name: &OsStr) -> Option<String> {
-        match first_match(&self.keep, name) {
-            Some(pattern) => Some(format!("kept by the pattern {}", pattern.as_str())),
-            None if self.only.is_empty() || first_match(&self.only, name).is_some() => None,
-            None => Some("not among the names that may change".to_owned()),
+    pub(super) fn reason_to_keep(&self, name: &OsStr, launch: &Vars) -> Option<String> {
+        if let Some(reason) = self.kept_by(name) {
+            return Some(reason);
         }
+        if !self.narrows() || first_match(&self.only, name).is_some() {
+            return None;
+        }
+        if !self.tools || !tools::is_listed(name) {
+            return Some("not among the names that may change".to_owned());
+        }
+        // Programs differ on whether `https_proxy` or `HTTPS_PROXY` counts, so either one holds for both.
+        let is_at_launch =
+            !launch.same_name(name, "PATH") && launch.iter().any(|(it, _)| it.eq_ignore_ascii_case(name));
+        is_at_launch.then(|| "the launch has its own value".to_owned())
     }
 }
 
@@ -126,6 +250,9 @@ impl fmt::Debug for Options {
         let overridden: Vec<&OsString> = self.overrides.iter().map(|(name, _)| name).collect();
         let mut fields = formatter.debug_struct("Options");
         fields.field("project", &!self.no_project).field("only", &self.only).field("keep", &self.keep);
-        fields.field("dotenv", &self.dotenv).field("overridden", &overridden).field("deadline", &self.deadline).finish()
+        fields.field("dotenv", &self.dotenv).field("overridden", &overridden).field("deadline", &self.deadline);
+        let passed: Vec<&OsString> = self.passed.iter().map(|(name, _)| name).collect();
+        fields.field("tools", &self.tools).field("passed", &passed);
+        fields.field("shell", &self.shell).field("timeout", &self.timeout).finish()
     }
 }

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Context;
+use super::options::Overrides;
 use crate::cache::diff::EnvDiff;
 use crate::model::error::{Diagnostic, Result};
 use crate::settings::{Settings, SettingsFile};
@@ -17,18 +18,28 @@ pub(crate) struct LiveSettings {
     pub at_launch: Arc<Settings>,
     /// The app gave them, so no file is read.
     are_fixed: bool,
+    /// The call's own, which win over both files.
+    pub(super) overrides: Overrides,
     moved: RefCell<Option<(PathBuf, Arc<Settings>)>>,
     pub warnings: RefCell<Vec<Diagnostic>>,
 }
 
 impl LiveSettings {
     pub fn load(context: &Context) -> Result<Self> {
-        if let Some(at_launch) = context.fixed_settings() {
-            return Ok(Self { at_launch, are_fixed: true, moved: None.into(), warnings: RefCell::default() });
+        Self::load_with(context, Overrides::default())
+    }
+
+    pub(super) fn load_with(context: &Context, overrides: Overrides) -> Result<Self> {
+        let (fixed, mut warnings) = (context.fixed_settings(), Vec::new());
+        let are_fixed = fixed.is_some();
+        let mut at_launch = fixed.unwrap_or_default();
+        if !are_fixed {
+            warnings = SettingsFile::open(&context.places().settings)?.apply_to(Arc::make_mut(&mut at_launch))?;
         }
-        let mut settings = Settings::default();
-        let warnings = SettingsFile::open(&context.places().settings)?.apply_to(&mut settings)?;
-        Ok(Self { at_launch: settings.into(), are_fixed: false, moved: None.into(), warnings: warnings.into() })
+        if overrides != Overrides::default() {
+            overrides.apply_to(Arc::make_mut(&mut at_launch));
+        }
+        Ok(Self { at_launch, are_fixed, overrides, moved: None.into(), warnings: warnings.into() })
     }
 
     /// The settings that are in force with this shell layer.
@@ -44,6 +55,7 @@ impl LiveSettings {
         }
         let mut settings = Settings::clone(&self.at_launch);
         self.warnings.borrow_mut().extend(SettingsFile::open(file)?.apply_to(&mut settings)?);
+        self.overrides.apply_to(&mut settings);
         let settings = Arc::new(settings);
         self.moved.replace(Some((file.clone(), Arc::clone(&settings))));
         Ok(settings)

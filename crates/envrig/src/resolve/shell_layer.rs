@@ -95,11 +95,12 @@ mod unix {
     use crate::cache::store::Stored;
     use crate::login::unix::Tracing;
     use crate::model::bytes;
+    use crate::model::pattern::first_match;
     use crate::model::vars::Vars;
     use crate::resolve::lookup::{Found, Kind, Lookup};
     use crate::resolve::policy;
 
-    /// The layer that an outer call has applied, unless it is too old for this call.
+    /// The layer that an outer call has applied, unless it is too old for this call, or not what this call asks for.
     pub fn reuse(
         outer: Stored,
         context: &Context,
@@ -109,6 +110,10 @@ mod unix {
         mode: Mode,
     ) -> Result<Option<ShellLayer>> {
         let settings = live.under(&outer.record.diff)?;
+        let is_passed = |name: &std::ffi::OsString| first_match(&settings.shell.pass, name).is_some();
+        if live.overrides.shell.is_some() || outer.record.diff.ignored.iter().any(is_passed) {
+            return Ok(None);
+        }
         let mut state = policy::state_of(&outer.record, needs, settings.shell.timeout, &settings);
         // Inside a probe, no shell can be started to renew it.
         if scratch::is_inside_a_probe(context.launch()) {
@@ -132,7 +137,7 @@ mod unix {
         needs: Needs,
         mode: Mode,
     ) -> Result<ShellLayer> {
-        // `chooser` is the layer whose start-up files moved the settings to ones that name another shell.
+        // `chooser` is the layer whose start-up files moved the settings to ones that name another shell, or pass other names.
         let look_up = |chooser: Option<&EnvDiff>| -> Result<Option<Found>> {
             let settings = chooser.map_or(Ok(live.at_launch.clone()), |chooser| live.under(chooser))?;
             let moved = chooser.and_then(|chooser| chooser.settings_file.as_ref());
@@ -163,7 +168,8 @@ mod unix {
             found = look_up(None)?;
         }
         if let Some(first) = &found
-            && live.under(&first.stored.record.diff)?.shell.program != live.at_launch.shell.program
+            && let moved = live.under(&first.stored.record.diff)?
+            && (moved.shell.program != live.at_launch.shell.program || moved.shell.pass != live.at_launch.shell.pass)
         {
             let second = look_up(Some(&first.stored.record.diff))?;
             found = second.map(|second| Found { state: second.state.max(first.state), ..second });

@@ -23,6 +23,7 @@ use crate::project::app::Placed;
 use crate::project::call::{Call, ProviderInput};
 use crate::project::dotenv::Dotenv;
 use crate::project::plan::{PlannedProvider, ProjectPlan, is_disabled};
+use crate::sys::paths;
 
 /// A provider's program takes these from the shell layer alone: they choose its code, or what it trusts.
 const FROM_THE_SHELL: &str = "LD_* DYLD_* GCONV_PATH GLIBC_TUNABLES BASH_ENV ENV BASH_FUNC_* SHELLOPTS BASHOPTS PS4 \
@@ -228,7 +229,8 @@ impl Stack {
         if project.options.dotenv.is_empty() {
             return Ok(None);
         }
-        let files: Vec<PathBuf> = project.options.dotenv.iter().map(|file| project.folder.join(file)).collect();
+        let whole = |file: &PathBuf| project.folder.join(paths::expand_tilde(file, &project.context.places().home));
+        let files: Vec<PathBuf> = project.options.dotenv.iter().map(whole).collect();
         let mut call = Call::new(ProviderInput { files: &files, ..project.input(Layer::DOTENV_OPTION, &self.env) });
         Dotenv.load(&mut call).map_err(|failure| Error::invalid(failure.to_string()))?;
         let run = call.finish(Ok(()));

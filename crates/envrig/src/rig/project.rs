@@ -11,7 +11,7 @@ use crate::project::trust::{TrustRecord, Verdict};
 use crate::project::{Outcome, OwnTrust, TOOLS, foreign, not_installed, worktree};
 use crate::resolve::{Base, Context};
 use crate::rig::Rig;
-use crate::sys::paths::absolute_folder;
+use crate::sys::paths::{absolute_folder, expand_tilde};
 use crate::sys::text;
 
 /// The project files that apply in a folder. See [`Rig::project`].
@@ -113,7 +113,7 @@ struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     fn new(context: &'a Context, folder: &Path) -> Result<Self> {
-        let folder = absolute_folder(folder)?;
+        let folder = absolute_folder(&expand_tilde(folder, &context.places().home))?;
         let base = Base::of(context)?;
         let home = &context.places().home;
         let found = discover(&folder, home, &base.env, TOOLS);

@@ -54,7 +54,8 @@ impl Rig {
         listener: impl FnMut(Result<Update>) + Send + 'static,
     ) -> Result<Subscription> {
         let (alive, ended) = mpsc::channel();
-        let folder = std::path::absolute(&folder).unwrap_or_else(|_| folder.as_ref().to_owned());
+        let folder = crate::sys::paths::expand_tilde(folder.as_ref(), &self.0.places().home);
+        let folder = std::path::absolute(&folder).unwrap_or_else(|_| folder.into_owned());
         let options = options.clone().evaluate_nix(false);
         let watcher = Watcher { rig: self.clone(), folder, options, ended };
         let thread = std::thread::Builder::new().name("envrig-watch".into()).spawn(move || watcher.run(listener));

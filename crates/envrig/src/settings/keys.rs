@@ -61,6 +61,13 @@ pub(super) const KEYS: &[Key] = &[
         show: |from| Some(from.shell.deny.iter().map(Pattern::as_str).collect()),
     },
     Key {
+        name: "shell.pass",
+        shape: Shape::List,
+        about: "Globs of names to take off the built-in deny list, such as `LD_LIBRARY_PATH`. `shell.deny` still wins.",
+        read: |to, item| patterns(item).map(|value| to.shell.pass = value),
+        show: |from| Some(from.shell.pass.iter().map(Pattern::as_str).collect()),
+    },
+    Key {
         name: "cache.store_values",
         shape: Shape::Toml,
         about: "With `false`, no value but PATH is ever written, and each process that needs the others probes.",

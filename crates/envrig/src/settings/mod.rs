@@ -41,11 +41,13 @@ pub struct ShellSettings {
     pub timeout: Duration,
     /// Names to remove, whichever layer or launch set them.
     pub deny: Vec<Pattern>,
+    /// Names that the shell may change although the built-in deny list has them.
+    pub pass: Vec<Pattern>,
 }
 
 impl Default for ShellSettings {
     fn default() -> Self {
-        Self { enabled: true, program: None, timeout: Duration::from_secs(10), deny: Vec::new() }
+        Self { enabled: true, program: None, timeout: Duration::from_secs(10), deny: Vec::new(), pass: Vec::new() }
     }
 }
 

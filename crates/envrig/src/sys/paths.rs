@@ -1,5 +1,6 @@
 //! Folders by their real names.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use crate::model::bytes;
@@ -26,4 +27,9 @@ pub(crate) fn absolute_folder(folder: &Path) -> Result<PathBuf> {
     }
     let real = canonical(folder).map_err(|error| refuse(&error))?;
     if real.is_dir() { Ok(real) } else { Err(refuse(&"it is not a folder")) }
+}
+
+/// Expands a leading `~`, which no shell has done for a path from a JSON config.
+pub(crate) fn expand_tilde<'a>(path: &'a Path, home: &Path) -> Cow<'a, Path> {
+    path.strip_prefix("~").map_or(path.into(), |rest| home.join(rest).into())
 }

@@ -4,9 +4,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::why::PathEntry;
-use crate::cache::layer::Layer;
+use crate::cache::layer::{Effect, Layer};
 use crate::model::bytes::shown;
 use crate::model::error::{Diagnostic, ErrorKind, Result};
+use crate::model::pattern::{first_match, is_listed};
 use crate::resolve::environment::Environment;
 use crate::resolve::options::Options;
 use crate::rig::Rig;
@@ -15,7 +16,9 @@ use crate::settings::Settings;
 use crate::sys::private_folder::PrivateFolder;
 
 /// What a dock or a service hands on.
-const BARE_NAMES: &[&str] = &["HOME", "USER", "LOGNAME", "SHELL", "LANG", "TMPDIR", "XDG_RUNTIME_DIR", "ENVRIG_CONFIG"];
+const BARE_NAMES: &str = "HOME USER LOGNAME SHELL LANG TMPDIR XDG_RUNTIME_DIR ENVRIG_CONFIG";
+/// A terminal has these, though the built-in deny list keeps them from `run`.
+pub(super) const LIBRARY_PATHS: [&str; 3] = ["LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH"];
 const BARE_PATH: &str = "/usr/bin:/bin:/usr/sbin:/sbin";
 
 /// What [`Rig::doctor`] found. It holds no variable's value but PATH's entries.
@@ -87,8 +90,8 @@ impl Rig {
         Ok(Checkup { shells, probe_failed: has_failed(&this) || bare.as_ref().is_some_and(has_failed), findings })
     }
 
-    fn bare(&self, settings: Option<Settings>) -> Result<Rig> {
-        let kept = self.0.launch().iter().filter(|(name, _)| BARE_NAMES.iter().any(|bare| name == bare));
+    pub(super) fn bare(&self, settings: Option<Settings>) -> Result<Rig> {
+        let kept = self.0.launch().iter().filter(|(name, _)| is_listed(BARE_NAMES, name));
         let bare = Builder::like(self).launch(kept.chain([("PATH".as_ref(), BARE_PATH.as_ref())])).build()?;
         bare.replace_settings(settings);
         Ok(bare)
@@ -108,6 +111,29 @@ fn problems(environment: &Environment) -> Vec<Diagnostic> {
     if !has_failed(environment) {
         found.extend(environment.layers.iter().flat_map(|layer| layer.details().findings));
         found.extend(environment.explain_path().iter().filter_map(entry_problem));
+        found.extend(ignored_library_paths(environment));
+    }
+    found
+}
+
+/// Toolkits such as CUDA, ROS and Oracle's client find their libraries by these.
+fn ignored_library_paths(environment: &Environment) -> Vec<Diagnostic> {
+    let mut found = Vec::new();
+    for name in LIBRARY_PATHS {
+        let mut causes = environment.explain(name).into_iter();
+        let Some(cause) = causes.find(|it| it.effect == Effect::Denied && it.origin.layer == Layer::SHELL) else {
+            continue;
+        };
+        if first_match(&environment.settings.shell.deny, name.as_ref()).is_some() {
+            continue;
+        }
+        let place = cause.origin.location.map_or_else(|| "a start-up file".to_owned(), |place| place.to_string());
+        let message =
+            format!("{place} sets {name}, which is not handed on, since it changes how every program is loaded");
+        let fix = format!(
+            "If your tools need it, run `envrig config set shell.pass {name}`, or add `--pass {name}` to one call"
+        );
+        found.push(Diagnostic::warning("library-path-ignored", message).with_fix(fix));
     }
     found
 }

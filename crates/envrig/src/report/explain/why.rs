@@ -12,7 +12,7 @@ use crate::model::path_list;
 use crate::resolve::environment::Environment;
 
 /// The name under which the launch environment appears among layers.
-const LAUNCH: &str = "launch";
+pub(super) const LAUNCH: &str = "launch";
 
 /// A layer, and the place in it, as far as that is known.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -3,12 +3,13 @@
 //! What envrig starts may fork, hang, ignore signals or hold a pipe open for good, and none of that may reach the host.
 //! So each program is a [`Session`] of its own, which is ended whole: a Unix session, or a Windows job object.
 //! [`output`] runs one to its end and keeps what it printed. [`table`] tells what other processes are doing.
-//! A [`watchdog`] cleans up if the host ends first.
+//! A [`watchdog`] cleans up if the host ends first. [`inspect`] reads any process's environment.
 
 #[cfg(unix)]
 mod exec;
 #[cfg(unix)]
 mod forked;
+pub(crate) mod inspect;
 #[cfg(windows)]
 pub(crate) mod job;
 pub(crate) mod output;

@@ -1,0 +1,46 @@
+//! Whether a client that was started from a dock would find a server's command.
+
+use std::path::Path;
+
+use envrig::Environment;
+
+use super::server::Server;
+
+/// `None` where the client decides: it fills in `${…}`, splits a line, or starts a relative path somewhere.
+pub fn finds(server: &Server, terminal: &Environment) -> Option<bool> {
+    let command = server.own_command();
+    let is_relative = Path::new(command).is_relative() && Path::new(command).components().count() > 1;
+    let path = server.variable("PATH");
+    if command.contains("${") || is_relative || server.is_a_command_line() || path.is_some_and(|it| it.contains('$')) {
+        return None;
+    }
+    Some(starts(command, path, terminal))
+}
+
+/// On Windows every program gets the registry's PATH.
+#[cfg(windows)]
+fn starts(command: &str, _: Option<&str>, terminal: &Environment) -> bool {
+    terminal.command(command).is_ok()
+}
+
+#[cfg(unix)]
+fn starts(command: &str, path: Option<&str>, _: &Environment) -> bool {
+    use std::os::unix::fs::PermissionsExt;
+
+    let find = |name: &str| {
+        let mut files = std::env::split_paths(path.unwrap_or("/usr/bin:/bin:/usr/sbin:/sbin")).map(|it| it.join(name));
+        files.find(|file| file.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0))
+    };
+    // The whole path of `npx` does not help, if its first line asks for a `node` on PATH.
+    find(command).is_some_and(|file| interpreter_on_path(&file).is_none_or(|name| find(&name).is_some()))
+}
+
+#[cfg(unix)]
+fn interpreter_on_path(script: &Path) -> Option<String> {
+    let mut start = [0; 256];
+    let length = std::io::Read::read(&mut std::fs::File::open(script).ok()?, &mut start).ok()?;
+    let text = String::from_utf8_lossy(start[..length].strip_prefix(b"#!")?);
+    let mut words = text.lines().next()?.split_whitespace();
+    words.next().filter(|program| program.ends_with("/env"))?;
+    words.find(|word| !word.starts_with('-') && !word.contains('=')).map(str::to_owned)
+}
