@@ -33,6 +33,7 @@ pub fn file(path: &str) -> Option<Response> {
         "views/environment.js" "views/deny.js" "views/folder.js" "views/health.js" "views/terminals.js"
         "views/project.js" "views/layers.js" "views/shells.js" "pane/pane.js" "pane/connection.js" "pane/emulator.js" "pane/status.js"
         "vendor/xterm.mjs" "vendor/xterm.css" "vendor/addon-fit.mjs" "vendor/LICENSE-xterm" "vendor/LICENSE-addon-fit"
+        "vendor/addon-unicode11.mjs" "vendor/LICENSE-addon-unicode11"
     };
     let kind = match path.rsplit_once('.').unwrap_or_default().1 {
         "js" | "mjs" => "text/javascript; charset=utf-8",

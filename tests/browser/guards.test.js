@@ -128,6 +128,8 @@ test("the vendored files are those of the packages that package.json names", () 
     "LICENSE-xterm": "xterm/LICENSE",
     "addon-fit.mjs": "addon-fit/lib/addon-fit.mjs",
     "LICENSE-addon-fit": "addon-fit/LICENSE",
+    "addon-unicode11.mjs": "addon-unicode11/lib/addon-unicode11.mjs",
+    "LICENSE-addon-unicode11": "addon-unicode11/LICENSE",
   };
   const read = (file) => fs.readFileSync(new URL(`../../${file}`, import.meta.url));
   for (const [name, source] of Object.entries(copies)) {

@@ -68,7 +68,7 @@ for (const shell of ["zsh", "bash"]) {
     await type(pane, `echo ${"long ".repeat(30)}wide$((1+1))`);
     await shows(screen(pane), "wide2");
     await newPane(page);
-    await type(pane, `echo ${"word ".repeat(20)}narrow$((1+1))`);
+    await type(pane, `echo ${"word 🚀 ".repeat(15)}narrow$((1+1))`);
     await shows(screen(pane), /narrow2\s*[%$]/);
     const before = await pages(pane);
     assert(before.length > 1);

@@ -70,7 +70,7 @@ pub fn report(server: &Server, arguments: &Arguments) -> Reply {
         deny_elsewhere: elsewhere.collect(),
         built_in_deny: envrig::built_in_deny_list().map(|(pattern, reason)| Rule { pattern, reason }).collect(),
     };
-    Ok(Json::of(&Report::new(view, environment.diagnostics())))
+    Ok(Json::of(&Report::new(view, &super::problems(&environment))))
 }
 
 pub fn reload(server: &Server, _: &Arguments) -> Reply {

@@ -75,7 +75,7 @@ pub fn report(server: &Server, arguments: &Arguments) -> Reply {
     let options = if arguments.is_set("quick") { server.options().deadline(QUICKLY) } else { server.options() };
     let environment = server.rig().resolve_with(folder, &options)?;
     let (late, mut diagnostics): (Vec<_>, Vec<_>) =
-        environment.diagnostics().iter().cloned().partition(|it| it.code() == "deadline-passed");
+        super::problems(&environment).into_iter().partition(|it| it.code() == "deadline-passed");
     diagnostics.extend(project.diagnostics.iter().filter(|it| !environment.diagnostics().contains(it)).cloned());
 
     let (origins, values) = (Origins::of(server, &environment), json::values(arguments.is_set("values")));

@@ -11,7 +11,7 @@ pub mod terminals;
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 
-use envrig::Environment;
+use envrig::{Diagnostic, Environment};
 use serde::Serialize;
 
 use super::Server;
@@ -38,6 +38,13 @@ pub fn about(server: &Server, _: &Arguments) -> Reply {
         has_project: server.has_project,
         pane_limit: super::panes::LIMIT,
     }))
+}
+
+/// The warnings, and the start-up files that the shell could not read to their end.
+fn problems(environment: &Environment) -> Vec<Diagnostic> {
+    let mut problems = environment.diagnostics().to_vec();
+    problems.extend(environment.findings().into_iter().filter(|it| it.code() == "start-up-syntax-error"));
+    problems
 }
 
 /// The names that some layer set, unset or was denied.

@@ -41,6 +41,8 @@ export interface Variable {
   /** Null while values are hidden. */
   value: string | null;
   causes: Cause[];
+  /** Programs that had a part in the value, and whose inputs envrig cannot see. */
+  unwatched_programs?: string[];
 }
 
 export interface EnvironmentReport {
@@ -52,6 +54,7 @@ export interface EnvironmentReport {
   inherited: Variable[];
   deny: string[];
   deny_elsewhere: string[];
+  pass?: string[];
   built_in_deny: { pattern: string; reason: string }[];
   diagnostics: Diagnostic[];
 }

@@ -4,7 +4,7 @@
 
 import { h, icon } from "./dom.js";
 import { badge, button, empty, placeText, withCode } from "./parts.js";
-import { announce, on, state, withTilde } from "./state.js";
+import { announce, on, short, state, withTilde } from "./state.js";
 
 /** @returns {HTMLButtonElement} */
 export function valuesButton() {
@@ -76,7 +76,7 @@ export class Search {
  * @param {{ value?: Child, source?: Child }} [cells]
  * @returns {HTMLElement}
  */
-export function variableRow({ name, value, is_set, causes }, cells = {}) {
+export function variableRow({ name, value, is_set, causes, unwatched_programs = [] }, cells = {}) {
   /** @type {(text: string | null) => HTMLElement} */
   const valueIn = (text) => (is_set ? valueText(name, text) : h("span", { class: "about" }, "not set"));
   const summary = h(
@@ -85,12 +85,31 @@ export function variableRow({ name, value, is_set, causes }, cells = {}) {
     icon("chevron"),
     h("span", { class: "name mono" }, name),
     h("span", { class: "value" }, cells.value ?? valueIn(isPath(name) && value ? withTilde(value) : value)),
-    h("span", { class: "source" }, cells.source),
+    h("span", { class: "source" }, cells.source, unwatched_programs.length > 0 && unwatchedMark(unwatched_programs)),
   );
   const history = causes.toReversed().map((cause) => causeRow(name, cause));
+  if (unwatched_programs.length > 0) history.unshift(unwatchedAdvice(unwatched_programs));
   const more =
     history.length > 0 ? h("ol", { class: "causes" }, history) : h("div", { class: "causes" }, valueIn(value));
   return h("details", { class: "variable", "data-key": `variable ${name}`, "data-name": name }, summary, more);
+}
+
+/**
+ * @param {string[]} programs
+ * @returns {HTMLElement}
+ */
+function unwatchedMark(programs) {
+  return h("span", { class: "note unwatched" }, `may be out of date: from ${programs.map(short).join(", ")}`);
+}
+
+/**
+ * @param {string[]} programs
+ * @returns {HTMLElement}
+ */
+function unwatchedAdvice(programs) {
+  const names = programs.map(short).join(", ");
+  const advice = "Name those files in the setting `cache.watch`, or run `envrig reload` after a change.";
+  return h("li", { class: "about" }, h("p", {}, `envrig cannot see what ${names} reads. `, withCode(advice)));
 }
 
 /**

@@ -80,6 +80,12 @@ impl Environment {
         &self.diagnostics
     }
 
+    /// What the layers noticed that is no reason for a warning at every call, such as a syntax error in a start-up
+    /// file. [`Rig::doctor`](crate::Rig::doctor) reports these too, but starts a shell of its own.
+    pub fn findings(&self) -> Vec<Diagnostic> {
+        self.layers.iter().flat_map(|layer| layer.details().findings).collect()
+    }
+
     /// The settings that were in force, those in a folder that the start-up files name included.
     pub fn settings(&self) -> &Settings {
         &self.settings

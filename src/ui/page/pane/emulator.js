@@ -3,6 +3,7 @@
 /** @import { ITheme } from "../vendor/xterm.mjs" */
 
 import { FitAddon } from "../vendor/addon-fit.mjs";
+import { Unicode11Addon } from "../vendor/addon-unicode11.mjs";
 import { Terminal } from "../vendor/xterm.mjs";
 
 /** As in `../../panes/screen/mod.rs`. */
@@ -37,6 +38,7 @@ admitOwnStyles();
 export function openTerminal(parent, theme) {
   const fontFamily = getComputedStyle(parent).getPropertyValue("--mono");
   const terminal = new Terminal({
+    allowProposedApi: true,
     theme,
     fontFamily,
     fontSize: 13,
@@ -45,6 +47,9 @@ export function openTerminal(parent, theme) {
     // As the server's copy of the screen does.
     scrollOnEraseInDisplay: true,
   });
+  // By default an emoji would take one cell, where shells and the server count two.
+  terminal.loadAddon(new Unicode11Addon());
+  terminal.unicode.activeVersion = "11";
   terminal.open(parent);
   // A terminal keeps Tab for itself, so Tab must lead past it and not into it.
   if (terminal.textarea) terminal.textarea.tabIndex = -1;

@@ -16,7 +16,7 @@ const ALWAYS_LISTED = ["shell", "nix", "dotenv", "mise", "direnv"];
  * @returns {HTMLElement}
  */
 export function layersCard(report) {
-  const names = report.layers.map(({ name }) => name);
+  const names = [...new Set(report.layers.map(({ name }) => name))];
   let at = 0;
   for (const name of ALWAYS_LISTED) {
     if (!names.includes(name)) {
@@ -39,12 +39,17 @@ export function layersCard(report) {
 function layerRow(name, report) {
   const layer = report.layers.find((layer) => layer.name === name);
   const files = report.project.files.filter(({ layer }) => layer === name);
+  const isWaiting = report.diagnostics.some(({ code }) => code === `${name}-not-allowed`);
   const held = files.find(({ trust }) => trust !== "allowed");
-  const changes = layer ? changesOf(layer) : "";
+  const repeated = report.variables.filter((it) => {
+    return report.repeated.includes(it.name) && it.causes.find(({ wins }) => wins)?.origin.layer === name;
+  });
+  const changes = layer ? changesOf({ ...layer, set: layer.set + repeated.length }) : "";
   /** @type {(text: Child) => HTMLElement} */
   const absent = (text) => h("li", { class: "row about" }, badge(name, "absent"), text);
 
   if (name === "shell" && !report.shell_enabled) return absent("switched off");
+  if (isWaiting && changes === "") return absent("not loaded: not allowed yet");
   if (files.length > 0 && !state.about.has_project) return absent("left out by --no-project");
   if (held && changes === "") return absent(`not loaded: ${trustOf(held.trust, report).label}`);
   if (report.loading && files.length > 0 && (!layer || layer.failed || changes === "")) return absent("loading…");
