@@ -1,6 +1,7 @@
 // Whether what the Environment, Folder and Health views say is so.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { after, test } from "node:test";
 import { eventually, find, go, launchBrowser, open, press, row, shows } from "./support.js";
 
@@ -116,6 +117,17 @@ test("Allow approves only the text that was shown, and a .env shows no value", a
   await shows(texts, "# old: canary");
   await press(page, "Allow");
   await shows(row(page, "A"), "third");
+});
+
+test("a folder that another repository has replaced says why it is blocked again", async (t) => {
+  const { page, home } = await open(t, browser, "Folder", { files: { "app/.env": "A=1" }, args: IN_APP });
+  const run = (script) => execFileSync("sh", ["-c", script], home.options);
+  run("git init -q app");
+  home.envrig("allow", "-C", "app");
+  await row(page, "A").waitFor();
+  run("git init -q other && echo B=1 >other/.env && mv app old && mv other app");
+  await page.reload();
+  await shows(page.getByRole("alert"), "not the one that you allowed");
 });
 
 test("the deny editor merges a conflict, follows a file that repeats a pattern, and asks about PATH", async (t) => {

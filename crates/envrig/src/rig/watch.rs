@@ -101,7 +101,8 @@ impl Watcher {
                 Err(_) => {}
             }
             if interval > RESTING {
-                self.back_off(interval, last.as_ref());
+                let inputs = last.iter().flat_map(|last| &last.layers).flat_map(|layer| layer.inputs());
+                self.back_off(interval, &inputs.map(|(path, _)| path).collect::<Vec<_>>());
             }
             if !self.lasts(INTERVAL) {
                 return;
@@ -111,9 +112,7 @@ impl Watcher {
 
     /// Waits out a long interval, unless an input is saved and then rests, as at the end of a burst of saves. What the
     /// start-up writes itself is written by now, so it cuts no wait short.
-    fn back_off(&self, interval: Duration, last: Option<&Environment>) {
-        let inputs = last.iter().flat_map(|last| &last.layers).flat_map(|layer| layer.inputs());
-        let paths: Vec<PathBuf> = inputs.map(|(path, _)| path).collect();
+    fn back_off(&self, interval: Duration, paths: &[PathBuf]) {
         let times = || -> Vec<Option<SystemTime>> {
             paths.iter().map(|path| path.metadata().and_then(|found| found.modified()).ok()).collect()
         };
@@ -137,4 +136,29 @@ fn changed_names(before: &Environment, after: &Environment) -> Vec<OsString> {
     let mut names: Vec<OsString> = names.filter(|name| name != MARKER).collect();
     names.sort();
     names
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_save_that_rests_ends_a_long_interval() {
+        let home = tempfile::tempdir().unwrap();
+        let (file, (_alive, ended)) = (home.path().join("rc"), mpsc::channel());
+        let rig = Rig::builder().launch([("HOME", home.path()), ("USERPROFILE", home.path())]).build().unwrap();
+        let watcher = Watcher { rig, folder: home.path().into(), options: Options::new(), ended };
+        let (inputs, (done, has_ended)) = ([file.clone()], mpsc::channel());
+        std::thread::spawn(move || {
+            watcher.back_off(Duration::from_secs(3600), &inputs);
+            done.send(())
+        });
+        assert!(has_ended.recv_timeout(RESTING * 2).is_err(), "it ended without a save");
+        // A busy machine may start the thread only after the first save.
+        let save_ends_it = |count: u8| {
+            std::fs::write(&file, [count]).unwrap();
+            has_ended.recv_timeout(RESTING * 10).is_ok()
+        };
+        assert!((0..6).any(save_ends_it));
+    }
 }

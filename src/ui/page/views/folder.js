@@ -76,8 +76,9 @@ function noticeWithRemedy(diagnostic, report) {
   if (code === "project-blocked") {
     const file = report.project.files.find(({ path }) => message.includes(path));
     if (!file) return notice(diagnostic);
+    const saysMore = !report.project.files.some(({ path }) => message.endsWith(path));
     // The card with the Allow button says it for the files that it decides on, and an old answer says it too late.
-    if (isCovered(file, report) && (file.trust !== "allowed" || report.loading)) return null;
+    if (!saysMore && isCovered(file, report) && (file.trust !== "allowed" || report.loading)) return null;
     return notice(diagnostic, !isCovered(file, report) && reviewButton(file));
   }
   if (code === "provider-not-installed" && !report.shell_enabled) {
