@@ -44,6 +44,16 @@ test("a project's value that loads is not called denied, and Path is masked", as
   assert.doesNotMatch(await page.content(), /canary/);
 });
 
+test("a name that shell.pass lets through is forwarded, and stands by the built-in list", async (t) => {
+  const { page, home } = await open(t, browser, "Environment", { files: { ".zshrc": "export LD_LIBRARY_PATH=/x" } });
+  const listed = (card) => page.getByLabel(card, { exact: true }).locator('[data-name="LD_LIBRARY_PATH"]');
+  await listed("Unset or denied").waitFor({ state: "attached" });
+  home.write(SETTINGS, "shell.pass = ['LD_LIB*']");
+  await shows(listed("Forwarded"), "~/.zshrc:1");
+  await page.getByRole("heading", { name: "Built-in deny list" }).click();
+  await shows(page.locator(".rule"), "Let through by shell.passLD_LIB*");
+});
+
 test("an untrusted mise.toml in the home folder is named, with the way to allow it", async (t) => {
   const project = { ".zshrc": withMise(), "mise.toml": "[env]\nUPPER = '1'", "app/mise.toml": "[env]\nIN_APP = '1'" };
   const { page } = await open(t, browser, "Folder", { files: project, args: IN_APP });

@@ -24,6 +24,7 @@ struct View<'a> {
     deny: &'a [String],
     deny_elsewhere: Vec<&'a str>,
     built_in_deny: Vec<Rule>,
+    pass: Vec<&'a str>,
 }
 
 /// The fields of a [`Variable`], for one that no layer changed.
@@ -68,6 +69,7 @@ pub fn report(server: &Server, arguments: &Arguments) -> Reply {
         inherited: environment.inherited().filter(|(name, _)| !forwarded.contains(name)).map(inherited).collect(),
         deny: &own,
         deny_elsewhere: elsewhere.collect(),
+        pass: settings.shell.pass.iter().map(Pattern::as_str).collect(),
         built_in_deny: envrig::built_in_deny_list().map(|(pattern, reason)| Rule { pattern, reason }).collect(),
     };
     Ok(Json::of(&Report::new(view, &super::problems(&environment))))

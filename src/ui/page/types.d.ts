@@ -54,7 +54,7 @@ export interface EnvironmentReport {
   inherited: Variable[];
   deny: string[];
   deny_elsewhere: string[];
-  pass?: string[];
+  pass: string[];
   built_in_deny: { pattern: string; reason: string }[];
   diagnostics: Diagnostic[];
 }

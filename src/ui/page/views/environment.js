@@ -147,8 +147,8 @@ function builtInList(report, search) {
   });
   const about = "Your shell's changes to these names are ignored, and the launch value stays.";
   const head = { title: "Built-in deny list", about, count: rules.length, open: search.isActive && rules.length > 0 };
-  const passed = (report.pass ?? []).map((pattern) => h("code", {}, pattern));
+  const passed = report.pass.map((pattern) => h("code", {}, pattern));
   const exceptions = h("dd", { class: "chips" }, passed.length > 0 ? passed : h("span", { class: "about" }, "nothing"));
   const lifted = h("div", { class: "row rule" }, h("dt", {}, withCode("Let through by `shell.pass`")), exceptions);
-  return foldedCard(head, groups.length > 0 ? h("dl", {}, report.pass && lifted, groups) : search.nothing(""));
+  return foldedCard(head, groups.length > 0 ? h("dl", {}, lifted, groups) : search.nothing(""));
 }
