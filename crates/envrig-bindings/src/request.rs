@@ -16,6 +16,12 @@ pub enum Language {
     Python,
 }
 
+impl Language {
+    fn spells(self, in_node: &'static str, in_python: &'static str) -> &'static str {
+        if self == Self::Node { in_node } else { in_python }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Call {
     Resolve,
@@ -84,9 +90,13 @@ impl Request {
         for (name, value) in options {
             request.read(&name.to_string_lossy(), value)?;
         }
-        // The process may change its folder while a thread works on this.
-        request.folder = std::path::absolute(&request.folder)
-            .map_err(|error| Failure::invalid(format!("cannot use {:?} as the folder: {error}", request.folder)))?;
+        // The process may change its folder while a thread works on this. The library expands a `~`, and it reports a
+        // folder that is gone.
+        if !request.folder.starts_with("~")
+            && let Ok(folder) = std::path::absolute(&request.folder)
+        {
+            request.folder = folder;
+        }
         Ok(request)
     }
 
@@ -97,14 +107,13 @@ impl Request {
 
     fn read(&mut self, name: &str, value: Value) -> Result<()> {
         let label = format!("`{name}`");
-        let show_values = if self.language == Language::Node { "showValues" } else { "show_values" };
         match (name, self.call) {
             ("cwd", _) => self.folder = text(&label, value)?.into(),
             (_, Call::Project | Call::Allow | Call::Deny) => return Err(unknown(name)),
             ("strict", Call::Resolve | Call::Why | Call::Which | Call::Command) => self.strict = flag(&label, value)?,
             ("args", Call::Command) => self.arguments = texts(&label, value)?,
             ("aliases", Call::Command) => self.aliases = flag(&label, value)?,
-            (_, Call::Why) if name == show_values => {
+            (_, Call::Why) if name == self.language.spells("showValues", "show_values") => {
                 self.values = if flag(&label, value)? { Values::Shown } else { Values::Masked };
             }
             ("format", Call::Summary) => {
@@ -135,7 +144,27 @@ impl Request {
             "dotenv" => texts(label, value)?.into_iter().fold(options, Options::dotenv),
             "only" => patterns(label, value)?.into_iter().fold(options, Options::only),
             "keep" => patterns(label, value)?.into_iter().fold(options, Options::keep),
-            "timeout" => options.deadline(duration(label, value, self.language)?),
+            "tools" => options.tools(flag(label, value)?),
+            _ if name == self.language.spells("pass", "pass_") => {
+                let mut options = options;
+                for word in texts(label, value)? {
+                    let word = word.to_string_lossy();
+                    let (name, from) = word.split_once('=').unwrap_or((&word, &word));
+                    options = options.pass_as(name, from);
+                    self.flags.push(format!("--pass={word}").into());
+                }
+                options
+            }
+            "shell" => {
+                let shell = text(label, value)?;
+                self.flags.push(OsString::from_iter(["--shell=".as_ref(), shell.as_os_str()]));
+                options.shell(shell)
+            }
+            "timeout" => {
+                let timeout = duration(label, value, self.language)?;
+                self.flags.push(format!("--timeout={}", timeout.as_secs_f64()).into());
+                options.timeout(timeout)
+            }
             _ => return Err(unknown(name)),
         })
     }

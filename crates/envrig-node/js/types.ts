@@ -27,7 +27,13 @@ export interface Options extends FolderOptions {
   only?: OneOrMore | undefined;
   /** The names that match these globs keep the value that this process has. */
   keep?: OneOrMore | undefined;
-  /** How long the shell may take, in milliseconds. */
+  /** Layers may change only what finds and fetches tools: PATH, proxies, certificates and the like. No tokens. */
+  tools?: boolean | undefined;
+  /** `"NAME"` or `"NAME=FROM"`: variables to hand on from the layers, whatever `tools` and `only` say. */
+  pass?: OneOrMore | undefined;
+  /** The shell to ask, in place of the user's. */
+  shell?: string | undefined;
+  /** How long the shell and each provider may take, in milliseconds. */
   timeout?: number | undefined;
 }
 

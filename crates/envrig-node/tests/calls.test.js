@@ -51,6 +51,8 @@ test("the options of run", unixOnly, (t) => {
   assert.deepEqual(pick({ only: undefined }), ["vi", SECRET, undefined]);
   assert.deepEqual(pick({ only: ["PATH", "ED*"] }), ["vi", undefined, undefined]);
   assert.deepEqual(pick({ keep: "EDITOR", dotenv: "extra.env" }), ["own", SECRET, "1"]);
+  assert.deepEqual(pick({ tools: true }), ["own", undefined, undefined]);
+  assert.deepEqual(pick({ tools: true, pass: ["TOKEN", "EXTRA=EDITOR"], cwd: "~" }), ["own", SECRET, "vi"]);
   assert.deepEqual(pick({ unset: ["TOKEN"], set: { TOKEN: "x", EXTRA: "2" } }), ["vi", undefined, "2"]);
 });
 

@@ -72,6 +72,8 @@ class Calls(InANewHome):
         self.assertEqual(pick(only=None), ["vi", SECRET, None])
         self.assertEqual(pick(only=("PATH", "ED*")), ["vi", None, None])
         self.assertEqual(pick(keep="EDITOR", dotenv=extra), ["own", SECRET, "1"])
+        self.assertEqual(pick(tools=True), ["own", None, None])
+        self.assertEqual(pick(tools=True, pass_=["TOKEN", "EXTRA=EDITOR"], cwd="~"), ["own", SECRET, "vi"])
         self.assertEqual(pick(unset={"TOKEN"}, set={"TOKEN": "x", "EXTRA": "2"}), ["vi", None, "2"])
 
     @unix_only

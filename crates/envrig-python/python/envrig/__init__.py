@@ -31,6 +31,9 @@ if TYPE_CHECKING:
         dotenv: _Path | Iterable[_Path] | None
         only: str | Iterable[str] | None
         keep: str | Iterable[str] | None
+        tools: bool
+        pass_: str | Iterable[str] | None
+        shell: _Path | None
         timeout: float | None
 
 
@@ -66,7 +69,7 @@ __all__ = [
 def resolve(cwd: _Path = ".", *, strict: bool = False, **options: Unpack[_Options]) -> Environment:
     """The environment that a new terminal would show in `cwd`: from the cache, if no input has changed.
 
-    The options are those of `envrig run`, and `timeout` is in seconds. A layer that fails gives a diagnostic, or with
+    The options are those of `envrig run`, with `timeout` in seconds. A layer that fails gives a diagnostic, or with
     `strict` an `Error`.
     """
     return Environment(_call("resolve", None, cwd, {**options, "strict": strict}))
