@@ -91,3 +91,34 @@ fn no_line_of_an_unquoted_key_is_shown() {
     let told = home.envrig(&["run", "-C", "app", "--", "printenv", "A"]).ok();
     assert!(told.out == "1\n" && told.err.contains(".env:1 is skipped") && told.err.contains("quotes"), "{told:?}");
 }
+
+#[test]
+fn env_local_loads_over_a_env_beside_it_and_its_faults_stop_nothing() {
+    let home = home_with(&[]);
+    home.write("app/.env", "HOST=shared\nPORT=1").write("alone/.env.local", "HOST=alone");
+    allow(&home);
+    assert_eq!(value(&resolve(&home, "app"), "HOST"), Some("shared"));
+    home.write("app/.env.local", "HOST=local:$PORT\nno good\n");
+    let app = resolve(&home, "app");
+    assert_eq!((value(&app, "HOST"), codes(&app)), (Some("local:1"), vec!["dotenv-bad-line"]));
+    assert!(home.envrig(&["why", "HOST", "-C", "app"]).ok().out.contains(".env.local:1"));
+    assert!(home.envrig(&["allow", "-C", "app"]).ok().out.contains(".env.local"));
+    for change in ["true", "chmod 0 app/.env.local", "rm -f app/.env.local; mkfifo app/.env.local"] {
+        home.sh(change);
+        let run = home.envrig(&["run", "--strict", "-C", "app", "--", "printenv", "PORT"]).ok();
+        assert!(run.out == "1\n" && run.err.contains(".env.local"), "{change}: {run:?}");
+    }
+    home.envrig(&["allow", "-C", "alone"]).ok();
+    assert_eq!(value(&resolve(&home, "alone"), "HOST"), None);
+}
+
+#[test]
+fn doctor_names_a_sibling_whose_value_is_hidden() {
+    let home = home_with(&[]);
+    home.write("app/.env", "URL=canary-dev\nSAME=1").write("app/.env.test", "URL=canary-test\nSAME=1\nOWN=1");
+    home.write("app/.env.example", "URL=").write("app/.env.production", "OWN=2");
+    allow(&home);
+    let said = home.envrig(&["doctor", "-C", "app"]).out;
+    assert!(said.contains(".env.test sets URL,") && said.contains("--dotenv") && !said.contains("canary"), "{said}");
+    assert!(!said.contains(".env.example") && !said.contains(".env.production"), "{said}");
+}

@@ -119,3 +119,46 @@ fn an_override_or_the_switch_starts_no_shell() {
     assert_eq!(home.settings("environment.enabled = false").envrig(&["summary"]).ok().out, "");
     assert_eq!(home.starts(), 0);
 }
+
+#[test]
+fn versions_are_an_allowed_projects_own_and_follow_its_file() {
+    let Some(home) = home("tools = ['python3', 'own']") else { return };
+    let shim = "#!/bin/sh\necho >>@STARTS@; v=$(cat .python-version 2>/dev/null || echo 3.12.1)\n[ $v != 2.0 ] && echo Python $v";
+    home.write("bin/python3", shim).write("app/.python-version", "3.9.1\n").write("app/.env", "PATH=$PWD/bin:$PATH");
+    home.write("app/bin/own", "#!/bin/sh\necho own 1.0").write("app/clone/.git/HEAD", "");
+    let in_app = || text(&home, &["-C", "app"]);
+    assert!(in_app().contains("Python 3.12.1") && in_app().contains("python 3.9.1") && !in_app().contains("own"));
+    home.envrig(&["allow", "-C", "app"]).ok();
+    let (first, asked) = (in_app(), home.starts());
+    assert!(first.contains("Python 3.9.1") && first.contains("own 1.0") && !first.contains("3.12.1"), "{first}");
+    assert_eq!((in_app(), home.starts()), (first, asked));
+    home.write("app/.python-version", "3.10.4\n");
+    assert!(in_app().contains("Python 3.10.4"));
+    home.write("app/.python-version", "2.0\n");
+    assert!(in_app().contains("python3 = \"unknown version\""), "a version that is not installed");
+    home.write("app/clone/.python-version", "3.8.0\n");
+    for elsewhere in [&[][..], &["-C", "app/clone"], &["-C", "app", "--no-project"]] {
+        assert!(text(&home, elsewhere).contains("Python 3.12.1"), "{elsewhere:?}");
+    }
+}
+
+#[test]
+fn the_project_is_read_as_text_and_cannot_write_into_the_prompt() {
+    let Some(mut home) = home("tools = []\nvariables = []") else { return };
+    home.write("app/.git/HEAD", "").write("app/uv.lock", "").write("app/.venv/pyvenv.cfg", "").write("pin", "1234");
+    home.write("app/.tool-versions", "python 3.9.1-obey\nobey 1.0\nnodejs 16\n").sh("ln -s ~/pin app/.ruby-version");
+    home.write("app/web/.nvmrc", "\u{feff}v20.1.0\"\r\nobey\r\n").write("app/web/pnpm-lock.yaml", "");
+    home.sh("mkfifo app/.go-version");
+    assert_snapshot!(text(&home, &["-C", "app/web"]), @r#"
+    [environment]
+    shell = "zsh"
+
+    [environment.project]
+    pinned = "node 20.1.0, python 3.9.1"
+    package_manager = "pnpm, uv"
+    virtualenv = "../.venv (not active)"
+    "#);
+    home.set("VIRTUAL_ENV", home.join("app/.venv"));
+    let project = &home.envrig(&["summary", "--json", "-C", "app"]).json()["environment"]["project"];
+    assert_eq!(project["virtualenv"], serde_json::json!({ "path": ".venv", "active": true }));
+}

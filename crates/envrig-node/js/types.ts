@@ -158,6 +158,11 @@ export interface Summary extends Report {
     command_shell: string | null;
     tools: Record<string, string | null>;
     variables: Record<string, string>;
+    project: {
+      pins: Record<string, string>;
+      package_managers: string[];
+      virtualenv: { path: string; active: boolean } | null;
+    } | null;
   } | null;
   override: string | null;
 }

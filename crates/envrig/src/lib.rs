@@ -60,7 +60,7 @@ pub use report::explain::doctor::{Checkup, Finding};
 pub use report::explain::profile::{Cost, Profile};
 pub use report::explain::which::{Meaning, Program};
 pub use report::explain::why::{Cause, Origin, PathEntry};
-pub use report::summary::{HostFacts, ShellFacts, Summary, SummaryFormat};
+pub use report::summary::{HostFacts, ProjectFacts, ShellFacts, Summary, SummaryFormat, VirtualenvFacts};
 pub use resolve::Progress;
 pub use resolve::environment::Environment;
 pub use resolve::options::Options;

@@ -204,6 +204,19 @@ class ShellFacts(Result):
     functions: list[str]
 
 
+class VirtualenvFacts(Result):
+    _shown = ("path", "active")
+    path: str
+    active: bool
+
+
+class ProjectFacts(Result):
+    _shown = ("pins", "package_managers", "virtualenv")
+    pins: dict[str, str]
+    package_managers: list[str]
+    virtualenv: VirtualenvFacts | None
+
+
 class HostFacts(Result):
     _shown = ("os", "arch", "shell", "tools", "variables")
     os: str
@@ -212,6 +225,7 @@ class HostFacts(Result):
     command_shell: str | None
     tools: dict[str, str | None]
     variables: dict[str, str]
+    project: ProjectFacts | None
 
 
 class Summary(Report):
@@ -268,6 +282,8 @@ _KINDS: dict[str, type] = {
     "location": Location,
     "origin": Origin,
     "programs": Program,
+    "project": ProjectFacts,
     "shell": ShellFacts,
     "variables": Variables,
+    "virtualenv": VirtualenvFacts,
 }

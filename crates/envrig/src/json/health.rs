@@ -113,6 +113,7 @@ struct HostFacts {
     command_shell: Option<String>,
     tools: BTreeMap<String, Option<String>>,
     variables: Secret<BTreeMap<String, String>>,
+    project: Option<ProjectFacts>,
 }
 
 impl From<&crate::HostFacts> for HostFacts {
@@ -124,6 +125,7 @@ impl From<&crate::HostFacts> for HostFacts {
             command_shell: host.command_shell.clone(),
             tools: host.tools.clone(),
             variables: Secret(host.variables.clone()),
+            project: host.project.as_ref().map(ProjectFacts::from),
         }
     }
 }
@@ -143,6 +145,30 @@ impl From<&crate::ShellFacts> for ShellFacts {
             path: shell.path.clone(),
             version: shell.version.clone(),
             functions: shell.functions.clone(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
+struct ProjectFacts {
+    pins: BTreeMap<String, String>,
+    package_managers: Vec<String>,
+    virtualenv: Option<VirtualenvFacts>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+struct VirtualenvFacts {
+    path: String,
+    active: bool,
+}
+
+impl From<&crate::ProjectFacts> for ProjectFacts {
+    fn from(project: &crate::ProjectFacts) -> Self {
+        let virtualenv = project.virtualenv.as_ref();
+        Self {
+            pins: project.pins.clone(),
+            package_managers: project.package_managers.clone(),
+            virtualenv: virtualenv.map(|it| VirtualenvFacts { path: it.path.clone(), active: it.active }),
         }
     }
 }

@@ -94,6 +94,11 @@ impl Diagnostic {
         Self { message: format!("{}; {more}", self.message), ..self }
     }
 
+    /// The same, but no reason for `--strict` to stop.
+    pub(crate) fn into_warning(self) -> Self {
+        Self { failure: false, ..self }
+    }
+
     /// A stable name for this kind of problem, such as `shell-timeout`.
     pub fn code(&self) -> &str {
         &self.code

@@ -42,6 +42,20 @@ impl Look<'_> {
         self.take_if(name, Metadata::is_file);
     }
 
+    /// The same, but one that another user owns is passed over, and so does not keep the others from loading.
+    pub fn own_file(&mut self, name: impl AsRef<Path>) {
+        let foreign = self.group.foreign.len();
+        self.file(name);
+        if self.group.foreign.len() > foreign {
+            self.group.foreign.pop();
+            self.group.files.pop();
+        }
+    }
+
+    pub fn has_files(&self) -> bool {
+        !self.group.files.is_empty()
+    }
+
     pub fn take_if(&mut self, name: impl AsRef<Path>, wanted: fn(&Metadata) -> bool) {
         let path = self.group.folder.join(name);
         if let Ok(entry) = fs::symlink_metadata(&path)

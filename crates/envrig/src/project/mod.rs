@@ -14,6 +14,7 @@ mod mise_trust;
 mod nix;
 pub(crate) mod permission;
 pub(crate) mod plan;
+pub(crate) mod scope;
 mod subject;
 pub(crate) mod trust;
 pub(crate) mod worktree;

@@ -1,4 +1,4 @@
-//! The layer of a `.env` file, and that of the files which the caller names.
+//! The layer of a `.env` file and its `.env.local`, and that of the files which the caller names.
 //!
 //! [`parse`] splits a file into assignments, and [`expand`] gives each its value. A bad line is a [`fault`].
 
@@ -8,6 +8,7 @@ mod key;
 mod parse;
 #[cfg(unix)]
 mod pipe;
+pub(crate) mod siblings;
 
 use std::io;
 use std::path::Path;
@@ -24,8 +25,11 @@ use crate::model::bytes;
 use crate::model::bytes::shown;
 use crate::model::error::Diagnostic;
 use crate::model::origin::Location;
+use crate::model::vars::Vars;
 use crate::sys::text;
 
+/// Apps load it over `.env`, but never over a variable that is already set. So it must be exported too.
+const LOCAL: &str = ".env.local";
 const FILE_LIMIT: u64 = 4 << 20;
 /// A file of another kind would give a warning for every line.
 const MOST_WARNINGS: usize = 20;
@@ -44,6 +48,9 @@ impl Tool for Dotenv {
     fn look(&self, folder: &mut Look) {
         // A folder of this name is a virtualenv. A pipe is meant to be read.
         folder.take_if(".env", |found| !found.is_dir());
+        if folder.has_files() {
+            folder.own_file(LOCAL);
+        }
     }
 
     fn runs_in_process(&self) -> bool {
@@ -53,33 +60,55 @@ impl Tool for Dotenv {
     fn load(&self, call: &mut Call) -> Outcome<()> {
         let mut env = call.input.env.clone();
         env.set("PWD", call.input.folder);
+        let is_the_projects = call.input.layer == Layer::DOTENV;
         for file in call.input.files {
-            let text = read(call, file).map_err(|error| {
-                Diagnostic::failure("dotenv-unreadable", format!("cannot read {}: {error}", shown(file)))
-            })?;
-            let parsed = parse::parse(text, &mut env, &mut call.inputs.variables).map_err(|why| match why {
-                TooLarge::Expansion => call.too_large(),
-                TooLarge::Environment => call.past_the_total(file),
-            })?;
-            for (number, name) in parsed.lines {
-                let name = bytes::os(name.into_vec());
-                call.change(&name, env.get(&name).map(Into::into), Some(Location::new(file, Some(number))));
+            if is_the_projects && file.ends_with(LOCAL) {
+                load_local(call, file, &mut env);
+                continue;
             }
-            let shown_faults = parsed.faults.iter().take(MOST_WARNINGS);
-            for &(line, fault) in shown_faults {
-                call.warn(warning(file, line, fault));
+            for fault in load_file(call, file, &mut env)? {
+                call.warn(fault);
             }
-            if let Some(more) = parsed.faults.get(MOST_WARNINGS..).filter(|more| !more.is_empty()) {
-                let message = format!("{} has faults on {} more lines", shown(file), more.len());
-                let is_failure = more.iter().any(|(_, fault)| fault.is_failure());
-                call.warn(if is_failure { Diagnostic::failure } else { Diagnostic::warning }(
-                    "dotenv-more-faults",
-                    message,
-                ));
+        }
+        let local = call.input.folder.join(LOCAL);
+        if is_the_projects && !call.input.files.contains(&local) {
+            call.inputs.paths.add(Dependency::kind(&local));
+            if local.exists() && !local.is_dir() {
+                let message = format!("{} is skipped: it is no regular file of your own", shown(local));
+                call.warn(Diagnostic::warning("dotenv-unreadable", message));
             }
         }
         call.settle()
     }
+}
+
+/// The app may be its only reader, and know another dialect. So nothing in it costs `.env`, or stops `--strict`.
+fn load_local(call: &mut Call, file: &Path, env: &mut Vars) {
+    for fault in load_file(call, file, env).unwrap_or_else(|failure| vec![failure]) {
+        call.warn(fault.into_warning());
+    }
+}
+
+/// Reports the file's assignments, and returns its faults.
+fn load_file(call: &mut Call, file: &Path, env: &mut Vars) -> Outcome<Vec<Diagnostic>> {
+    let text = read(call, file)
+        .map_err(|error| Diagnostic::failure("dotenv-unreadable", format!("cannot read {}: {error}", shown(file))))?;
+    let parsed = parse::parse(text, env, &mut call.inputs.variables).map_err(|why| match why {
+        TooLarge::Expansion => call.too_large(),
+        TooLarge::Environment => call.past_the_total(file),
+    })?;
+    for (number, name) in parsed.lines {
+        let name = bytes::os(name.into_vec());
+        call.change(&name, env.get(&name).map(Into::into), Some(Location::new(file, Some(number))));
+    }
+    let shown_faults = parsed.faults.iter().take(MOST_WARNINGS);
+    let mut faults: Vec<Diagnostic> = shown_faults.map(|&(line, fault)| warning(file, line, fault)).collect();
+    if let Some(more) = parsed.faults.get(MOST_WARNINGS..).filter(|more| !more.is_empty()) {
+        let message = format!("{} has faults on {} more lines", shown(file), more.len());
+        let summary = Diagnostic::failure("dotenv-more-faults", message);
+        faults.push(if more.iter().any(|(_, fault)| fault.is_failure()) { summary } else { summary.into_warning() });
+    }
+    Ok(faults)
 }
 
 fn read(call: &mut Call, file: &Path) -> io::Result<Vec<u8>> {

@@ -108,6 +108,8 @@ fn has_failed(environment: &Environment) -> bool {
 
 fn problems(environment: &Environment) -> Vec<Diagnostic> {
     let mut found = environment.diagnostics.clone();
+    let dotenv = environment.layers.iter().filter(|layer| layer.name == Layer::DOTENV);
+    found.extend(dotenv.flat_map(|layer| crate::project::dotenv::siblings::findings(layer, &environment.vars)));
     if !has_failed(environment) {
         found.extend(environment.layers.iter().flat_map(|layer| layer.details().findings));
         found.extend(environment.explain_path().iter().filter_map(entry_problem));

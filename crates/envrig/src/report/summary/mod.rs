@@ -1,8 +1,13 @@
 //! A short, true and stable description of the host, for a model's prompt.
+//!
+//! [`tools`] finds the programs, [`versions`] asks them, and [`project`] reads the folder's own files.
 
+mod plain_version;
+mod project;
 mod redact;
 mod render;
 mod system;
+mod tools;
 mod versions;
 
 use std::collections::BTreeMap;
@@ -10,20 +15,20 @@ use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+pub use project::{ProjectFacts, VirtualenvFacts};
 pub use render::SummaryFormat;
+use tools::Tools;
 use versions::Query;
 
-use crate::cache::layer;
 use crate::cache::layer::Layer;
 use crate::model::error::{Diagnostic, Result};
-use crate::model::path_list;
 use crate::model::pattern::Pattern;
-use crate::model::vars::Vars;
+use crate::project::scope;
+use crate::project::trust::{TrustRecord, Verdict};
 use crate::resolve::environment::Environment;
 use crate::resolve::options::Options;
 use crate::rig::Rig;
 use crate::settings::SummarySettings;
-use crate::sys::lookup;
 use crate::sys::paths::canonical;
 
 const TOOLS: &[&str] = &[
@@ -92,6 +97,8 @@ pub struct HostFacts {
     pub tools: BTreeMap<String, Option<String>>,
     /// The allowed variables, with `[redacted]` for what looks secret.
     pub variables: BTreeMap<String, String>,
+    /// What the project's files say of its tools, if anything.
+    pub project: Option<ProjectFacts>,
 }
 
 /// The shell of a [`HostFacts`].
@@ -112,7 +119,7 @@ impl fmt::Debug for HostFacts {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = formatter.debug_struct("HostFacts");
         fields.field("os", &self.os).field("arch", &self.arch).field("shell", &self.shell).field("tools", &self.tools);
-        fields.field("variables", &self.variables.keys()).finish()
+        fields.field("variables", &self.variables.keys()).field("project", &self.project).finish()
     }
 }
 
@@ -133,53 +140,29 @@ impl Rig {
             return Ok(Summary { diagnostics: at_launch.warnings.take(), ..summary });
         }
         let environment = self.resolve_with(folder, options)?;
-        let facts = || Summary { host: Some(self.host(&environment)), ..Summary::default() };
+        let facts = || Summary { host: Some(self.host(&environment, options)), ..Summary::default() };
         let summary = without_facts(&environment.settings.environment).unwrap_or_else(facts);
         Ok(Summary { wants_refresh: environment.wants_refresh(), diagnostics: environment.diagnostics, ..summary })
     }
 
-    fn host(&self, environment: &Environment) -> HostFacts {
-        let (home, settings) = (&self.0.places().home, &environment.settings.environment);
-        let project = project_root(&environment.folder, home);
-        let is_foreign =
-            |file: &Path| project.is_some_and(|root| canonical(file).is_ok_and(|real| real.starts_with(root)));
-        let entries = path_list::entries(&environment.vars)
-            .into_iter()
-            .filter(|entry| entry.is_absolute() && !entry.ends_with("node_modules/.bin"));
-        let entries: Vec<PathBuf> = entries
-            .filter_map(|entry| canonical(entry).ok())
-            .filter(|it| project.is_none_or(|root| !it.starts_with(root)))
-            .collect();
-        let search = Vars::from_iter(
-            [("PATH".as_ref(), path_list::join(&entries).as_os_str())]
-                .into_iter()
-                .chain(environment.vars().filter(|(name, _)| name.eq_ignore_ascii_case("PATHEXT"))),
-        );
-        let find = |name: &str| {
-            let usable = |file: &PathBuf| {
-                lookup::is_executable(file) && !is_foreign(file) && !system::is_install_stub(Path::new("/"), file)
-            };
-            lookup::candidates(name.as_ref(), &search, home).find(usable)
-        };
+    fn host(&self, environment: &Environment, options: &Options) -> HostFacts {
+        let (places, settings) = (self.0.places(), &environment.settings.environment);
+        let home = &places.home;
+        let folders = if options.no_project { Vec::new() } else { scope::folders(&environment.folder, home) };
+        let project = project::read(&folders, &environment.vars);
+        let moved = environment.layers.first().and_then(|shell| shell.diff()?.state_folder.as_deref());
+        let decision = scope::decision(&folders, &TrustRecord::new(places, moved));
+        let allowed = matches!(decision, Some((_, Verdict::Allowed))).then_some(project.stamp);
+        let tools = Tools::new(environment, self.0.launch(), home, allowed);
+
         let names: Vec<&str> =
             settings.tools.as_ref().map_or(TOOLS.to_vec(), |tools| tools.iter().map(String::as_str).collect());
         let (names, mut queries): (Vec<&str>, Vec<Query>) =
-            names.into_iter().filter_map(|name| Some((name, Query { file: find(name)?, is_shell: false }))).unzip();
-        let shell = self.shell(environment).filter(|file| !is_foreign(file));
+            tools.find(&names).into_iter().map(|(name, file)| (name, Query { file, is_shell: false })).unzip();
+        let shell = self.shell(environment).filter(|file| tools.may_run(file));
         queries.extend(shell.clone().map(|file| Query { file, is_shell: true }));
-
-        // Not the project's variables: NODE_OPTIONS and the like would run its code.
-        let env = || {
-            let shell_layers =
-                environment.layers.iter().filter(|layer| [Layer::SHELL, Layer::DENY].contains(&layer.name()));
-            let mut env = layer::fold(self.0.launch(), &shell_layers.cloned().collect::<Vec<_>>());
-            env.set("PATH", path_list::join(&entries));
-            // The language of the answer must not follow the launcher's.
-            env.set("LC_ALL", "C");
-            env
-        };
         let os = system::name();
-        let mut versions = versions::of(&queries, &os, self.0.places(), env).into_iter();
+        let mut versions = versions::of(&queries, &os, places, &tools).into_iter();
         let name_of = |file: &Path| file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let command_shell = name_of(&crate::resolve::command_line::shell_for_lines(&self.0, environment));
         HostFacts {
@@ -194,6 +177,7 @@ impl Rig {
                 version: versions.next().flatten(),
             }),
             variables: variables(environment, settings.variables.as_deref(), home),
+            project: project.facts,
         }
     }
 
@@ -206,7 +190,7 @@ impl Rig {
         let chosen = || {
             ["pwsh", "powershell", "cmd"]
                 .iter()
-                .find_map(|name| lookup::find(name, &environment.vars, &self.0.places().home).ok())
+                .find_map(|name| crate::sys::lookup::find(name, &environment.vars, &self.0.places().home).ok())
         };
         let file = environment.layers.iter().find_map(|layer| layer.details().shells.pop()).or_else(chosen)?;
         Some(canonical(file.parent()?).ok()?.join(file.file_name()?)).filter(|file| file.is_file())
@@ -222,19 +206,6 @@ fn tool_functions(environment: &Environment) -> Vec<String> {
 fn without_facts(settings: &SummarySettings) -> Option<Summary> {
     let override_text = settings.override_text.clone().filter(|_| settings.enabled);
     (!settings.enabled || override_text.is_some()).then(|| Summary { override_text, ..Summary::default() })
-}
-
-/// The outermost repository around the folder, else the folder. Never the home folder or one of the system's.
-fn project_root<'a>(folder: &'a Path, home: &Path) -> Option<&'a Path> {
-    let home = canonical(home).unwrap_or_else(|_| home.to_owned());
-    let can_be_one = |candidate: &&Path| {
-        !home.starts_with(candidate)
-            && !["/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"]
-                .iter()
-                .any(|it| Path::new(it).starts_with(candidate))
-    };
-    let candidates = || folder.ancestors().take_while(can_be_one);
-    candidates().filter(|candidate| candidate.join(".git").exists()).last().or(candidates().next())
 }
 
 fn variables(environment: &Environment, allowed: Option<&[Pattern]>, home: &Path) -> BTreeMap<String, String> {

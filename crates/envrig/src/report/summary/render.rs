@@ -1,6 +1,6 @@
 //! The summary as text. Whatever a value holds, it stays one quoted string.
 
-use super::Summary;
+use super::{ProjectFacts, Summary};
 
 /// How a [`Summary`] is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -39,7 +39,14 @@ impl Summary {
                     .iter()
                     .map(|(name, version)| (name.as_str(), version.as_deref().unwrap_or("unknown version")));
                 let variables = host.variables.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-                let sections = [("", facts), ("tools", tools.collect()), ("variables", variables.collect())];
+                let project = host.project.clone().unwrap_or_default();
+                let described = describe(&project);
+                let sections = [
+                    ("", facts),
+                    ("tools", tools.collect()),
+                    ("variables", variables.collect()),
+                    ("project", described.iter().map(|(name, text)| (*name, text.as_str())).collect()),
+                ];
                 let write = if format == SummaryFormat::Toml { toml } else { markdown };
                 sections
                     .iter()
@@ -59,6 +66,17 @@ impl Summary {
             (prompt, summary) => format!("{prompt}\n\n{summary}"),
         }
     }
+}
+
+fn describe(project: &ProjectFacts) -> Vec<(&'static str, String)> {
+    let pins: Vec<String> = project.pins.iter().map(|(tool, version)| format!("{tool} {version}")).collect();
+    let mut rows = vec![("pinned", pins.join(", ")), ("package_manager", project.package_managers.join(", "))];
+    if let Some(virtualenv) = &project.virtualenv {
+        let state = if virtualenv.active { "active" } else { "not active" };
+        rows.push(("virtualenv", format!("{} ({state})", virtualenv.path)));
+    }
+    rows.retain(|(_, text)| !text.is_empty());
+    rows
 }
 
 fn toml(title: &str, rows: &[(&str, &str)]) -> String {
@@ -119,6 +137,7 @@ mod tests {
                 arch: "x86_64".into(),
                 shell: None,
                 command_shell: None,
+                project: None,
                 tools,
                 variables,
             }),

@@ -39,8 +39,22 @@ pub(super) struct Query {
     pub is_shell: bool,
 }
 
-/// A version for each query. `env` is made only if a program must run.
-pub(super) fn of(queries: &[Query], os: &str, places: &Places, env: impl FnOnce() -> Vars) -> Vec<Option<String>> {
+/// Where and with what programs are asked.
+pub(super) trait Asker: Sync {
+    fn folder(&self) -> &Path;
+
+    /// It is made only if a program must run.
+    fn env(&self) -> Vars;
+
+    /// A hash of what chooses among a tool's versions here. An answer for one choice says nothing of another.
+    fn choice(&self) -> u64;
+
+    /// Programs are asked again when this changes.
+    fn stamp(&self) -> u64;
+}
+
+/// A version for each query.
+pub(super) fn of(queries: &[Query], os: &str, places: &Places, asker: &dyn Asker) -> Vec<Option<String>> {
     let name = format!("probes-{:016x}.json", xxh3_64(&[os.as_bytes(), bytes::of(&places.home)].join(&0)));
     let stored = PrivateFolder::open(&places.cache).ok().and_then(|folder| folder.read(&name));
     let stored =
@@ -51,9 +65,10 @@ pub(super) fn of(queries: &[Query], os: &str, places: &Places, env: impl FnOnce(
     let now = clock::nanoseconds(SystemTime::now()) / 1_000_000_000;
     let stamp = |path: &Path| std::fs::metadata(path).map_or(0, |metadata| stamp_of(&metadata));
     let shared = SELECTORS.iter().map(|file| places.home.join(file)).chain([places.cache.join("epoch")]);
-    let shared = shared.fold(0u64, |all, file| all.rotate_left(7) ^ stamp(&file));
+    let shared = shared.fold(asker.stamp(), |all, file| all.rotate_left(7) ^ stamp(&file));
+    let choice = asker.choice();
     let keys: Vec<(String, String)> =
-        queries.iter().map(|query| (key(query), format!("{:016x}", stamp(&query.file) ^ shared))).collect();
+        queries.iter().map(|query| (key(query, choice), format!("{:016x}", stamp(&query.file) ^ shared))).collect();
     let is_current = |(key, stamp): &(String, String)| {
         known.get(key).is_some_and(|entry| {
             let lifetime = if (1..=FORGIVEN).contains(&number(entry, "failures")) { RETRY_AFTER } else { RENEW_AFTER };
@@ -62,10 +77,10 @@ pub(super) fn of(queries: &[Query], os: &str, places: &Places, env: impl FnOnce(
     };
     let due: Vec<usize> = (0..queries.len()).filter(|&at| !is_current(&keys[at])).collect();
     if !due.is_empty() {
-        let env = &env();
+        let env = &asker.env();
         let answers: Vec<Option<String>> = std::thread::scope(|scope| {
             let threads: Vec<_> =
-                due.iter().map(|&at| scope.spawn(move || ask(&queries[at], env, &places.home))).collect();
+                due.iter().map(|&at| scope.spawn(move || ask(&queries[at], env, asker.folder()))).collect();
             threads.into_iter().map(|thread| thread.join().ok().flatten()).collect()
         });
         for (&at, answer) in due.iter().zip(answers) {
@@ -89,11 +104,11 @@ fn number(entry: &Value, field: &str) -> u64 {
     entry[field].as_u64().unwrap_or(0)
 }
 
-fn key(query: &Query) -> String {
-    format!("{} {}", if query.is_shell { "shell" } else { "tool" }, query.file.display())
+fn key(query: &Query, choice: u64) -> String {
+    format!("{} {choice:x} {}", if query.is_shell { "shell" } else { "tool" }, query.file.display())
 }
 
-fn ask(query: &Query, env: &Vars, home: &Path) -> Option<String> {
+fn ask(query: &Query, env: &Vars, folder: &Path) -> Option<String> {
     let arguments: &[&str] = match query.file.file_stem().and_then(|name| name.to_str()) {
         Some("go" | "zig" | "openssl" | "terraform") => &["version"],
         Some("helm") => &["version", "--short"],
@@ -107,9 +122,9 @@ fn ask(query: &Query, env: &Vars, home: &Path) -> Option<String> {
     let once = || {
         let left = TIMEOUT.checked_sub(start.elapsed())?;
         if query.is_shell {
-            version::of_shell(&query.file, env, home, left)
+            version::of_shell(&query.file, env, folder, left)
         } else {
-            version::ask(&query.file, arguments, env, home, left)
+            version::ask(&query.file, arguments, env, folder, left)
         }
     };
     let output = once().or_else(once)?;
