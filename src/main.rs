@@ -21,6 +21,11 @@ mod waiting;
 
 use std::ffi::OsString;
 
+/// The static C library's allocator maps memory piece by piece, which would add a fifth to a cached run.
+#[cfg(target_env = "musl")]
+#[global_allocator]
+static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
+
 #[cfg(all(unix, not(test)))]
 #[unsafe(no_mangle)]
 extern "C" fn main(count: libc::c_int, arguments: *const *const libc::c_char) -> libc::c_int {
