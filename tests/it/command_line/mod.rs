@@ -82,8 +82,10 @@ fn it_becomes_the_shell_and_no_hook_or_trap_runs() {
 fn arguments_stay_text_and_lines_keep_their_numbers() {
     for shell in ["bash", "zsh"] {
         let Some(home) = home_with(shell, "", "") else { continue };
-        let output = home.envrig(&["-c", "--", "echo \"$0|$1|$2\"\necho $LINENO", "name", "$(a); b", "--json"]).ok();
-        assert_eq!(output.out, "name|$(a); b|--json\n2\n", "{shell}");
+        let output = home.envrig(&["-c", "--", "echo \"$0|$1|$2\"", "name", "$(a); b", "--json"]).ok();
+        assert_eq!(output.out, "name|$(a); b|--json\n", "{shell}");
+        let own = finish(home.command(&home.env["SHELL"]).args(["-c", ":\necho $LINENO"])).ok().out;
+        assert_eq!(run(&home, ":\necho $LINENO"), own, "{shell}");
         assert_eq!(home.envrig(&["-q", "-C", "/", "-c", "pwd"]).ok().out, "/\n");
     }
     let Some(home) = home_with("fish", "", "") else { return };

@@ -80,9 +80,16 @@ text=$'line\nbreak \\\n \'"$`\t\001\xff' empty= ; list=(a 'b c' [7]=$'d\ne'); de
 export EXPORTED=1
 "#;
     let lister = r#"
+# An associative array has no order, so each item gets a line, and those are sorted.
+show() {
+  [[ $(declare -p "$1") == "declare -A"* ]] || { declare -p "$1"; return; }
+  declare -p "$1" | cut -d= -f1
+  local -n items=$1; local key
+  for key in "${!items[@]}"; do printf '%q=%q\n' "$key" "${items[$key]}"; done | sort
+}
 for n in $(compgen -A function); do printf '\0function %s\0' "$n"; type "$n"; done
 for n in $(compgen -A alias); do printf '\0alias %s\0' "$n"; alias -- "$n"; done
-for n in $(compgen -v); do printf '\0variable %s\0' "$n"; declare -p "$n"; done
+for n in $(compgen -v); do printf '\0variable %s\0' "$n"; show "$n"; done
 for n in extglob nullglob; do printf '\0option %s\0' "$n"; shopt -p "$n"; done
 for n in noclobber pipefail; do printf '\0option %s\0' "$n"; shopt -po "$n"; done
 printf '\0flags\0'; declare -F | grep -v -- '-f '

@@ -104,18 +104,19 @@ fn variable(statement: &[u8], is_bash_3: bool) -> Option<Definition> {
         statement = [b"declare -- ", pair].concat();
     }
     if is_bash_3 {
-        statement = without_escaped_line_breaks(&statement);
+        statement = without_stray_escapes(&statement);
     }
     Some(Definition::new(name, statement))
 }
 
-/// bash 3 writes a backslash before each line break, and would then read both as nothing.
-fn without_escaped_line_breaks(statement: &[u8]) -> Vec<u8> {
+/// bash 3 writes a backslash before each line break, and would then read both as nothing. It also shows the byte
+/// with which it marks two control characters for itself.
+fn without_stray_escapes(statement: &[u8]) -> Vec<u8> {
     let (mut mended, mut rest) = (Vec::new(), statement);
     loop {
         let (kept, taken) = match rest {
             [] => return mended,
-            [b'\\', b'\n', ..] => (&rest[1..2], 2),
+            [b'\\', b'\n', ..] | [1, 1 | 0x7f, ..] => (&rest[1..2], 2),
             [b'\\', b'\\', ..] => (&rest[..2], 2),
             _ => (&rest[..1], 1),
         };
