@@ -48,7 +48,7 @@ fn from_getent() -> Option<Account> {
         std::env::split_paths(&path).chain(["/usr/bin", "/bin", "/run/current-system/sw/bin"].map(Into::into));
     let getent = folders.map(|folder| folder.join("getent")).find(|file| file.is_absolute() && file.is_file())?;
     let mut command = Command::new(getent);
-    command.args(["passwd", &user_id().to_string()]);
+    command.args(["passwd", &user_id().to_string()]).envs(std::env::vars_os());
     let output = output::run(command, Instant::now() + DIRECTORY_TIMEOUT, 16 << 10).ok()?;
     parse_entry(&output.stdout)
 }
