@@ -82,7 +82,8 @@ fn late_layers_reach_a_bash_subshell_and_disturb_nothing() {
         window
     });
     assert_eq!(window.output_of("$SLOW)"), "1 word ready\n");
-    assert!(window.output_of("trap -p DEBUG").contains("debug"));
+    let traps = window.output_of("trap");
+    assert!(traps.contains("debug") && !traps.contains("URG"), "{traps}");
 }
 
 #[test]

@@ -83,14 +83,13 @@ impl LayerSender {
             }
             Err(error) => vec![Diagnostic::failure("layers-failed", error.to_string())],
         };
+        self.records.say_loading_ended(found.iter().any(Diagnostic::is_failure));
         if self.shows_warnings {
-            self.records.say_loading_ended(found.iter().any(Diagnostic::is_failure));
             self.records.warn(&found);
         }
         // Held while sending, so that whoever sees the shell take the layers also sees their diagnostics.
         let mut status = self.status.lock();
         if let Some(folder) = &self.private
-            && !self.records.bytes.is_empty()
             && let Err(error) = delivery::send_layers(folder, self.records.bytes)
         {
             found.push(Diagnostic::failure("layers-failed", format!("cannot hand the shell its layers: {error}")));

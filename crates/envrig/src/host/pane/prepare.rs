@@ -192,6 +192,9 @@ impl Steps<'_> {
         if self.options.shows_warnings && is_loading {
             first.say_loading();
         }
+        if is_loading {
+            first.await_layers();
+        }
         private.send_first(&first.bytes).map_err(cannot_prepare)
     }
 

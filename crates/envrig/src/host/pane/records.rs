@@ -56,6 +56,8 @@ enum Action {
     /// Unsets the names that match a pattern, but for those in the value.
     Deny,
     Say,
+    /// Listens for the signal that the layers are ready, in a shell that needs one.
+    Await,
     /// Says its value if the layers have not come yet.
     Loading,
     /// Says its value if `Loading` was said.
@@ -155,6 +157,10 @@ impl Records {
         for pattern in patterns.filter_map(|pattern| for_shell(pattern, self.by_regex)).collect::<Vec<_>>() {
             self.add(Layer::DENY, Action::Deny, pattern, &spared);
         }
+    }
+
+    pub fn await_layers(&mut self) {
+        self.add("", Action::Await, "", "");
     }
 
     pub fn say_loading(&mut self) {

@@ -12,7 +12,7 @@ if [[ @POSIX@ == yes ]]; then
   if [[ ${MAILCHECK-} == 600 ]]; then MAILCHECK=60; fi
 fi
 __envrig_folder=@FOLDER@ __envrig_reported=@REPORTED@ __envrig_pending=yes __envrig_first=yes
-__envrig_pwd='' __envrig_url='' __envrig_text='' __envrig_messages='' __envrig_announced=''
+__envrig_pwd='' __envrig_url='' __envrig_text='' __envrig_messages='' __envrig_announced='' __envrig_trapped=''
 
 # Reads records of four fields: layer, action, name and value. They are data, and never evaluated.
 __envrig_apply() {
@@ -32,6 +32,7 @@ __envrig_apply() {
       front | back) __envrig_add_to_path "${__envrig_fields[__envrig_at + 1]}" "$__envrig_value" ;;
       deny) __envrig_deny "$__envrig_name" "$__envrig_value" ;;
       say) __envrig_messages+=$__envrig_value$'\n' ;;
+      await) __envrig_await_layers ;;
       loading) [[ ! $__envrig_pending ]] || __envrig_announced=yes __envrig_messages+=$__envrig_value$'\n' ;;
       loaded) [[ ! $__envrig_announced ]] || __envrig_messages+=$__envrig_value$'\n' ;;
     esac
@@ -61,6 +62,7 @@ __envrig_deny() {
 __envrig_take_layers() {
   if [[ $__envrig_pending && -e $__envrig_folder/layers ]]; then
     __envrig_pending=''
+    if [[ $__envrig_trapped ]]; then builtin trap - URG; fi
     __envrig_apply "$__envrig_folder/layers"
   fi
 }
@@ -68,8 +70,11 @@ __envrig_take_layers() {
 # bash has no hook before a command but the DEBUG trap, which is often taken and misses a subshell. So the host sends
 # SIGURG once the layers are ready, and bash runs a pending trap before any command. The argument keeps `$_`.
 __envrig_await_layers() {
-  if [[ -e $__envrig_folder/layers || $(builtin trap -p URG) ]]; then return; fi
+  if [[ ! $__envrig_pending || $(builtin trap -p URG) ]]; then return; fi
+  __envrig_trapped=yes
   builtin trap '__envrig_take_layers "$_"' URG
+  # The signal may have come before the trap.
+  __envrig_take_layers
 }
 
 __envrig_encode_folder() {
@@ -133,7 +138,6 @@ __envrig_install() {
   __envrig_hook=__envrig_prompt
   builtin export -n __envrig_hook
   builtin unset __envrig_file
-  __envrig_await_layers
   __envrig_take_layers
   if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501)); then
     # As an element of its own, it outlives an assignment. But an array cannot be exported.
