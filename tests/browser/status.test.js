@@ -103,11 +103,15 @@ test("a shell that fails or is switched off is called so", async (t) => {
 
 test("Allow approves only the text that was shown, and a .env shows no value", async (t) => {
   const dotenv = '# old: canary\nexport KEY="canary\ncanary=="\nNEXT=canary';
-  const project = { "app/.envrc": "export A=read \u202e<b>", "app/.env": dotenv };
+  const project = { "app/.envrc": "export A=read \u202e<b>", "app/.env": dotenv, "app/.env.local": "OWN=canary" };
   const { page, home } = await open(t, browser, "Folder", { files: project, args: IN_APP });
   const texts = files(page).locator("pre:visible");
   await texts.first().waitFor();
-  assert.deepEqual(await texts.allTextContents(), ["KEY=••••••••\nNEXT=••••••••\n", "export A=read \\u{202e}<b>"]);
+  assert.deepEqual((await texts.allTextContents()).sort(), [
+    "KEY=••••••••\nNEXT=••••••••\n",
+    "OWN=••••••••\n",
+    "export A=read \\u{202e}<b>",
+  ]);
 
   home.write("app/.envrc", "touch ~/ran");
   await press(page, "Allow");

@@ -76,6 +76,9 @@ fn require_regular(path: &Path) -> io::Result<()> {
 }
 
 fn text_of(path: &Path) -> io::Result<(String, Option<String>)> {
+    if path.is_dir() {
+        return Ok((String::new(), Some("This layer runs in the folder, and has no one file to show.".to_owned())));
+    }
     let bytes = read(path)?;
     let is_cut = bytes.len() > LONGEST_SHOWN;
     let note = is_cut.then(|| "Only the first 128 KiB are shown. Read the rest in an editor.".to_owned());

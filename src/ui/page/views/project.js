@@ -36,7 +36,8 @@ export function trustOf(trust, report) {
  */
 export function isCovered({ path }, { project }) {
   const { separator } = state.about;
-  return project.folders.some((folder) => path.startsWith(folder.endsWith(separator) ? folder : folder + separator));
+  const inside = path + separator;
+  return project.folders.some((folder) => inside.startsWith(folder.endsWith(separator) ? folder : folder + separator));
 }
 
 /**
