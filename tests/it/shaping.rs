@@ -138,3 +138,21 @@ fn the_background_refresh_asks_the_same_shell() {
     }
     eventually("zsh starts again", || home.starts() >= 2);
 }
+
+#[test]
+fn the_recipes_for_git_hooks_work() {
+    let page = include_str!("../../docs/recipes.md").split("## A git hook").nth(1).unwrap();
+    for recipe in page.split("```sh\n").skip(1).take(2) {
+        let home = home_with(&[need!("git")]);
+        home.write(".bash_profile", "PATH=~/node:$PATH").write("app/.env", "STATUS=0");
+        home.write("node/npm", "#!/bin/sh\necho \"$GIT_INDEX_FILE\" >>@STARTS@; exit $STATUS\n");
+        home.sh("@TOOLS@/git init -q app; mkdir -p .cargo/bin; ln -s '@ENVRIG@' .cargo/bin/envrig");
+        allow(
+            home.write("app/.git/hooks/pre-commit", &recipe.split("```").next().unwrap().replace("/home/me", "@HOME@")),
+        );
+        let commit = "cd app; @TOOLS@/git -c user.name=t -c user.email=t@example.org commit -q --allow-empty -m one";
+        home.sh(commit);
+        assert_eq!(home.write("app/.env", "STATUS=1").sh(&format!("{commit} || echo refused")), "refused\n");
+        assert_eq!(home.sh("cat @STARTS@"), ".git/index\n.git/index\n");
+    }
+}
