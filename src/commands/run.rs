@@ -68,6 +68,8 @@ impl Run {
             }
             None => error.into(),
         })?;
+        // Starting the command copies every variable twice more.
+        drop(environment);
         hand_over(command.args(arguments)).map_err(|error| cannot_run(program, &error))
     }
 }

@@ -120,3 +120,39 @@ fn every_report_works() {
     home.envrig(&["config", "set", "shell.timeout", "7"]).ok();
     assert!(std::fs::read_to_string(home.join(r"Roaming\envrig\config.toml")).unwrap().contains("timeout = 7"));
 }
+
+#[test]
+fn diff_reads_another_process_and_its_folder() {
+    let home = Home::new();
+    home.write(r"app\.env", "RIG_SAME=é\nRIG_OTHER=project\nRIG_MISSING=1\n").envrig(&["allow"]).ok();
+    let line = crate::support::child_line("linger");
+    let mut app = std::process::Command::new(&line[0]);
+    app.args(&line[1..]).envs([("RIG_SAME", "é"), ("RIG_OTHER", "own")]).current_dir(home.join("app"));
+    let mut app = app.stdout(std::process::Stdio::null()).spawn().unwrap();
+    assert!(home.has_a_lingerer());
+    let found = home.rig().diff(Some(app.id()), None, &envrig::Options::new());
+    app.kill().unwrap();
+    app.wait().unwrap();
+    let ours = found.unwrap().variables.into_iter().filter(|it| it.origin.layer == envrig::Layer::DOTENV);
+    let ours: Vec<_> = ours.map(|it| (it.name, it.in_process)).collect();
+    assert_eq!(ours, [("RIG_MISSING".into(), None), ("RIG_OTHER".into(), Some("own".into()))]);
+}
+
+#[test]
+fn mcp_finds_configs_under_appdata_and_gives_them_back() {
+    let (mut home, file) = (Home::new(), r"Roaming\Claude\claude_desktop_config.json");
+    home.write(file, "{\n  \"mcpServers\": {\n    \"a\": { \"command\": \"npx\" }\n  }\n}\n");
+    // The registry may name the real account's `%APPDATA%`, whose configs must not change.
+    home.write("config.toml", "shell.enabled = false");
+    home.env.insert("ENVRIG_CONFIG", home.join("config.toml").into());
+    let read = || std::fs::read_to_string(home.join(file)).unwrap();
+    let original = read();
+    assert!(home.envrig(&["mcp", "list"]).ok().out.contains("Claude Desktop"));
+    let path = home.join(file).to_str().unwrap().to_owned();
+    home.envrig(&["mcp", "wrap", &path]).ok();
+    let server = &serde_json::from_str::<serde_json::Value>(&read()).unwrap()["mcpServers"]["a"];
+    assert!(std::path::Path::new(server["command"].as_str().unwrap()).is_file());
+    assert_eq!(server["args"], json!(["run", "--tools", "--", "npx"]));
+    home.envrig(&["mcp", "unwrap", &path]).ok();
+    assert_eq!(read(), original);
+}

@@ -17,7 +17,7 @@ const PREFIX: &str = "state-";
 const MOST_KEPT: usize = 32;
 const WEEK: Duration = Duration::from_secs(7 * 24 * 3600);
 
-#[cfg_attr(windows, expect(dead_code, reason = "no state is saved there"))]
+#[cfg_attr(windows, allow(dead_code, reason = "no state is saved there"))]
 pub(crate) struct StateFolder(PrivateFolder);
 
 #[cfg_attr(windows, expect(dead_code, reason = "no state is saved there"))]

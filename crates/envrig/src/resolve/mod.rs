@@ -153,17 +153,18 @@ impl Call<'_> {
         } else {
             base.env.clone()
         };
+        // That copy of the variables goes before the next is made.
+        let passed = rules.passed(&std::mem::take(&mut stack.env), named_files.as_ref());
         let mut vars = layer::fold(&below, &layers[1..]);
         rules.keep_launch_values(&mut vars);
         let added = below.changes_to(&vars);
-        let passed = rules.passed(&stack.env, named_files.as_ref());
         let mut vars = rules.finish(vars, named_files, passed, &mut layers);
 
         let store = &self.context.cache.store;
         let additions = Additions::note(added, &below, &vars, store, &base.settings, &base.deny);
         let marker = self.marker(&base, plan.as_ref(), &stack, additions);
         // With no copy of the variables left, the last change is made in place.
-        drop((below, std::mem::take(&mut base.env), std::mem::take(&mut stack.env)));
+        drop((below, std::mem::take(&mut base.env)));
         let is_overridden = self.options.overrides.iter().any(|(name, _)| name == MARKER);
         if !is_overridden && first_match(&base.deny, MARKER.as_ref()).is_none() {
             vars.set(MARKER, marker.to_value());
