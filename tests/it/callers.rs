@@ -271,3 +271,14 @@ fn a_command_that_cannot_answer_says_so_in_json() {
     }
     assert_eq!(home.envrig(&["run", "node", "--json"]).out, "");
 }
+
+/// As without `/dev/pts`, which a test cannot take away.
+#[test]
+fn a_shell_that_could_not_be_started_is_tried_again_by_the_next_caller() {
+    let mut home = Home::new("/bin/sh");
+    let shell = home.write("shell", "#!@HOME@/interpreter\nexec /bin/sh \"$@\"\n").join("shell");
+    home.set("SHELL", shell).write(".profile", COUNTED);
+    assert!(home.envrig(&["run", "--", "true"]).ok().err.contains("cannot start the shell"));
+    home.sh("ln -s /bin/sh interpreter");
+    assert_eq!(home.vars(&["--strict"])["A"], "1");
+}
