@@ -34,10 +34,11 @@ impl Why {
             return json::print(&envrig::json::why(&environment, &self.name, json::values(self.show_values)));
         }
         // PATH is the one variable that is shown without asking.
-        if text::is_shown(&self.name, false) {
-            return output::print(&path(&environment.explain_path()));
-        }
-        output::print(&self.variable(&environment, &environment.explain(&self.name)))
+        let table = match text::is_shown(&self.name, false) {
+            true => path(&environment.explain_path()),
+            false => self.variable(&environment, &environment.explain(&self.name)),
+        };
+        output::print(&(table + &unwatched(&environment.unwatched_programs(&self.name))))
     }
 
     fn variable(&self, environment: &Environment, causes: &[Cause]) -> String {
@@ -79,5 +80,18 @@ fn path(entries: &[PathEntry]) -> String {
         "{}, in the order that it is searched\n{}",
         paint(HEADING, "PATH"),
         text::table(&entries.iter().map(row).collect::<Vec<_>>())
+    )
+}
+
+fn unwatched(programs: &[OsString]) -> String {
+    if programs.is_empty() {
+        return String::new();
+    }
+    let programs: Vec<String> = programs.iter().map(text::plain).collect();
+    format!(
+        "\n{} envrig cannot see what {} reads, so a change there may not show at once.\n  \
+         Add its files to the setting `cache.watch`, or run `envrig reload` after a change.\n",
+        paint(WARN, "!"),
+        programs.join(" or ")
     )
 }

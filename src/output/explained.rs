@@ -10,8 +10,9 @@ pub fn location_text(location: &Location) -> String {
 
 /// The file and line, or as much of that as is known.
 pub fn place_text(origin: &Origin) -> String {
-    let caller =
-        origin.caller.iter().map(|caller| format!(", called from {}", location_text(caller))).collect::<String>();
+    let called = origin.caller.iter().map(|line| format!(", called from {}", location_text(line)));
+    let loaded = origin.loaded_by.iter().map(|line| format!(", loaded by {}", location_text(line)));
+    let caller: String = called.chain(loaded).collect();
     match &origin.location {
         Some(location) if location.line.is_some() => location_text(location) + &caller,
         Some(location) => location_text(location) + &paint(DIM, " (line not known)") + &caller,

@@ -25,6 +25,8 @@ pub(crate) struct EnvDiff {
     /// Where the start-up files move the settings file and the state folder to, if they do.
     pub settings_file: Option<PathBuf>,
     pub state_folder: Option<PathBuf>,
+    /// For the shell layer: the globs of the setting `cache.watch` that are among its inputs.
+    pub watched: Option<Vec<String>>,
     /// Encoded [`Details`], which only explanations need.
     pub details: Blob,
     /// Only the shell layer has one, and only for some shells.
@@ -60,6 +62,7 @@ codec_struct!(EnvDiff {
     diagnostics,
     settings_file,
     state_folder,
+    watched,
     details,
     state
 });

@@ -138,6 +138,7 @@ impl Layer {
             Source::Read(run, _) => run.inputs.paths.iter().collect(),
         };
         dependencies.into_iter().map(|dependency| match dependency.filter.as_str() {
+            _ if dependency.is_hashed() => (dependency.path.clone(), dependency.aspect),
             "" | "*" => (dependency.path.clone(), dependency.aspect),
             glob => (dependency.path.join(glob), dependency.aspect),
         })

@@ -66,6 +66,15 @@ impl Cache {
         work()
     }
 
+    /// The lock for running `key` on `env`, once an earlier run has told which variables matter. Callers that would
+    /// share a result get the same one, and the others are spread over a few.
+    pub fn lock_for(&self, key: &str, env: &Vars) -> Option<String> {
+        const SIDE_BY_SIDE: u64 = 4;
+        let earlier =
+            [Tier::Runtime, Tier::Memory].into_iter().find_map(|tier| self.store.read(tier, &format!("{key}.0")))?;
+        Some(format!("{key}-{}", earlier.record.env.class_of(env) % SIDE_BY_SIDE))
+    }
+
     fn key_lock(&self, key: &str) -> Arc<Mutex<()>> {
         let mut locks = self.key_locks.lock().unwrap_or_else(PoisonError::into_inner);
         locks.retain(|_, lock| lock.strong_count() > 0);

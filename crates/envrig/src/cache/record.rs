@@ -72,8 +72,9 @@ impl Record {
         self.paths.iter().map(|path| &path.dependency)
     }
 
-    pub fn forget_inputs_in(&mut self, folder: &Path) {
-        self.paths.retain(|input| !input.path().starts_with(folder));
+    /// Forgets the inputs that no reboot spares: those in `runtime`, and sockets.
+    pub fn forget_passing_inputs(&mut self, runtime: &Path) {
+        self.paths.retain(|input| !input.path().starts_with(runtime) && input.dependency.filter != Dependency::SOCKET);
     }
 
     /// This record with no value but PATH's. `below` is the environment that the layer ran on.

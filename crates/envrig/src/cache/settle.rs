@@ -5,6 +5,7 @@
 
 use super::Run;
 use crate::inputs::PathFingerprint;
+use crate::inputs::Use;
 use crate::model::own::LOG;
 use crate::sys::clock;
 
@@ -24,7 +25,7 @@ pub(super) fn run(layer: &mut dyn FnMut() -> Run) -> Settled {
     if first.run.failure.is_some() {
         // A hang is not paid for twice. It is only remembered less long.
         for &at in &first.touched {
-            if first.run.inputs.paths.is_edited(&first.paths[at].dependency) {
+            if matches!(first.run.inputs.paths.usage(&first.paths[at].dependency), Use::Read(_)) {
                 first.paths[at].invalidate();
             }
         }
@@ -44,12 +45,22 @@ fn once(layer: &mut dyn FnMut() -> Run) -> Settled {
     let start = clock::dividing_moment();
     let run = layer();
     // Fingerprints come first: an edit after them shows either here or at the next check.
-    let paths: Vec<PathFingerprint> = run.inputs.paths.iter().cloned().map(PathFingerprint::take).collect();
-    let mut touched = Vec::new();
-    for (at, path) in paths.iter().enumerate() {
-        if !run.inputs.paths.is_written_by_the_run(&path.dependency) && path.dependency.touched_since(start) {
-            touched.push(at);
+    let (mut paths, mut touched) = (Vec::new(), Vec::new());
+    for dependency in run.inputs.paths.iter() {
+        let path = PathFingerprint::take(dependency.clone());
+        let usage = run.inputs.paths.usage(dependency);
+        let is_touched = match run.inputs.paths.written_until(&dependency.path) {
+            // Only what came after the run's own change is an edit.
+            Some(Some(done)) => dependency.touched_since(done.max(start)),
+            Some(None) => false,
+            None => dependency.touched_since(start),
+        };
+        if is_touched && usage == Use::Guessed {
+            // The program keeps notes there, which would be new after every terminal.
+            continue;
         }
+        touched.extend(is_touched.then_some(paths.len()));
+        paths.push(path);
     }
     Settled { run, paths, touched }
 }
@@ -61,6 +72,11 @@ fn was_changed_from_outside(path: &PathFingerprint, first: &Settled, second: &Se
     if first.paths[before].saw_the_same_as(path) {
         return false;
     }
-    // So is what changes in both runs, unless it is a file that people edit.
-    second.run.inputs.paths.is_edited(&path.dependency) || !first.touched.contains(&before)
+    match second.run.inputs.paths.usage(&path.dependency) {
+        // A program of the start-up may make the file anew each time, but does so before it is read.
+        Use::Read(Some(read)) => path.dependency.touched_since(read),
+        Use::Read(None) => second.run.inputs.paths.written_until(&path.dependency.path).is_none(),
+        // What changes in both runs is the run's own work too.
+        Use::Guessed | Use::Used => !first.touched.contains(&before),
+    }
 }

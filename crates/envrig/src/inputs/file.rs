@@ -1,6 +1,5 @@
 //! What a result depends on in the file system, and whether that has changed.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
 use std::fs::Metadata;
@@ -12,6 +11,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use crate::model::bytes;
 use crate::model::codec::{Codec, codec_enum, codec_struct};
 use crate::sys::{clock, text};
+use std::ffi::OsStr;
 
 /// Larger files, which are programs as a rule, count as changed whenever their size, time or inode does.
 const HASH_LIMIT: u64 = 1 << 20;
@@ -75,6 +75,15 @@ impl Dependency {
         Self::new(path, Aspect::Kind)
     }
 
+    /// The filter of a [`socket`](Self::socket).
+    pub const SOCKET: &str = "/";
+
+    /// Whether a socket that a value names is still there.
+    #[cfg(unix)]
+    pub fn socket(path: impl Into<PathBuf>) -> Self {
+        Self { filter: Self::SOCKET.to_owned(), ..Self::kind(path) }
+    }
+
     pub fn listing(path: impl Into<PathBuf>) -> Self {
         Self::new(path, Aspect::Listing)
     }
@@ -83,8 +92,21 @@ impl Dependency {
         Self { filter: filter.to_owned(), ..Self::listing(path) }
     }
 
+    /// A listing in which only `name` counts. That name is kept as a short hash.
+    pub fn hashed(folder: &Path, name: &OsStr) -> Self {
+        Self::matching(folder, &hashed(name))
+    }
+
+    pub fn is_hashed(&self) -> bool {
+        self.filter.starts_with('/')
+    }
+
     /// The names that a listing covers, sorted.
     pub fn names(&self) -> Vec<OsString> {
+        if self.is_hashed() {
+            let entries = fs::read_dir(&self.path).into_iter().flatten().flatten();
+            return entries.map(|entry| entry.file_name()).filter(|name| hashed(name) == self.filter).collect();
+        }
         let filter = glob::Pattern::new(&self.filter).ok().filter(|_| !self.filter.is_empty());
         let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
         let entries = fs::read_dir(&self.path).into_iter().flatten().flatten();
@@ -143,63 +165,6 @@ impl Dependency {
                 since(changed_at(&metadata)) || fs::symlink_metadata(&self.path).is_ok_and(|it| since(changed_at(&it)))
             }
         }
-    }
-}
-
-/// The dependencies that one run gathers.
-#[derive(Debug, Default, Clone)]
-pub(crate) struct Dependencies {
-    /// Each dependency, and whether it is of a file that people edit, so that a change is never the run's own doing.
-    all: BTreeMap<Dependency, bool>,
-    written: BTreeSet<PathBuf>,
-}
-
-impl Dependencies {
-    pub fn add(&mut self, dependency: Dependency) {
-        self.all.entry(dependency).or_insert(false);
-    }
-
-    pub fn add_edited(&mut self, dependency: Dependency) {
-        self.all.insert(dependency, true);
-    }
-
-    /// Notes that the run itself writes this path.
-    #[cfg(unix)]
-    pub fn add_written(&mut self, path: PathBuf) {
-        self.written.insert(path);
-    }
-
-    pub fn is_edited(&self, dependency: &Dependency) -> bool {
-        self.all.get(dependency) == Some(&true)
-    }
-
-    pub fn is_written_by_the_run(&self, dependency: &Dependency) -> bool {
-        !self.is_edited(dependency) && self.written.contains(&dependency.path)
-    }
-
-    pub fn retain(&mut self, keep: impl Fn(&Dependency) -> bool) {
-        self.all.retain(|dependency, _| keep(dependency));
-    }
-
-    /// The dependencies, less those that another on the same path implies.
-    pub fn iter(&self) -> impl Iterator<Item = &Dependency> {
-        let mut last: Option<&Dependency> = None;
-        let mut all = self.all.keys().peekable();
-        std::iter::from_fn(move || {
-            loop {
-                let dependency = all.next()?;
-                let covers = |other: &Dependency| other.path == dependency.path && other.aspect != Aspect::Link;
-                let implied = match dependency.aspect {
-                    Aspect::Kind => last.is_some_and(covers) || all.peek().is_some_and(|next| covers(next)),
-                    Aspect::Filled => last.is_some_and(|last| covers(last) && last.aspect == Aspect::Content),
-                    _ => false,
-                };
-                if !implied {
-                    last = Some(dependency);
-                    return last;
-                }
-            }
-        })
     }
 }
 
@@ -301,6 +266,11 @@ fn kind_of(metadata: &Metadata) -> u64 {
     u64::from(metadata.is_dir())
 }
 
+/// No glob for a name holds a `/`.
+fn hashed(name: &OsStr) -> String {
+    format!("/{:08x}", xxh3_64(bytes::of(name)) as u32)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -332,23 +302,5 @@ mod tests {
         assert!(!changed(&input));
         fs::write(folder.path().join("new.zsh"), "").unwrap();
         assert!(changed(&input));
-    }
-
-    #[test]
-    fn a_stronger_watch_replaces_a_test_of_the_same_path() {
-        let mut dependencies = Dependencies::default();
-        for dependency in [
-            Dependency::kind("/a"),
-            Dependency::content("/a"),
-            Dependency::kind("/b"),
-            Dependency::listing("/b"),
-            Dependency::kind("/c"),
-        ] {
-            dependencies.add(dependency);
-        }
-        assert_eq!(
-            dependencies.iter().cloned().collect::<Vec<_>>(),
-            [Dependency::content("/a"), Dependency::listing("/b"), Dependency::kind("/c")]
-        );
     }
 }

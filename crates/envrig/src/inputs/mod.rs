@@ -6,9 +6,11 @@
 pub(crate) mod absence;
 pub(crate) mod file;
 pub(crate) mod redact;
+mod set;
 pub(crate) mod variables;
 
-pub(crate) use file::{Aspect, Dependencies, Dependency, PathFingerprint};
+pub(crate) use file::{Aspect, Dependency, PathFingerprint};
+pub(crate) use set::{Dependencies, Use};
 pub(crate) use variables::{EnvFingerprint, Variables};
 
 /// What one run could have read.

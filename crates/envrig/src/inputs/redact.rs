@@ -1,7 +1,7 @@
 //! Keeping values out of the paths that are stored.
 //!
 //! A start-up file may test a path that it built from a secret, and inputs are listed and stored under the home
-//! folder. Watching the nearest folder that exists, for names that start alike, sees the same changes.
+//! folder. Watching the nearest folder that exists, for a name with the same hash, sees the same changes.
 
 use std::ffi::OsStr;
 use std::path::Path;
@@ -11,9 +11,41 @@ use bstr::ByteSlice;
 use super::file::{Check, Dependency, PathFingerprint};
 use crate::model::bytes;
 
+const SHORTEST_SECRET: usize = 8;
+
+/// What to watch in place of a dependency whose missing names, or whose filter, may be secret.
+pub(crate) fn without_secrets(dependency: &Dependency, is_secret: &dyn Fn(&[u8]) -> bool) -> Option<Dependency> {
+    let existing = dependency.path.ancestors().find(|folder| folder.symlink_metadata().is_ok())?;
+    let missing: Vec<&OsStr> = dependency.path.strip_prefix(existing).ok()?.iter().collect();
+    let is_filter_secret = !dependency.is_hashed() && is_secret(dependency.filter.as_bytes());
+    match missing.first() {
+        None if is_filter_secret => Some(Dependency::listing(existing)),
+        _ if !is_filter_secret && !missing.iter().any(|name| is_secret(bytes::of(name))) => None,
+        // A dangling link is a name already, and its target may appear anywhere.
+        _ if !existing.is_dir() => Some(Dependency::kind(existing)),
+        Some(first) if !is_secret(bytes::of(first)) => Some(Dependency::kind(existing.join(first))),
+        first => Some(Dependency::hashed(existing, first?)),
+    }
+}
+
+/// Does that for the paths that hold one of these values, or a part of one.
 pub(crate) fn hide_values(inputs: &mut [PathFingerprint], values: &[&OsStr]) {
     for input in inputs.iter_mut().filter(|input| input.was_absent()) {
-        if let Some(mut wider) = without_values(input, values) {
+        let path = bytes::of(input.path());
+        let appears = |value: &&&OsStr| value.len() >= SHORTEST_SECRET && path.contains_str(bytes::of(value));
+        let secrets: Vec<&&OsStr> = values.iter().filter(appears).filter(|value| !looks_like_a_folder(value)).collect();
+        if secrets.is_empty() {
+            continue;
+        }
+        let overlaps =
+            |name: &[u8], value: &[u8]| !name.is_empty() && (name.contains_str(value) || value.contains_str(name));
+        let is_secret = |name: &[u8]| {
+            secrets.iter().any(|value| {
+                value.as_encoded_bytes().split_str("/").any(|part| !part.is_empty() && overlaps(name, part))
+            })
+        };
+        if let Some(wider) = without_secrets(&input.dependency, &is_secret) {
+            let mut wider = PathFingerprint::take(wider);
             // The path may have appeared since the run.
             if input.check() == Check::Changed {
                 wider.invalidate();
@@ -23,31 +55,8 @@ pub(crate) fn hide_values(inputs: &mut [PathFingerprint], values: &[&OsStr]) {
     }
 }
 
-fn without_values(input: &PathFingerprint, values: &[&OsStr]) -> Option<PathFingerprint> {
-    const SHORTEST_SECRET: usize = 8;
-    let path = bytes::of(input.path());
-    let appears = |value: &&&OsStr| {
-        value.len() >= SHORTEST_SECRET && path.windows(value.len()).any(|part| part == bytes::of(value))
-    };
-    values.iter().find(appears)?;
-    let existing = input.path().ancestors().find(|folder| folder.exists())?;
-    let is_exposed = |value: &&OsStr| {
-        let looks_like_a_folder =
-            Path::new(value).ancestors().any(|it| it.parent().is_some() && it.is_absolute() && it.exists());
-        let value = bytes::of(value);
-        let reaches_past_the_disk = path.rfind(value).is_some_and(|at| at + value.len() > bytes::of(existing).len());
-        reaches_past_the_disk && !looks_like_a_folder
-    };
-    let starts =
-        values.iter().filter(appears).filter(|value| is_exposed(value)).filter_map(|value| path.find(bytes::of(value)));
-    let first = starts.min()?;
-    let known = path[..first].get(bytes::of(existing).len()..).unwrap_or_default();
-    let known =
-        known.split(|&byte| std::path::is_separator(byte.into())).find(|name| !name.is_empty()).unwrap_or_default();
-    Some(PathFingerprint::take(Dependency::matching(
-        existing,
-        &format!("{}*", glob::Pattern::escape(&known.to_str_lossy())),
-    )))
+fn looks_like_a_folder(value: &OsStr) -> bool {
+    Path::new(value).ancestors().any(|it| it.parent().is_some() && it.is_absolute() && it.exists())
 }
 
 #[cfg(test)]
@@ -60,7 +69,9 @@ mod tests {
         let tested = folder.path().join("seen-canary-value");
         let mut inputs = [PathFingerprint::take(Dependency::kind(&tested))];
         hide_values(&mut inputs, &["canary-value".as_ref()]);
-        assert_eq!(inputs[0].dependency, Dependency::matching(folder.path(), "seen-*"));
+        assert!(inputs[0].path() == folder.path() && !format!("{:?}", inputs[0]).contains("canary"));
+        std::fs::write(folder.path().join("seen-other"), "").unwrap();
+        assert_ne!(inputs[0].check(), Check::Changed);
         std::fs::write(tested, "").unwrap();
         assert_eq!(inputs[0].check(), Check::Changed);
     }

@@ -72,6 +72,11 @@ impl EnvFingerprint {
         self.digest_of(env) == self.digest
     }
 
+    /// The same for two environments that agree in the names that matter, whichever record is asked.
+    pub fn class_of(&self, env: &Vars) -> u64 {
+        self.digest_with(0, env)
+    }
+
     fn matters(&self, name: &[u8]) -> bool {
         let known = |name: &[u8]| self.names.0.as_chunks::<4>().0.binary_search(&hash(name).to_be_bytes()).is_ok();
         let family = name.iter().position(|&byte| byte == b'_').filter(|&at| at > 0).map(|at| &name[..=at]);
@@ -79,9 +84,13 @@ impl EnvFingerprint {
     }
 
     fn digest_of(&self, env: &Vars) -> u64 {
+        self.digest_with(self.salt, env)
+    }
+
+    fn digest_with(&self, salt: u64, env: &Vars) -> u64 {
         let pairs = env.iter().map(|(name, value)| (bytes::of(name), bytes::of(value)));
         let pairs = pairs.filter(|(name, _)| self.matters(name));
-        pairs.fold(self.salt, |digest, (name, value)| xxh3_64_with_seed(value, xxh3_64_with_seed(name, digest)))
+        pairs.fold(salt, |digest, (name, value)| xxh3_64_with_seed(value, xxh3_64_with_seed(name, digest)))
     }
 }
 

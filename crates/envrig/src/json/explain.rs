@@ -22,13 +22,14 @@ pub fn why(environment: &Environment, name: impl AsRef<OsStr>, values: Values) -
     Report::new(Why { variable: Variable::new(environment, name, values), entries }, environment.diagnostics())
 }
 
-/// `{name, is_set, value, causes}`: a variable, with all that happened to it.
+/// `{name, is_set, value, causes, unwatched_programs}`: a variable, with all that happened to it.
 #[derive(Debug, Clone, Serialize)]
 pub struct Variable {
     name: String,
     is_set: bool,
     value: Secret<Option<String>>,
     causes: Vec<Cause>,
+    unwatched_programs: Vec<String>,
 }
 
 impl Variable {
@@ -47,7 +48,13 @@ impl Variable {
             });
         }
         let value = environment.get(name);
-        Self { name: text(name), is_set: value.is_some(), value: masked(value), causes }
+        Self {
+            name: text(name),
+            is_set: value.is_some(),
+            value: masked(value),
+            causes,
+            unwatched_programs: environment.unwatched_programs(name).iter().map(text).collect(),
+        }
     }
 }
 
@@ -65,6 +72,7 @@ pub(super) struct Origin {
     layer: String,
     location: Option<Location>,
     caller: Option<Location>,
+    loaded_by: Vec<Location>,
     seconds: Option<f64>,
 }
 
@@ -74,6 +82,7 @@ impl From<&crate::Origin> for Origin {
             layer: origin.layer.clone(),
             location: origin.location.as_ref().map(Location::from),
             caller: origin.caller.as_ref().map(Location::from),
+            loaded_by: list(&origin.loaded_by),
             seconds: origin.time.map(|time| time.as_secs_f64()),
         }
     }

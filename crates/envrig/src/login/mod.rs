@@ -1,9 +1,16 @@
 //! The bottom layer: what the user's login gives.
 //!
-//! On Unix, `unix` chooses the shell, has a `probe` start it, and merges its PATH with the launch's and the
-//! `well_known` folders. The shell's functions and aliases are `saved` for command lines.
+//! On Unix, `unix` chooses the shell, has a `probe` start it, and merges its `path` with the launch's, with `lazy`
+//! version managers' and with the `well_known` folders. The caller's own `activation` stays. The shell's functions and
+//! aliases are `saved` for command lines.
 //! On Windows, `windows` reads the registry, and `registry` applies it as a new terminal does.
 
+#[cfg(unix)]
+mod activation;
+#[cfg(unix)]
+mod lazy;
+#[cfg(unix)]
+mod path;
 #[cfg(unix)]
 pub(crate) mod probe;
 #[cfg(any(windows, test))]

@@ -112,7 +112,7 @@ fn in_order(keys: &[Key]) -> impl Iterator<Item = (&Key, &Value)> {
 
 impl Key {
     fn statement(&self) -> Statement {
-        Statement { location: Location::new(&self.path, None), caller: None, unsets: false, at: None }
+        Statement::at(Location::new(&self.path, None), false)
     }
 }
 

@@ -5,21 +5,27 @@ use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::diff;
+use super::{activation, lazy, path};
 use crate::cache::Run;
 use crate::cache::diff::SavedState;
 use crate::inputs::Dependency;
+use crate::inputs::Inputs;
 use crate::login::probe::{Observer, Probe};
 use crate::login::well_known;
 use crate::model::codec::Codec;
+use crate::model::direnv_diff;
 use crate::model::error::Diagnostic;
 use crate::model::origin::Details;
 use crate::model::own::LOG;
 use crate::model::pattern::first_match;
 use crate::model::vars::Vars;
-use crate::model::{bytes, launch, path_list};
+use crate::model::{bytes, path_list};
 use crate::settings::Settings;
+use crate::shell::trace::glob::{self, GlobOptions};
 use crate::sys::account;
 use crate::sys::places::Places;
+use std::collections::HashSet;
+use std::os::unix::fs::FileTypeExt;
 
 /// Whether the shell's trace is taken. Without it, only the values are of use.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,7 +46,7 @@ pub(crate) fn identity(launch: &Vars, places: &Places, settings: &Settings) -> u
 
 /// The PATH for a caller that cannot wait for the shell.
 pub(crate) fn path_without_a_shell(launch: &Vars, home: &Path) -> std::ffi::OsString {
-    fallback_path(launch, &well_known::folders(launch, home, &mut Default::default()))
+    path::fallback(launch, launch, &well_known::folders(launch, home, &mut Default::default()))
 }
 
 /// The setting, else `$SHELL`. `/bin/sh` does not count: cron sets it for everyone.
@@ -81,18 +87,12 @@ pub(crate) fn run(
     observer: Option<Observer>,
 ) -> Run {
     let (mut run, mut details, mut state) = (Run::default(), Details::default(), None);
+    let (mut partial, mut overwritten) = (None, HashSet::new());
     let program = chosen_shell(launch, settings, &places.home);
     if named_shell(launch, settings).is_none() {
         run.inputs.paths.add(Dependency::content("/etc/passwd"));
     }
-    // A terminal always has these.
-    let mut start = launch.clone();
-    start.set("HOME", &places.home);
-    if launch.non_empty("SHELL").is_none_or(|shell| shell == "/bin/sh" || !admits(shell.as_ref())) {
-        start.set("SHELL", &program);
-    }
-    let observer = observer.map(|observer| -> Observer { &mut *observer });
-    let mut moved = launch.clone();
+    let start = as_in_a_terminal(launch, &program, &places.home);
     let mut probe = Probe {
         places,
         timeout: settings.shell.timeout,
@@ -100,8 +100,9 @@ pub(crate) fn run(
         inputs: &mut run.inputs,
         details: &mut details,
         state: &mut state,
-        observer,
-        moved: &mut moved,
+        observer: observer.map(|observer| -> Observer { &mut *observer }),
+        partial: &mut partial,
+        overwritten: &mut overwritten,
     };
     let answer = match crate::sys::lookup::find(&program, launch, &places.home) {
         Ok(_) => probe.environment(&program, &start),
@@ -111,84 +112,85 @@ pub(crate) fn run(
             Err(Diagnostic::failure("shell-not-found", format!("cannot start the shell {error}")).with_fix(fix))
         }
     };
-    let known = well_known::folders(answer.as_ref().unwrap_or(launch), &places.home, &mut run.inputs.paths);
-    let mut env = match answer {
-        Ok(mut env) => {
-            // A hook in the start-up files has loaded the home folder's `.envrc`, which is not the shell's doing.
-            crate::model::direnv_diff::unload(&mut env);
-            with_launch_entries(launch, env, &known, &mut details)
-        }
-        Err(failure) => {
-            tracing::warn!(target: LOG, code = failure.code(), "{failure}");
-            run.never_started = failure.code() == "shell-not-started";
-            run.failure = Some(failure);
-            details.well_known.clone_from(&known);
-            let mut env = launch.clone();
-            env.set("PATH", fallback_path(launch, &known));
-            env
-        }
-    };
-    for name in launch::activated_names(launch) {
-        env.put(name, launch.get(name));
+    let mut env = answer.unwrap_or_else(|failure| {
+        tracing::warn!(target: LOG, code = failure.code(), "{failure}");
+        run.never_started = failure.code() == "shell-not-started";
+        run.failure = Some(failure);
+        partial.unwrap_or_else(|| launch.clone())
+    });
+    // A hook in the start-up files has loaded the home folder's `.envrc`, which is not the shell's doing.
+    direnv_diff::unload(&mut env);
+    let known = well_known::folders(&env, &places.home, &mut run.inputs.paths);
+    if run.failure.is_some() {
+        env.set("PATH", path::fallback(launch, &env, &known));
+        details.well_known = known;
+    } else {
+        let lazy = state.as_ref().map(|state| lazy::folders(state, &env, &places.home, &mut run.inputs.paths));
+        env.set("PATH", path::merged(launch, &env, &lazy.unwrap_or_default(), &known, &mut details));
     }
-    for name in launch::activation_markers().chain(["NVM_DIR", "CARGO_HOME", "PYENV_ROOT"]) {
-        run.inputs.variables.add(name.as_bytes());
-    }
-    let folders = path_list::entries(&env).into_iter().filter(|entry| entry.is_absolute() && *entry != places.home);
-    // Lock files in a PATH folder start with a dot, which this leaves out.
-    for folder in folders {
-        run.inputs.paths.add(Dependency::matching(folder, "*"));
-    }
+    activation::keep(launch, &mut env, &mut run.inputs);
     run.diff = diff(launch, &env, places, &details);
     for name in run.diff.ignored.extract_if(.., |name| first_match(&settings.shell.pass, name).is_some()) {
         let value = env.get(&name).map(Into::into);
         run.diff.changes.push((name, value));
     }
-    if run.failure.is_some() {
-        // Those settings may grant more time.
-        let file = crate::sys::places::settings_file(&moved, &places.home);
-        run.diff.settings_file = Some(file).filter(|file| *file != places.settings);
-    }
     run.diff.state = state.map(|state| SavedState::new(state.to_bytes()));
-    let changed = run.diff.changes.iter().map(|(name, _)| bytes::of(name));
-    for name in changed {
-        run.inputs.variables.add(name);
-    }
+    add_inputs_of_the_result(&mut run, &env, &overwritten, &places.home);
     run
 }
 
-/// PATH only grows: what the caller activated, the shell's order, what it dropped, then well-known folders.
-fn with_launch_entries(launch: &Vars, mut env: Vars, known: &[PathBuf], details: &mut Details) -> Vars {
-    details.findings.extend(repeats(&path_list::entries(&env), &path_list::entries(launch), details));
-    let before = [launch::activated_entries(launch), path_list::entries(&env), path_list::entries(launch)].concat();
-    details.well_known = known.iter().filter(|folder| !before.contains(folder)).cloned().collect();
-    env.set("PATH", path_list::join(before.iter().chain(known)));
-    env
-}
-
-/// A finding for each folder that the start-up files put on PATH more than once.
-fn repeats(entries: &[PathBuf], at_launch: &[PathBuf], details: &Details) -> Vec<Diagnostic> {
-    let count = |among: &[PathBuf], folder: &PathBuf| among.iter().filter(|entry| *entry == folder).count();
-    let finding = |folder: &PathBuf| {
-        let statement = details.path_entries.iter().find(|(entry, _)| entry == folder).map(|(_, statement)| statement);
-        let first = statement
-            .map(|it| format!(", first from {}", it.caller.as_ref().unwrap_or(&it.location)))
-            .unwrap_or_default();
-        let message = format!("a terminal's PATH has {} {} times{first}", bytes::shown(folder), count(entries, folder));
-        Diagnostic::warning("path-entry-repeated", message)
-            .with_fix("envrig drops the repeats. Add the folder in one place only")
-    };
-    // A launch from a terminal already has the entries that the start-up files add once more.
-    let repeated = entries.iter().filter(|folder| count(entries, folder) > 1 && count(at_launch, folder) == 0);
-    repeated.collect::<std::collections::BTreeSet<_>>().into_iter().map(finding).collect()
-}
-
-fn fallback_path(launch: &Vars, known: &[PathBuf]) -> std::ffi::OsString {
-    let mut rest = path_list::entries(launch);
-    if rest.is_empty() {
-        rest = vec!["/usr/bin".into(), "/bin".into()];
+/// The launch, with what every terminal has.
+fn as_in_a_terminal(launch: &Vars, shell: &Path, home: &Path) -> Vars {
+    let mut start = launch.clone();
+    start.set("HOME", home);
+    if launch.non_empty("SHELL").is_none_or(|shell| shell == "/bin/sh" || !admits(shell.as_ref())) {
+        start.set("SHELL", shell);
     }
-    path_list::join(launch::activated_entries(launch).iter().chain(known).chain(&rest))
+    account::supply_name_and_locale(&mut start);
+    start
+}
+
+fn add_inputs_of_the_result(run: &mut Run, env: &Vars, overwritten: &HashSet<Vec<u8>>, home: &Path) {
+    let Inputs { paths, variables } = &mut run.inputs;
+    for name in ["NVM_DIR", "CARGO_HOME", "PYENV_ROOT"] {
+        variables.add(name.as_bytes());
+    }
+    // Lock files in a PATH folder start with a dot, which this leaves out.
+    for folder in path_list::entries(env).into_iter().filter(|entry| entry.is_absolute() && entry != home) {
+        paths.add(Dependency::matching(folder, "*"));
+    }
+    // What the start-up only overwrites comes out the same for any launch. That is not so where it made no change.
+    let mut unchanged = overwritten.clone();
+    for (name, value) in &run.diff.changes {
+        if !unchanged.remove(bytes::of(name)) {
+            variables.add(bytes::of(name));
+        }
+        // When an agent has ended, a new terminal would start another.
+        let named = value.as_deref().map(Path::new).filter(|path| path.is_absolute());
+        if let Some(socket) = named.filter(|path| path.metadata().is_ok_and(|it| it.file_type().is_socket())) {
+            paths.add(Dependency::socket(socket));
+        }
+    }
+    for name in unchanged {
+        variables.add(&name);
+    }
+}
+
+/// Adds the files that the user names in `cache.watch`. Of a folder, that is all that is in it.
+pub(crate) fn watch_also(run: &mut Run, globs: &[String], home: &Path) {
+    let paths = &mut run.inputs.paths;
+    for pattern in globs {
+        let whole = pattern.strip_prefix("~/").map_or_else(|| pattern.into(), |rest| home.join(rest));
+        let mut found = glob::matches(bytes::of(&whole), GlobOptions::default(), paths).paths;
+        for folder in found.clone().iter().filter(|path| path.is_dir()) {
+            let all = GlobOptions { matches_hidden: true, ..GlobOptions::default() };
+            found.extend(glob::matches(bytes::of(&folder.join("**/*")), all, paths).paths);
+        }
+        for file in found {
+            paths.add(Dependency::content(file));
+        }
+    }
+    run.diff.watched = Some(globs.to_vec());
 }
 
 #[cfg(test)]

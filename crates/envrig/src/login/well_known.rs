@@ -46,7 +46,7 @@ pub(crate) fn folders(env: &Vars, home: &Path, dependencies: &mut Dependencies) 
 }
 
 /// The newest installed Node that nvm's `default` alias allows.
-fn nvm_default(root: &Path, dependencies: &mut Dependencies) -> Option<PathBuf> {
+pub(super) fn nvm_default(root: &Path, dependencies: &mut Dependencies) -> Option<PathBuf> {
     let mut read_alias = |name: &String| {
         let file = root.join("alias").join(name);
         dependencies.add(Dependency::content(&file));

@@ -38,14 +38,21 @@ pub(crate) struct Statement {
     pub location: Location,
     /// For a statement inside a function: the line of a start-up file that led to it.
     pub caller: Option<Location>,
+    /// The lines of other files that sourced the one which holds it or its caller, innermost first.
+    pub loaded_by: Vec<Location>,
     pub unsets: bool,
     /// Microseconds since the start-up began.
     pub at: Option<u64>,
 }
 
-codec_struct!(Statement { location, caller, unsets, at });
+codec_struct!(Statement { location, caller, loaded_by, unsets, at });
 
 impl Statement {
+    /// One of which only the place is known.
+    pub fn at(location: Location, unsets: bool) -> Self {
+        Self { location, caller: None, loaded_by: Vec::new(), unsets, at: None }
+    }
+
     pub fn time(&self) -> Option<Duration> {
         self.at.map(Duration::from_micros)
     }
@@ -62,6 +69,10 @@ pub(crate) struct Details {
     pub path_entries: Vec<(PathBuf, Statement)>,
     /// PATH entries that envrig added because tools are often installed there.
     pub well_known: Vec<PathBuf>,
+    /// The PATH entries that a file of the system's dropped, and not one of the user's.
+    pub reset_by_the_system: Vec<PathBuf>,
+    /// Each name whose value came from a program with unknown inputs, and that program.
+    pub unwatched: Vec<(OsString, OsString)>,
     pub aliases: Vec<OsString>,
     pub functions: Vec<OsString>,
     /// The shell that was started, then each one that it handed over to.
@@ -70,4 +81,15 @@ pub(crate) struct Details {
     pub findings: Vec<Diagnostic>,
 }
 
-codec_struct!(Details { statements, unexplained, path_entries, well_known, aliases, functions, shells, findings });
+codec_struct!(Details {
+    statements,
+    unexplained,
+    path_entries,
+    well_known,
+    reset_by_the_system,
+    unwatched,
+    aliases,
+    functions,
+    shells,
+    findings
+});

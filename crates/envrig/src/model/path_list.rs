@@ -59,6 +59,10 @@ pub(crate) fn added(before: &[PathBuf], mut after: Vec<PathBuf>) -> Vec<PathBuf>
 
 /// Whether PATH is what a launcher gives: nothing but the system's own folders.
 pub(crate) fn is_bare(env: &Vars) -> bool {
+    entries(env).iter().all(|entry| is_systems(entry))
+}
+
+pub(crate) fn is_systems(entry: &Path) -> bool {
     const SYSTEM: &[&str] = &[
         "/bin",
         "/sbin",
@@ -70,7 +74,7 @@ pub(crate) fn is_bare(env: &Vars) -> bool {
         "/usr/local/games",
         "/snap/bin",
     ];
-    entries(env).iter().all(|entry| SYSTEM.iter().any(|system| entry == Path::new(system)))
+    SYSTEM.iter().any(|system| entry == Path::new(system))
 }
 
 #[cfg(all(test, unix))]

@@ -109,7 +109,7 @@ impl<'a> Call<'a> {
         if [MARKER, RESOLVING, PROBE_FOLDER].iter().any(|own| env.same_name(name, own)) {
             return;
         }
-        let statement = origin.map(|location| Statement { location, caller: None, unsets: value.is_none(), at: None });
+        let statement = origin.map(|location| Statement::at(location, value.is_none()));
         if env.same_name(name, "PATH") {
             let before = std::mem::replace(&mut self.path, value.as_deref().map(path_list::split).unwrap_or_default());
             let before: HashSet<PathBuf> = before.into_iter().collect();
@@ -145,7 +145,7 @@ impl<'a> Call<'a> {
 
     /// Says which file put a folder on PATH, where the change to PATH as a whole has no one origin.
     pub fn explain_entry(&mut self, entry: PathBuf, file: &Path) {
-        let statement = Statement { location: Location::new(file, None), caller: None, unsets: false, at: None };
+        let statement = Statement::at(Location::new(file, None), false);
         self.details.path_entries.push((entry, statement));
     }
 

@@ -14,6 +14,7 @@ use crate::model::error::Result;
 use crate::model::vars::Vars;
 use crate::settings::Settings;
 use crate::sys::limits;
+use std::ops::ControlFlow;
 
 /// When a layer runs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -68,11 +69,21 @@ impl Lookup<'_> {
         // A holder that is stopped, not dead, is waited for about as long as it could honestly take.
         let timeout = self.timeout(found.as_ref());
         let patience = timeout * 2 + Duration::from_secs(1);
-        self.context.cache.with_lock(&self.key, patience, || match self.find()? {
+        let cache = &self.context.cache;
+        let mut find_or_run = || match self.find()? {
             // Another caller has run it meanwhile.
             Some(found) if answers(&found) => Ok(Some(found)),
             previous => self.renew(previous.map(|found| found.stored.record), timeout, run).map(Some),
-        })
+        };
+        // Until one run has told which variables matter, any two callers may be able to share it.
+        let first = cache.with_lock(&self.key, patience, || match cache.lock_for(&self.key, self.env) {
+            Some(lock) => ControlFlow::Continue(lock),
+            None => ControlFlow::Break(find_or_run()),
+        });
+        match first {
+            ControlFlow::Continue(lock) => cache.with_lock(&lock, patience, find_or_run),
+            ControlFlow::Break(found) => found,
+        }
     }
 
     /// The time for a new run. The last one tells where the start-up files move the settings to, after a reboot too.
@@ -211,7 +222,7 @@ impl Lookup<'_> {
         }
         if matches!(self.kind, Kind::Shell(_)) && !record.diff.fallback {
             let mut persistent = record.path_only(self.env);
-            persistent.forget_inputs_in(&store.places.runtime);
+            persistent.forget_passing_inputs(&store.places.runtime);
             add(Tier::Persistent, &Arc::new(persistent));
         }
         store.prune();

@@ -42,6 +42,9 @@ pub(super) fn state_of(record: &Record, needs: Needs, timeout: Duration, setting
         let deserves_a_retry = age > BACK_OFF || timeout.as_millis() as u64 > failure.timeout;
         return if deserves_a_retry { State::Stale } else { State::Fresh };
     }
+    if record.diff.watched.as_ref().is_some_and(|watched| *watched != settings.cache.watch) {
+        return State::Stale;
+    }
     // The limit is for tokens that expire. A PATH may wait for its refresh.
     if age > LONGEST_AGE && needs == Needs::All {
         return State::Stale;

@@ -156,6 +156,9 @@ mod unix {
                     run.diff.settings_file.clone_from(&chooser.settings_file);
                     run.diff.state_folder = run.diff.state_folder.or_else(|| chooser.state_folder.clone());
                 }
+                if let Ok(settings) = live.under(&run.diff) {
+                    login::unix::watch_also(&mut run, &settings.cache.watch, &context.places().home);
+                }
                 run
             })
         };
@@ -190,7 +193,11 @@ mod unix {
     fn from_stored(Stored { record, file, .. }: Stored, state: State) -> ShellLayer {
         let (mut diagnostics, is_fallback) = (record.diff.diagnostics.clone(), record.diff.fallback);
         if let Some(failure) = &record.failure {
-            let instead = if is_fallback { "well-known tool folders stand in" } else { "its last good result is used" };
+            let instead = match (is_fallback, failure.diagnostic.code()) {
+                (true, "shell-timeout") => "what it had set until then is used, and well-known tool folders stand in",
+                (true, _) => "well-known tool folders stand in",
+                (false, _) => "its last good result is used",
+            };
             diagnostics.push(failure.diagnostic.clone().and(instead));
         }
         let is_reusable = !file.is_empty() && record.failure.is_none();

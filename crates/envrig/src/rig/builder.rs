@@ -88,12 +88,15 @@ impl Builder {
     pub fn build(self) -> Result<Rig> {
         let received = Arc::new(self.launch.unwrap_or_else(|| std::env::vars_os().collect()));
         let mut launch = Arc::clone(&received);
-        if !self.withheld.is_empty() || ["APPDIR", PROBE_FOLDER].iter().any(|name| launch.get(name).is_some()) {
+        if !self.withheld.is_empty()
+            || ["APPDIR", "SNAP_NAME", PROBE_FOLDER].iter().any(|name| launch.get(name).is_some())
+        {
             let launch = Arc::make_mut(&mut launch);
             for name in self.withheld.iter() {
                 launch.remove(name);
             }
             launch::scrub_appimage(launch);
+            launch::scrub_snap(launch);
             scratch::scrub_ended_probe(launch);
         }
         let mut places = Places::new(&launch, &places::home(&launch)?);

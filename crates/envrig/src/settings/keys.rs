@@ -82,6 +82,23 @@ pub(super) const KEYS: &[Key] = &[
         show: |from| Some(seconds_value(from.cache.max_age)),
     },
     Key {
+        name: "cache.watch",
+        shape: Shape::List,
+        about: "Globs of further files whose change has the shell asked again, for programs that `why` names.",
+        read: |to, item| {
+            let globs = list(item)?;
+            let is_bad = |glob: &&String| {
+                !glob.starts_with("~/") && !std::path::Path::new(glob).has_root() || glob::Pattern::new(glob).is_err()
+            };
+            if let Some(bad) = globs.iter().find(is_bad) {
+                return Err(format!("has {bad:?}, which is no glob that starts with `/` or `~/`"));
+            }
+            to.cache.watch = globs;
+            Ok(())
+        },
+        show: |from| Some(from.cache.watch.iter().collect()),
+    },
+    Key {
         name: "providers.disabled",
         shape: Shape::List,
         about: "Providers to leave out, of `direnv`, `mise`, `dotenv` and `nix`.",

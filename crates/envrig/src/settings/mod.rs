@@ -59,11 +59,13 @@ pub struct CacheSettings {
     pub store_values: bool,
     /// An older result still answers, and is refreshed in the background.
     pub max_age: Duration,
+    /// Globs of further files that the shell layer depends on. Each starts with `/` or `~/`.
+    pub watch: Vec<String>,
 }
 
 impl Default for CacheSettings {
     fn default() -> Self {
-        Self { store_values: true, max_age: Duration::from_secs(3600) }
+        Self { store_values: true, max_age: Duration::from_secs(3600), watch: Vec::new() }
     }
 }
 

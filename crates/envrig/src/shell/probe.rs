@@ -9,6 +9,7 @@ use bstr::ByteSlice;
 use super::ShellCommand;
 use super::printer::Printer;
 use super::template::{self, Quote};
+use super::trace::script::Dialect;
 use super::trace::{RawTrace, Step};
 use crate::model::bytes;
 use crate::model::error::Diagnostic;
@@ -36,8 +37,18 @@ pub(crate) trait ProbeSupport: Sync {
         false
     }
 
-    /// Whether `set` assigns variables.
-    fn set_assigns(&self) -> bool {
+    /// How to read its text.
+    fn dialect(&self) -> Dialect {
+        Dialect::Posix
+    }
+
+    /// Whether its report ends with a line `jobs`, and the ids of those that it would hang up.
+    fn lists_its_jobs(&self) -> bool {
+        false
+    }
+
+    /// Whether its trace tells the text of every command, loops and blocks included.
+    fn announces_all(&self) -> bool {
         false
     }
 
@@ -62,10 +73,11 @@ pub(crate) trait ProbeSupport: Sync {
     }
 }
 
-/// Whether a file holds more than comments.
-pub(super) fn has_code(file: &Path) -> bool {
+/// A file's lines, less comments and blank ones.
+pub(super) fn code_of(file: &Path) -> Vec<u8> {
     let text = crate::sys::text::read_limited(file, 4 << 20).unwrap_or_default();
-    text.lines().map(<[u8]>::trim_ascii).any(|line| !line.is_empty() && !line.starts_with(b"#"))
+    let is_code = |line: &&[u8]| line.trim_ascii().first().is_some_and(|first| *first != b'#');
+    text.lines_with_terminator().filter(is_code).flatten().copied().collect()
 }
 
 pub(super) fn shadowed(file: &Path, because: &str, fix: String) -> Diagnostic {
@@ -124,7 +136,8 @@ impl ScriptContext<'_> {
             ("AS_BASH_3", flag(crate::sys::macos::is_pretended(self.env))),
         ];
         words.extend(more.iter().map(|(word, path)| (*word, bytes::of(path))));
-        let code: Vec<&str> = script.lines().filter(|line| !line.trim_start().starts_with("# ")).collect();
+        let code: Vec<&str> =
+            script.lines().filter(|line| !line.trim_start().starts_with("# ") && *line != "#").collect();
         bytes::os(template::fill(&(code.join("\n") + "\n"), quote, &words))
     }
 

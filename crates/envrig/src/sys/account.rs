@@ -8,11 +8,13 @@ use std::time::{Duration, Instant};
 use bstr::ByteSlice;
 
 use crate::model::bytes;
+use crate::model::vars::Vars;
 use crate::sys::process::output;
 
 const DIRECTORY_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(crate) struct Account {
+    pub name: std::ffi::OsString,
     pub home: PathBuf,
     pub shell: PathBuf,
 }
@@ -38,7 +40,11 @@ fn from_libc() -> Option<Account> {
         // SAFETY: a field that is not null is a C string inside `buffer`.
         (!field.is_null()).then(|| bytes::path(unsafe { CStr::from_ptr(field) }.to_bytes()))
     };
-    Some(Account { home: path(entry.pw_dir)?, shell: path(entry.pw_shell).unwrap_or_default() })
+    Some(Account {
+        name: path(entry.pw_name)?.into(),
+        home: path(entry.pw_dir)?,
+        shell: path(entry.pw_shell).unwrap_or_default(),
+    })
 }
 
 /// Asks the system's own C library, through its `getent`.
@@ -57,7 +63,7 @@ fn from_getent() -> Option<Account> {
 fn parse_entry(text: &[u8]) -> Option<Account> {
     let fields: Vec<&[u8]> = text.lines().next()?.split_str(":").collect();
     let [_, _, _, _, _, .., home, shell] = fields[..] else { return None };
-    Some(Account { home: bytes::path(home), shell: bytes::path(shell) })
+    Some(Account { name: bytes::os(fields[0]), home: bytes::path(home), shell: bytes::path(shell) })
 }
 
 /// The system's own temporary folder for this user.
@@ -73,6 +79,22 @@ pub(crate) fn system_folder() -> Option<PathBuf> {
 #[cfg(not(target_vendor = "apple"))]
 pub(crate) fn system_folder() -> Option<PathBuf> {
     Some(PathBuf::from(format!("/run/user/{}", user_id()))).filter(|folder| folder.is_dir())
+}
+
+/// Adds what every terminal has, and a launch from a dock or a service may lack: the user's name, and a UTF-8 locale.
+pub(crate) fn supply_name_and_locale(env: &mut Vars) {
+    let given = env.non_empty("USER").or(env.non_empty("LOGNAME")).map(ToOwned::to_owned);
+    if let Some(name) = given.or_else(|| current().map(|account| account.name)) {
+        for variable in ["USER", "LOGNAME"] {
+            if env.non_empty(variable).is_none() {
+                env.set(variable, &name);
+            }
+        }
+    }
+    if ["LANG", "LC_ALL", "LC_CTYPE"].iter().all(|name| env.non_empty(name).is_none()) {
+        // Each system has one that is always installed.
+        env.set("LANG", if cfg!(target_vendor = "apple") { "en_US.UTF-8" } else { "C.UTF-8" });
+    }
 }
 
 #[cfg(test)]

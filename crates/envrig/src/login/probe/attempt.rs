@@ -31,8 +31,8 @@ pub(super) enum Ending {
     HandedOver(BareShell),
     Multiplexer,
     Died,
-    /// With the program that had the terminal.
-    TimedOut(Option<String>),
+    /// With the program that had the terminal, and the environment that it was given if the system tells that.
+    TimedOut(Option<String>, Option<Vars>),
 }
 
 pub(super) struct Attempt {
@@ -43,6 +43,9 @@ pub(super) struct Attempt {
     /// When questions were declined, in microseconds since 1970.
     pub questions: Vec<u64>,
     pub output_tail: Bytes,
+    /// The lines of its output that tell of a syntax error. They may hold secrets.
+    pub complaints: Vec<Bytes>,
+    pub pid: u32,
     pub took: Duration,
 }
 
@@ -72,7 +75,7 @@ pub(super) fn run(
         questions: Vec::new(),
     };
     let ending = server.serve();
-    Ok(server.finish(ending, started.elapsed()))
+    Ok(server.finish(ending, shell, started.elapsed()))
 }
 
 /// A shell that the start-up gave the terminal to.
@@ -173,7 +176,7 @@ impl Server<'_> {
             return Some(Ending::Multiplexer);
         }
         if now > self.timeout {
-            return Some(Ending::TimedOut(busy_program()));
+            return Some(Ending::TimedOut(busy_program(), takeover::environment_of_job(leader, foreground)));
         }
         if self.is_quiet() && self.report_began.is_none() && !is_full_screen {
             let time = now_in_microseconds();
@@ -197,11 +200,11 @@ impl Server<'_> {
     }
 
     /// Ends the shell, and hangs up its jobs as a closing window does.
-    fn finish(mut self, ending: Ending, took: Duration) -> Attempt {
+    fn finish(mut self, ending: Ending, shell: &dyn ProbeSupport, took: Duration) -> Attempt {
         self.channels.catch_up();
         match (&ending, &self.successor) {
             (Ending::HandedOver(_), Some(successor)) => self.session.kill_shell(successor.pid),
-            (Ending::Multiplexer | Ending::TimedOut(_), _) => {
+            (Ending::Multiplexer | Ending::TimedOut(..), _) => {
                 self.session.interrupt(self.channels.terminal.foreground())
             }
             _ => self.session.let_jobs_settle(),
@@ -209,9 +212,19 @@ impl Server<'_> {
         self.session.kill_shell(self.session.leader());
         let trace = self.channels.take_trace();
         let (names, output_tail) = (std::mem::take(&mut self.channels.names), self.channels.terminal.tail.clone());
+        let (complaints, pid) =
+            (std::mem::take(&mut self.channels.terminal.complaints), self.session.leader().as_raw_pid().unsigned_abs());
         // On macOS a process cannot end while its terminal holds output that nothing reads.
         drop(self.channels);
-        self.session.end(End::HangUp);
-        Attempt { ending, trace, names, questions: self.questions, output_tail, took }
+        match (&ending, names.rsplit_once_str("\njobs")) {
+            (Ending::Reported(_), Some((_, listed))) if shell.lists_its_jobs() => {
+                let ids = listed
+                    .split(|byte| !byte.is_ascii_digit())
+                    .filter_map(|id| Pid::from_raw(id.to_str().ok()?.parse().ok()?));
+                self.session.hang_up_jobs(&ids.collect::<Vec<_>>());
+            }
+            _ => drop(self.session.end(End::HangUp)),
+        }
+        Attempt { ending, trace, names, questions: self.questions, output_tail, complaints, pid, took }
     }
 }

@@ -72,7 +72,9 @@ impl Channels {
             self.names.drain(state::LIMIT..self.names.len() - (4 << 20));
         }
         // Waking for every line of trace would cost the shell more than tracing does.
-        if (1..2048).contains(&total) && self.values.is_empty() {
+        // But on macOS a terminal holds only 1,024 bytes, and a short sleep may be stretched.
+        let may_fill_the_terminal = cfg!(target_vendor = "apple") && self.shown_trace.is_some();
+        if (1..2048).contains(&total) && self.values.is_empty() && !may_fill_the_terminal {
             std::thread::sleep(Duration::from_micros(400));
         }
         total > 0

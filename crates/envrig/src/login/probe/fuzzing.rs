@@ -13,6 +13,8 @@ use crate::shell;
 use crate::shell::printer::Printer;
 use crate::shell::trace::RawTrace;
 use crate::shell::trace::inputs::InputFinder;
+use crate::shell::trace::inputs::Subject;
+use crate::shell::trace::script::Dialect;
 use crate::shell::trace::timeline::Timeline;
 use crate::sys::places::Places;
 
@@ -38,6 +40,8 @@ pub(crate) fn trace(program: &str, input: &[u8]) {
         names: input.to_vec(),
         questions: vec![1],
         output_tail: Vec::new(),
+        complaints: vec![input.to_vec()],
+        pid: 1,
         took: Duration::from_millis(1),
     };
     let mut profile = |timeline: &Timeline, _: &[u8], took| {
@@ -53,7 +57,8 @@ pub(crate) fn trace(program: &str, input: &[u8]) {
         inputs: &mut Inputs::default(),
         details: &mut Details::default(),
         observer: Some(&mut profile),
-        moved: &mut Default::default(),
+        partial: &mut None,
+        overwritten: &mut Default::default(),
     };
     let shell = shell::of_file(program.as_ref());
     let printer = Printer::find(&env, HOME.as_ref());
@@ -62,8 +67,18 @@ pub(crate) fn trace(program: &str, input: &[u8]) {
 }
 
 pub(crate) fn script(input: &[u8]) {
-    let mut run = Inputs::default();
-    let mut inputs = InputFinder::new(&mut run, Path::new(HOME), input.len().is_multiple_of(2), &[]);
-    inputs.scan_text(input);
-    inputs.finish(&[]);
+    let (mut inputs, env) = (Inputs::default(), Vars::default());
+    let dialect = [Dialect::Posix, Dialect::SetAssigns, Dialect::Fish][input.len() % 3];
+    let subject = Subject {
+        home: Path::new(HOME),
+        own: Path::new("/probe"),
+        dialect,
+        announces_all: false,
+        pid: 1,
+        before: &env,
+        after: &env,
+    };
+    let mut finder = InputFinder::new(&mut inputs, subject);
+    finder.scan_text(input);
+    finder.finish();
 }

@@ -8,6 +8,7 @@ mod channels;
 #[cfg(any(fuzzing, test))]
 pub(crate) mod fuzzing;
 mod reading;
+mod syntax;
 mod takeover;
 mod terminal;
 
@@ -32,6 +33,7 @@ use crate::shell::state::ShellState;
 use crate::shell::trace::timeline::Timeline;
 use crate::sys::places::Places;
 use crate::sys::scratch::Scratch;
+use std::collections::HashSet;
 
 const MOST_HANDOVERS: usize = 4;
 /// With these, tmux, screen and zellij fail at once, before they can attach to one of the user's sessions.
@@ -53,8 +55,10 @@ pub(crate) struct Probe<'a> {
     /// Receives the last shell's functions, aliases and unexported variables.
     pub state: &'a mut Option<ShellState>,
     pub observer: Option<Observer<'a>>,
-    /// Receives the variables that move the settings file, as far as a start-up that timed out had set them.
-    pub moved: &'a mut Vars,
+    /// Receives what a start-up that timed out had exported, as far as that is known.
+    pub partial: &'a mut Option<Vars>,
+    /// Receives the names that the start-up exported without reading the launch's value.
+    pub overwritten: &'a mut HashSet<Vec<u8>>,
 }
 
 /// One shell to start, and how.
@@ -112,8 +116,7 @@ impl Probe<'_> {
                 }
                 Ending::HandedOver(next) => {
                     let message = format!("{name} hands over to {}{at}", bytes::shown(&next.program));
-                    let fix =
-                        "It is followed, but both shells start each time. `chsh` makes the second your login shell";
+                    let fix = "It is followed, but both shells start each time. Once the second exports all that you need, `chsh` makes it your login shell";
                     self.details.findings.push(Diagnostic::warning("shell-hands-over", message).with_fix(fix));
                     self.details.findings.extend(next.is_hidden.then(|| values_lost(&name, &next.program)));
                     self.details.shells.push(next.program.clone());
@@ -137,7 +140,7 @@ impl Probe<'_> {
                     let message = format!("{name} ended before its first prompt{at}");
                     return Err(Diagnostic::failure("shell-exited", message).with_fix(guard("what ends it")));
                 }
-                Ending::TimedOut(busy) => {
+                Ending::TimedOut(busy, _) => {
                     let waits = busy.filter(|_| at.is_empty()).map(|busy| format!(" in {busy}")).unwrap_or(at);
                     let message = format!("{name} did not reach its prompt in {:?}: it waits{waits}", self.timeout);
                     let fix = format!("{}, or raise `shell.timeout`", guard("that"));
@@ -184,11 +187,16 @@ impl Probe<'_> {
             let pretence = IN_MULTIPLEXER.iter().filter(|_| spec.in_multiplexer).chain(NO_MULTIPLEXER);
             start.injected.extend(pretence.map(|&(name, value)| (name.into(), value.into())));
             start.injected.extend([(RESOLVING.into(), "1".into()), (PROBE_FOLDER.into(), folder.path().into())]);
+            // Without it, the start-up block of Amazon Q and Kiro replaces the shell by a wrapper with its own terminal.
+            start.injected.push(("PROCESS_LAUNCHED_BY_Q".into(), "1".into()));
             // With Terminal's id, macOS's own start-up files would restore that window's session, and delete it.
             start.injected.extend(spec.env.get("TERM_SESSION_ID").map(|_| ("TERM_SESSION_ID".into(), OsString::new())));
             let mut attempt = attempt::run(&spec.program, spec.shell, &context, &start, self.timeout)?;
             tracing::debug!(target: LOG, shell = ?spec.program, traced, took = ?attempt.took, "started a shell");
-            if let Ending::Reported(env) | Ending::HandedOver(takeover::BareShell { env, .. }) = &mut attempt.ending {
+            if let Ending::Reported(env)
+            | Ending::HandedOver(takeover::BareShell { env, .. })
+            | Ending::TimedOut(_, Some(env)) = &mut attempt.ending
+            {
                 give_back(env, &start.injected, &spec.env);
             }
             Ok(Started { attempt, nonce, folder: folder.path().into() })

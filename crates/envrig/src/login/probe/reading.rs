@@ -7,15 +7,16 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use super::attempt::Ending;
+use super::syntax;
 use super::{Probe, ShellSpec, Started, Verdict, guard};
 use crate::model::error::Diagnostic;
 use crate::model::origin::{Location, Statement};
 use crate::model::vars::Vars;
 use crate::model::{bytes, deny, path_list};
 use crate::shell::probe::ScriptContext;
-use crate::shell::trace::inputs::{InputFinder, TextFacts};
+use crate::shell::trace::inputs::{Facts, InputFinder, Subject};
 use crate::shell::trace::timeline::Timeline;
-use crate::shell::trace::{Step, assignment, origins};
+use crate::shell::trace::{Step, origins, partial};
 
 impl Probe<'_> {
     pub(super) fn read(&mut self, spec: &ShellSpec, started: &Started) -> Verdict {
@@ -32,39 +33,57 @@ impl Probe<'_> {
             .iter()
             .position(|step| step.words.last().is_some_and(|it| *it == ScriptContext::end_marker(nonce).as_bytes()));
         let steps = &all_steps[..end.map_or(all_steps.len(), |end| end + 1)];
+        if std::env::var_os("DBG").is_some_and(|it| it == "2") {
+            for s in steps {
+                eprintln!(
+                    "{} d{} {}{:?} {:?}:{:?} {:?} {:?} <{:?}> {:?}",
+                    s.at % 100000000,
+                    s.depth,
+                    if s.in_subshell { "sub " } else { "" },
+                    s.shown,
+                    s.file.as_ref().and_then(|f| f.file_name()).unwrap_or_default(),
+                    s.line.unwrap_or(0),
+                    s.function.clone().unwrap_or_default().as_bstr(),
+                    s.words.join(&b' ').as_bstr(),
+                    s.source.as_ref().map(|it| it.text.as_bstr()).unwrap_or_default(),
+                    s.source
+                        .iter()
+                        .flat_map(|it| &it.answers)
+                        .map(|(a, b)| format!("{}={}", a.as_bstr(), b.join(&b',').as_bstr()))
+                        .collect::<Vec<_>>()
+                );
+            }
+        } // DBG
         let is_users = |step: &&Step| step.file.as_ref().is_some_and(|file| !file.starts_with(folder));
         let is_whole = (end.is_some() || !is_last && !steps.is_empty())
             && !attempt.trace.overflowed
             && !steps.iter().filter(is_users).any(|step| shell.blinds_the_trace(step));
 
-        let mut inputs =
-            InputFinder::new(self.inputs, home, shell.set_assigns(), &[&spec.env, after.unwrap_or(&spec.env)]);
-        inputs.traced(steps);
-        inputs.startup_files(shell.startup_files(spec.login), !is_whole);
-        // fish has its own version of it, and PowerShell has another shell run it, so no trace need show it.
-        if spec.login && crate::sys::macos::applies(&spec.env) {
-            inputs.assume_ran(b"/usr/libexec/path_helper");
+        if let Ending::TimedOut(_, of_its_job) = &attempt.ending {
+            let traced = (!steps.is_empty() && !attempt.trace.overflowed)
+                .then(|| partial::environment(steps, &spec.env, shell.dialect(), home));
+            *self.partial = traced.or_else(|| of_its_job.clone());
         }
-        let facts =
-            inputs.finish(&[path_list::entries(after.unwrap_or(&spec.env)), path_list::entries(&spec.env)].concat());
-        self.inputs.paths.retain(|watch| !watch.path.starts_with(folder));
-
-        if matches!(attempt.ending, Ending::TimedOut(_)) {
-            for set in steps.iter().flat_map(|step| assignment::of(&step.words, shell.set_assigns())) {
-                if let (b"XDG_CONFIG_HOME" | b"ENVRIG_CONFIG", [value], false) =
-                    (set.name, &set.values[..], set.is_local)
-                {
-                    self.moved.set(bytes::os(set.name), bytes::os(*value));
-                }
-            }
-        }
+        let mut facts = self.find_inputs(spec, started, steps, is_whole, after);
+        self.details.findings.extend(syntax::findings(&attempt.complaints, &facts.sourced, home));
+        self.details.unwatched.extend(std::mem::take(&mut facts.unwatched));
+        *self.overwritten = if is_whole && self.details.shells.len() == 1 {
+            std::mem::take(&mut facts.overwritten)
+        } else {
+            HashSet::new()
+        };
 
         let timeline = Timeline::new(steps, home, folder);
         if let Some(after) = after {
             let of_earlier_shells = self.details.statements.len();
-            origins::explain(&timeline, &spec.env, after, shell.set_assigns(), self.details);
+            origins::explain(&timeline, &spec.env, after, shell.dialect().set_assigns(), self.details);
             if steps.is_empty() || attempt.trace.overflowed {
                 self.explain_from_text(&facts, &spec.env, after, of_earlier_shells);
+            }
+            if steps.is_empty()
+                && facts.assigners.get(&b"PATH"[..]).is_some_and(|files| files.contains(Path::new("/etc/profile")))
+            {
+                self.details.reset_by_the_system = path_list::entries(&spec.env);
             }
             shell.explain_stored(home, after, self.details);
             let ran =
@@ -91,27 +110,53 @@ impl Probe<'_> {
         Verdict { last: timeline.location_at(u64::MAX), is_disturbed }
     }
 
+    fn find_inputs(
+        &mut self,
+        spec: &ShellSpec,
+        started: &Started,
+        steps: &[Step],
+        is_whole: bool,
+        after: Option<&Vars>,
+    ) -> Facts {
+        let subject = Subject {
+            home: &self.places.home,
+            own: &started.folder,
+            dialect: spec.shell.dialect(),
+            announces_all: spec.shell.announces_all(),
+            pid: started.attempt.pid,
+            before: &spec.env,
+            after: after.or(self.partial.as_ref()).unwrap_or(&spec.env),
+        };
+        let mut finder = InputFinder::new(self.inputs, subject);
+        finder.traced(steps);
+        finder.startup_files(spec.shell.startup_files(spec.login), !is_whole);
+        // fish has its own version of it, and PowerShell has another shell run it, so no trace need show it.
+        if spec.login && crate::sys::macos::applies(&spec.env) {
+            finder.assume_path_helper();
+        }
+        finder.finish()
+    }
+
     /// Without a trace, a name's file is known only if one file alone assigns it. The statements from `first` on are
     /// this shell's, from what is left of a trace.
-    fn explain_from_text(&mut self, facts: &TextFacts, before: &Vars, after: &Vars, first: usize) {
+    fn explain_from_text(&mut self, facts: &Facts, before: &Vars, after: &Vars, first: usize) {
         let traced: HashSet<OsString> = self.details.statements[first..].iter().map(|(name, _)| name.clone()).collect();
         for (name, value) in before.changes_to(after).into_iter().filter(|(name, _)| !traced.contains(name)) {
             let files = facts.assigners.get(bytes::of(&name)).filter(|files| files.len() == 1);
             for file in files.into_iter().flatten() {
-                let statement =
-                    Statement { location: Location::new(file, None), caller: None, unsets: value.is_none(), at: None };
+                let statement = Statement::at(Location::new(file, None), value.is_none());
                 self.details.statements.push((name.clone(), statement));
             }
         }
     }
 
     /// The last shell's aliases and functions: as it lists them, else as its files define them.
-    fn take_names(&mut self, listing: &[u8], facts: TextFacts) {
+    fn take_names(&mut self, listing: &[u8], facts: Facts) {
         let names = |kind: &str, from_text: Vec<Vec<u8>>| {
             let listed: Vec<Vec<u8>> =
                 listing.lines().filter_map(|line| line.strip_prefix(kind.as_bytes())).map(Vec::from).collect();
             // Nobody asks for a completion function by name, and there are thousands.
-            let names = if listing.lines().count() > 1 { listed } else { from_text };
+            let names = if listing.lines().any(|line| line != b"ready") { listed } else { from_text };
             let wanted = names.into_iter().filter(|name| !name.starts_with(b"_") && !name.is_empty());
             wanted.map(bytes::os).collect()
         };

@@ -67,6 +67,16 @@ pub(super) fn is_multiplexer(name: &str) -> bool {
     ["tmux", "screen", "zellij", "byobu"].iter().any(|known| name.starts_with(known))
 }
 
+/// What the shell had exported when it started the program that has its terminal.
+pub(super) fn environment_of_job(leader: Pid, foreground: Option<Pid>) -> Option<Vars> {
+    let own = table::arguments(leader)?;
+    let members = table::session_members(leader).into_iter().map(|(pid, _)| pid);
+    // A subshell that has started no program shows the environment that the shell began with.
+    let mut job =
+        members.filter(|&pid| rustix::process::getpgid(Some(pid)).ok() == foreground).filter_map(table::invocation);
+    job.find(|it| it.arguments != own).map(|it| it.env).filter(|env| env.iter().next().is_some())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

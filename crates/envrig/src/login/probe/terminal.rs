@@ -10,6 +10,7 @@ use rustix::process::Pid;
 use rustix::termios;
 use rustix::termios::{LocalModes, OutputModes, QueueSelector, Winsize};
 
+use super::syntax;
 use crate::shell::trace::{Bytes, RECORD_START};
 use crate::sys::pty;
 
@@ -26,6 +27,8 @@ pub(super) struct Terminal {
     pub slave: OwnedFd,
     /// The end of what the start-up files printed. It may hold secrets.
     pub tail: Bytes,
+    /// The first lines of all that was printed that tell of a syntax error.
+    pub complaints: Vec<Bytes>,
     /// How much of the tail came after the last answer that was read.
     unanswered: usize,
     in_record: bool,
@@ -38,7 +41,16 @@ impl Terminal {
     pub fn open() -> io::Result<Self> {
         let (master, slave) = pty::open_pair()?;
         termios::tcsetwinsize(&slave, Winsize { ws_row: 24, ws_col: 200, ws_xpixel: 0, ws_ypixel: 0 })?;
-        Ok(Self { master, slave, tail: Vec::new(), unanswered: 0, in_record: false, line_is_open: false, tries: 0 })
+        Ok(Self {
+            master,
+            slave,
+            tail: Vec::new(),
+            complaints: Vec::new(),
+            unanswered: 0,
+            in_record: false,
+            line_is_open: false,
+            tries: 0,
+        })
     }
 
     pub fn foreground(&self) -> Option<Pid> {
@@ -76,6 +88,11 @@ impl Terminal {
             if self.tail[old.saturating_sub(query.len() - 1)..].contains_str(query) {
                 let _ = rustix::io::write(&self.master, reply.as_bytes());
             }
+        }
+        let start = self.tail[..old].rfind_byte(b'\n').map_or(0, |at| at + 1);
+        if self.complaints.len() < 16 && syntax::is_complaint(&self.tail[start..]) {
+            let lines = self.tail[start..].lines_with_terminator().filter(|line| line.ends_with(b"\n"));
+            self.complaints.extend(lines.filter(|line| syntax::is_complaint(line)).take(16).map(Vec::from));
         }
         self.tail.drain(..self.tail.len().saturating_sub(TAIL));
         self.unanswered = (self.unanswered + text.len()).min(self.tail.len());

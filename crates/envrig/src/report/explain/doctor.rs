@@ -14,6 +14,8 @@ use crate::rig::Rig;
 use crate::rig::builder::Builder;
 use crate::settings::Settings;
 use crate::sys::private_folder::PrivateFolder;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 
 /// What a dock or a service hands on.
 const BARE_NAMES: &str = "HOME USER LOGNAME SHELL LANG TMPDIR XDG_RUNTIME_DIR ENVRIG_CONFIG";
@@ -112,6 +114,7 @@ fn problems(environment: &Environment) -> Vec<Diagnostic> {
     found.extend(dotenv.flat_map(|layer| crate::project::dotenv::siblings::findings(layer, &environment.vars)));
     if !has_failed(environment) {
         found.extend(environment.layers.iter().flat_map(|layer| layer.details().findings));
+        found.extend(unwatched_values(environment));
         found.extend(environment.explain_path().iter().filter_map(entry_problem));
         found.extend(ignored_library_paths(environment));
     }
@@ -138,6 +141,26 @@ fn ignored_library_paths(environment: &Environment) -> Vec<Diagnostic> {
         found.push(Diagnostic::warning("library-path-ignored", message).with_fix(fix));
     }
     found
+}
+
+/// A finding for each program whose inputs are unknown, with the names that depend on it.
+fn unwatched_values(environment: &Environment) -> Vec<Diagnostic> {
+    let mut by_program: BTreeMap<OsString, BTreeSet<String>> = BTreeMap::new();
+    for (name, program) in environment.layers.iter().flat_map(|layer| layer.details().unwatched) {
+        if environment.unwatched_programs(&name).contains(&program) {
+            by_program.entry(program).or_default().insert(shown(name));
+        }
+    }
+    let finding = |(program, names): (OsString, BTreeSet<String>)| {
+        let message = format!(
+            "envrig cannot see what {} reads, so a change there may not show in {}",
+            shown(program),
+            Vec::from_iter(names).join(", ")
+        );
+        let fix = "Add its files to the setting `cache.watch`, or run `envrig reload` after a change";
+        Diagnostic::warning("value-unwatched", message).with_fix(fix)
+    };
+    by_program.into_iter().map(finding).collect()
 }
 
 fn entry_problem(entry: &PathEntry) -> Option<Diagnostic> {

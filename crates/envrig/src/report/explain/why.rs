@@ -24,6 +24,8 @@ pub struct Origin {
     pub location: Option<Location>,
     /// For a statement in a function, the line of a start-up file that called it.
     pub caller: Option<Location>,
+    /// The lines of other files that sourced the one which holds the statement or its caller, innermost first.
+    pub loaded_by: Vec<Location>,
     /// How long after the start-up began the statement ran.
     pub time: Option<Duration>,
 }
@@ -34,6 +36,7 @@ impl Origin {
             layer: layer.to_owned(),
             location: statement.map(|statement| statement.location.clone()),
             caller: statement.and_then(|statement| statement.caller.clone()),
+            loaded_by: statement.map(|statement| statement.loaded_by.clone()).unwrap_or_default(),
             time: statement.and_then(Statement::time),
         }
     }
@@ -111,6 +114,22 @@ impl Environment {
             cause.wins = true;
         }
         causes
+    }
+
+    /// The programs that a variable's value came from, and whose own inputs envrig cannot see. A change to those shows
+    /// only after `cache.max_age` or a [reload](crate::Rig::reload), unless the setting `cache.watch` names their files.
+    pub fn unwatched_programs(&self, name: impl AsRef<OsStr>) -> Vec<OsString> {
+        let (name, mut programs) = (name.as_ref(), Vec::new());
+        for layer in &self.layers {
+            // A layer adds to PATH, and replaces any other value.
+            if name != "PATH" && layer.changes.iter().any(|change| change.name == name && change.applies()) {
+                programs.clear();
+            }
+            let unwatched = layer.details().unwatched.into_iter();
+            programs.extend(unwatched.filter(|(other, _)| other == name).map(|(_, program)| program));
+        }
+        programs.dedup();
+        programs
     }
 
     /// Each entry of PATH, with what put it there.

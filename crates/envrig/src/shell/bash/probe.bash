@@ -2,7 +2,10 @@
 # their aliases and functions, hence `\builtin`. The probe fills in the @WORDS@.
 # shellcheck shell=bash disable=SC1001,SC1090,SC1091,SC2034,SC2050,SC2317
 unset BASH_EXECUTION_STRING
-DISABLE_AUTO_UPDATE=true
+
+# oh-my-bash must neither update nor ask. Older versions know only the second switch.
+_omb_upgrade_reload_bashrc=__envrig_switch
+if [ @HAS_OH_MY_BASH@ = yes ]; then DISABLE_AUTO_UPDATE=true; fi
 
 # Every way out that bash knows would run the logout file.
 __envrig_end() { builtin kill -s KILL $$; }
@@ -15,15 +18,20 @@ logout() { exit "$@" || __envrig_end; }
 trap __envrig_end HUP
 enable -n history
 history() { : __envrig_history; }
+# A job that is spared the hang-up is still listed, so it is taken off the list.
+disown() { builtin disown "${@/#-h/--}" || : __envrig_disown; }
 
 # With `set -e`, a file whose last test is false would end the shell, which bash's own reading does not do.
 trap 'if ((${#BASH_SOURCE[@]} == 0)); then builtin set +e; fi' RETURN
 
 __envrig_report() {
+  builtin unset _omb_upgrade_reload_bashrc
   {
     builtin . @STATE@
     builtin compgen -A alias -P 'alias '
     builtin compgen -A function -P 'function '
+    builtin echo jobs
+    builtin jobs -p
     builtin echo ready
   } >|@NAMES@
   @PRINTER@ @PRINTER_ARGUMENT@ @END@ >|@VALUES@
@@ -34,13 +42,16 @@ __envrig_report() {
 if [ @TRACED@ = yes ]; then
   # Setting HISTFILESIZE cuts the history file short at once.
   if [ "${HISTFILE-}" = ~/.bash_history ]; then HISTFILE=@HISTORY@; fi
+  exec 247>@TRACE@
+  export -n PS4 BASH_XTRACEFD
   if [ @AS_BASH_3@ = no ] && ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 401)); then
-    exec 247>@TRACE@
-    export -n PS4 BASH_XTRACEFD
+    declare -A __envrig_ran
     # shellcheck disable=SC2016
-    PS4=$'\036'@NONCE@$'\037${EPOCHREALTIME-}\037${#BASH_SOURCE[@]}\037$BASH_SUBSHELL\037${BASH_SOURCE[0]-}\037$LINENO\037${FUNCNAME[0]-}\037${PWD-}\037'
+    PS4=$'\036'@NONCE@$'\037${EPOCHREALTIME-}\037${#BASH_SOURCE[@]}\037$BASH_SUBSHELL\037${BASH_SOURCE[0]-}\037$LINENO\037${FUNCNAME[0]-}\037${PWD-}\037$BASH_COMMAND${__envrig_ran[.${BASH_SOURCE[0]-}]=}\035'
     BASH_XTRACEFD=247
     set -x
+  else
+    eval @OLD_TRACER@
   fi
 fi
 
@@ -55,10 +66,16 @@ if [[ @LOGIN@ = yes ]]; then
   for __envrig_own in ~/.bash_profile ~/.bash_login ~/.profile; do [[ -e $__envrig_own ]] && \builtin break; done
 fi
 if [[ -r $__envrig_own ]]; then \builtin . "$__envrig_own"; fi
+# A terminal on a Linux desktop reads .bashrc, whatever the login files did.
+if [[ @READS_BASHRC@ = yes ]]; then
+  for __envrig_file in "${!__envrig_ran[@]}"; do [[ ${__envrig_file#.} -ef ~/.bashrc ]] && __envrig_has_read=yes; done
+  if [[ -z ${__envrig_has_read-} && ( -n ${__envrig_ran[*]+set} || @NAMES_BASHRC@ = no ) ]]; then \builtin . ~/.bashrc; fi
+fi
 \builtin set +e +u
 \builtin trap - RETURN
-((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501)) && __envrig_hooks=("${PROMPT_COMMAND[@]}") || __envrig_hooks=("$PROMPT_COMMAND")
-for __envrig_hook in "${__envrig_hooks[@]}"; do \builtin eval "$__envrig_hook"; done
+# Outside a file, bash counts a function's lines from its start.
+\builtin . @HOOKS@
 \builtin : @END@
-\builtin set +e +x
+\builtin trap - DEBUG
+\builtin set +e +x ${__envrig_steps+"+T"}
 \__envrig_report

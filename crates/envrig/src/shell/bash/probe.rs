@@ -7,22 +7,47 @@ use super::Bash;
 use crate::model::bytes::shown;
 use crate::model::error::Diagnostic;
 use crate::model::vars::Vars;
-use crate::shell::probe::{ProbeSupport, ScriptContext, has_code, shadowed};
-use crate::shell::trace::words::Quoting;
-use crate::shell::trace::{FIELD_END, Paths, RECORD_START, RawTrace, Step, assignment, words};
-use crate::shell::{ShellCommand, posix, trace};
+use crate::shell::probe::code_of;
+use crate::shell::probe::{ProbeSupport, ScriptContext, shadowed};
+use crate::shell::trace::Shown;
+use crate::shell::trace::script::{Command, Dialect, Script};
+use crate::shell::trace::{RawTrace, Step, assignment};
+use crate::shell::{ShellCommand, posix};
+use crate::sys::{macos, text};
+use bstr::ByteSlice;
 
 impl ProbeSupport for Bash {
     fn startup_files(&self, login: bool) -> &'static str {
-        if login { "/etc/profile ~/.bash_profile ~/.bash_login ~/.profile" } else { "/etc/bash.bashrc ~/.bashrc" }
+        if login {
+            "/etc/profile ~/.bash_profile ~/.bash_login ~/.profile ~/.bashrc"
+        } else {
+            "/etc/bash.bashrc ~/.bashrc"
+        }
     }
 
     fn start(&self, context: &ScriptContext) -> io::Result<ShellCommand> {
         // An exported SHELLOPTS would turn tracing on in every child bash.
         let traced = context.traced && context.env.get("SHELLOPTS").is_none();
         let state = context.write("state", super::state::SCRIPT.as_ref())?;
-        let script =
-            ScriptContext { traced, ..*context }.fill(include_str!("probe.bash"), posix::quote, &[("STATE", &state)]);
+        let hooks = context.write("hooks", include_str!("hooks.bash").as_ref())?;
+        let old_tracer = context.fill(include_str!("trace3.bash"), posix::quote, &[]);
+        let flag = |on: bool| Path::new(if on { "yes" } else { "no" });
+        let (profile, rc) =
+            (code_of(&context.home.join(first_profile(context.home))), code_of(&context.home.join(".bashrc")));
+        let reads_bashrc =
+            context.login && !macos::applies(context.env) && !rc.is_empty() && !only_reads_a_profile(&rc);
+        let both = [&profile[..], &rc].concat();
+        let has_oh_my_bash = both.contains_str("oh-my-bash") && !both.contains_str("{DISABLE_AUTO_UPDATE");
+        let words = [
+            ("STATE", state.as_path()),
+            ("HOOKS", &hooks),
+            ("OLD_TRACER", old_tracer.as_ref()),
+            ("READS_BASHRC", flag(reads_bashrc)),
+            // Without a trace, this is all that tells whether the login files have read it.
+            ("NAMES_BASHRC", flag(profile.contains_str("bashrc") || profile.contains_str(".profile"))),
+            ("HAS_OH_MY_BASH", flag(has_oh_my_bash)),
+        ];
+        let script = ScriptContext { traced, ..*context }.fill(include_str!("probe.bash"), posix::quote, &words);
         Ok(context.arguments("--login", &["--noprofile", "--norc", "-i", "-c"], script))
     }
 
@@ -30,56 +55,94 @@ impl ProbeSupport for Bash {
         true
     }
 
+    fn lists_its_jobs(&self) -> bool {
+        true
+    }
+
     fn skipped_files(&self, home: &Path, _env: &Vars, ran: &dyn Fn(&Path) -> bool) -> Vec<Diagnostic> {
-        let is_skipped = |name: &&str| has_code(&home.join(name)) && !ran(&home.join(name));
-        let mut profiles =
-            [".bash_profile", ".bash_login", ".profile"].into_iter().filter(|name| home.join(name).exists());
-        let first = profiles.next().unwrap_or(".bash_profile");
-        let fix = |name: &str| format!("Add the line `. ~/{name}` to ~/{first}");
-        let later = |name| {
-            shadowed(&home.join(name), &format!("bash stops at ~/{first}"), fix(name) + ", or move its lines there")
-        };
-        let message =
-            format!("no login file reads {}, so what it exports is missing here", shown(home.join(".bashrc")));
-        let rc =
-            is_skipped(&".bashrc").then(|| Diagnostic::warning("bashrc-not-read", message).with_fix(fix(".bashrc")));
-        rc.into_iter().chain(profiles.filter(is_skipped).map(later)).collect()
+        let (first, mut findings) = (first_profile(home), Vec::new());
+        for name in [".bashrc", ".bash_login", ".profile"].into_iter().filter(|name| *name != first) {
+            let (file, code) = (home.join(name), code_of(&home.join(name)));
+            if code.is_empty() || ran(&file) || only_reads_a_profile(&code) {
+                continue;
+            }
+            // Two files that read each other would never end.
+            let fix = match code.contains_str(first) {
+                true => format!("Move its other lines to ~/{first}"),
+                false => format!("Add the line `. ~/{name}` to ~/{first}"),
+            };
+            findings.push(if name == ".bashrc" {
+                let message = format!("no login file reads {}, so what it exports is missing here", shown(&file));
+                Diagnostic::warning("bashrc-not-read", message).with_fix(fix)
+            } else {
+                shadowed(&file, &format!("bash stops at ~/{first}"), fix)
+            });
+        }
+        findings
     }
 
     fn steps(&self, trace: &RawTrace, nonce: &str) -> Vec<Step> {
-        let marker = [&[RECORD_START], nonce.as_bytes(), &[FIELD_END]].concat();
-        let (mut steps, mut paths) = (Vec::new(), Paths::default());
-        let (mut offset, mut level) = (0, 0);
-        for record in trace.records(&marker) {
-            // bash repeats the prefix's first character for each `eval`, sourced file and substitution.
-            let repeats = record.iter().rev().take_while(|&&byte| byte == RECORD_START).count();
-            let fields: Vec<&[u8]> = record[..record.len() - repeats].splitn(8, |&byte| byte == FIELD_END).collect();
-            if let [time, sources, subshells, file, line, function, folder, command] = fields[..] {
-                let subshells = trace::number(subshells).unwrap_or(0);
-                steps.push(Step {
-                    at: trace::microseconds(time).unwrap_or_else(|| trace.arrival_of(offset)),
-                    depth: trace::number(sources).unwrap_or(0).saturating_add(level).saturating_sub(subshells),
-                    in_subshell: subshells > 0,
-                    file: paths.get(file),
-                    line: trace::number(line),
-                    function: (!function.is_empty() && function != b"source").then(|| function.to_vec()),
-                    folder: paths.get(folder),
-                    words: words::split(command, Quoting::Posix),
-                    text: None,
-                });
-            }
-            (offset, level) = (offset + record.len() + marker.len(), repeats as u32);
-        }
-        steps
+        super::trace::steps(trace, nonce)
+    }
+
+    fn traces_to_the_terminal(&self) -> bool {
+        true
     }
 
     fn blinds_the_trace(&self, step: &Step) -> bool {
         let stops = |flag: &Vec<u8>| flag.starts_with(b"+") && flag.contains(&b'x') || flag == b"xtrace";
         let takes_over = |it: &assignment::Assignment| it.name == b"PS4" || it.name == b"BASH_XTRACEFD";
-        step.runs("set") && step.words.iter().any(stops) || assignment::of(step.command(), false).iter().any(takes_over)
+        // Only an old bash is traced from a trap.
+        let replaces_the_trap =
+            step.untraced_text().is_some_and(|text| text.contains_str("DEBUG")) && step.runs("trap");
+        step.runs("set") && step.words.iter().any(stops)
+            || replaces_the_trap
+            || assignment::of(step.command(), false).iter().any(takes_over)
     }
 
     fn exposes_the_trace(&self, step: &Step) -> bool {
-        assignment::of(step.command(), false).iter().any(|it| it.name == b"SHELLOPTS" || it.name == b"BASH_XTRACEFD")
+        let assigned = assignment::of(step.command(), false);
+        assigned.iter().any(|it| it.name == b"SHELLOPTS" || it.name == b"BASH_XTRACEFD") || looks_at_xtrace(step)
     }
+}
+
+/// The one login file that bash reads.
+fn first_profile(home: &Path) -> &'static str {
+    [".bash_profile", ".bash_login", ".profile"]
+        .into_iter()
+        .find(|name| home.join(name).exists())
+        .unwrap_or(".bash_profile")
+}
+
+/// Whether a file does nothing but read a login file, if the shell is interactive.
+fn only_reads_a_profile(code: &[u8]) -> bool {
+    let script = Script::parse(code, Dialect::Posix);
+    let is_test = |it: &&Command| {
+        it.words.is_empty() || ["[", "[[", "test", "fi", "return"].iter().any(|name| it.starts_with(name))
+    };
+    let reads_it = |it: &Command| it.words.last().is_some_and(|file| script.source(file).contains_str("profile"));
+    let mut commands = script.commands.iter().filter(|it| !is_test(it) && !it.plain_words().is_empty());
+    commands.all(|it| (it.starts_with(".") || it.starts_with("source")) && reads_it(it))
+}
+
+/// Whether a traced command asks if it is traced. Most that read `$-` only ask if the shell is interactive.
+fn looks_at_xtrace(step: &Step) -> bool {
+    let Some(text) = step.source.as_ref().filter(|_| step.shown == Shown::Words).map(|source| &source.text) else {
+        return false;
+    };
+    if !text.contains_str("$-") && !text.contains_str("${-") {
+        return text.contains_str("-o xtrace ]") || text.contains_str("-qo xtrace") || text.contains_str("$SHELLOPTS");
+    }
+    if step.runs("export") {
+        return true;
+    }
+    // The patterns of a `case` are on the lines after it.
+    let file = step
+        .file
+        .as_ref()
+        .filter(|_| step.runs("case"))
+        .map(|file| text::read_limited(file, 4 << 20).unwrap_or_default());
+    let lines =
+        file.iter().flat_map(|file| file.lines()).skip(step.line.unwrap_or(1).saturating_sub(1) as usize).take(4);
+    lines.chain([&text[..]]).any(|line| ["*x", "=~ x"].iter().any(|pattern| line.contains_str(pattern)))
 }

@@ -5,6 +5,7 @@ use std::io;
 use super::Elvish;
 use crate::shell::ShellCommand;
 use crate::shell::probe::{ProbeSupport, ScriptContext};
+use crate::shell::trace::script::Dialect;
 
 impl ProbeSupport for Elvish {
     fn startup_files(&self, _login: bool) -> &'static str {
@@ -19,7 +20,7 @@ impl ProbeSupport for Elvish {
         Ok(ShellCommand { arguments: vec!["-rc".into(), rc.into()], ..ShellCommand::default() })
     }
 
-    fn set_assigns(&self) -> bool {
-        true
+    fn dialect(&self) -> Dialect {
+        Dialect::SetAssigns
     }
 }

@@ -1,11 +1,19 @@
 # Runs after the start-up files. The probe fills in the @WORDS@.
-builtin emit fish_prompt
+# The hooks before the prompt and before a command are called by name, since fish does not trace an event's handlers.
+for __envrig_event in fish_prompt fish_preexec
+    for __envrig_hook in (builtin functions --handlers-type generic | builtin string replace -rf "^$__envrig_event " '')
+        if builtin functions -q -- $__envrig_hook
+            $__envrig_hook (builtin string replace -f fish_preexec '' $__envrig_event)
+        end
+    end
+end
 builtin true @END@
 begin
     builtin set -l fish_trace
     builtin source @STATE@ >@NAMES@
     builtin printf 'function %s\n' (builtin functions --names) >>@NAMES@
     builtin printf 'alias %s\n' (abbr --list) >>@NAMES@
+    builtin echo jobs (builtin jobs --group) (builtin jobs --pid) >>@NAMES@
     builtin echo ready >>@NAMES@
 end
 @PRINTER@ @PRINTER_ARGUMENT@ @END@ >@VALUES@

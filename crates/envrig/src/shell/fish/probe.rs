@@ -14,6 +14,7 @@ use crate::model::vars::Vars;
 use crate::shell::ShellCommand;
 use crate::shell::probe::{ProbeSupport, ScriptContext};
 use crate::shell::trace::commands::is_prefix;
+use crate::shell::trace::script::Dialect;
 use crate::shell::trace::script::{Command, Part, Script};
 use crate::shell::trace::words::Quoting;
 use crate::shell::trace::{Bytes, Paths, RawTrace, Step, words};
@@ -46,8 +47,7 @@ impl ProbeSupport for Fish {
         for (line, text) in (1..).zip(text::read_limited(&file, 4 << 20).unwrap_or_default().lines()) {
             let words = words::split(text, Quoting::Fish);
             let Some((name, value)) = words.last().and_then(|last| last.split_once_str(":")) else { continue };
-            let statement =
-                Statement { location: Location::new(&file, Some(line)), caller: None, unsets: false, at: None };
+            let statement = Statement::at(Location::new(&file, Some(line)), false);
             if name == b"fish_user_paths" {
                 for folder in value.split(|&byte| byte == LIST_SEPARATOR).map(bytes::path) {
                     let is_users = |it: &Statement| it.caller.as_ref().unwrap_or(&it.location).file.starts_with(home);
@@ -61,7 +61,11 @@ impl ProbeSupport for Fish {
         }
     }
 
-    fn set_assigns(&self) -> bool {
+    fn dialect(&self) -> Dialect {
+        Dialect::Fish
+    }
+
+    fn lists_its_jobs(&self) -> bool {
         true
     }
 
@@ -125,7 +129,7 @@ impl Sources {
         let fits = |command: &&Command| {
             command.words.iter().all(|word| match word.literal() {
                 Some(literal) => words.iter().any(|ran| ran == literal),
-                None => word.0.iter().all(|part| match part {
+                None => word.parts.iter().all(|part| match part {
                     Part::Text(text) => words.iter().any(|ran| ran.contains_str(text)),
                     _ => true,
                 }),
@@ -139,12 +143,10 @@ impl Sources {
 
 fn index(file: &Path) -> HashMap<Bytes, Vec<Command>> {
     let mut index: HashMap<Bytes, Vec<Command>> = HashMap::new();
-    for mut command in Script::parse(&text::read_limited(file, 4 << 20).unwrap_or_default()).commands {
+    for mut command in Script::parse(&text::read_limited(file, 4 << 20).unwrap_or_default(), Dialect::Fish).commands {
         let prefixes = command.words.iter().take_while(|word| word.literal().is_some_and(is_prefix)).count();
         command.words.drain(..prefixes);
-        // The number of a redirected descriptor, as in `2>/dev/null`, is no argument.
-        command.words.retain(|word| !word.is("2"));
-        if let Some(Part::Text(name)) = command.words.first().and_then(|word| word.0.last()) {
+        if let Some(Part::Text(name)) = command.words.first().and_then(|word| word.parts.last()) {
             index.entry(bytes::file_name(name).to_vec()).or_default().push(command);
         }
     }

@@ -5,6 +5,7 @@ use std::io;
 use super::Tcsh;
 use crate::shell::ShellCommand;
 use crate::shell::probe::{ProbeSupport, ScriptContext};
+use crate::shell::trace::script::Dialect;
 
 impl ProbeSupport for Tcsh {
     fn startup_files(&self, _login: bool) -> &'static str {
@@ -22,7 +23,7 @@ impl ProbeSupport for Tcsh {
         })
     }
 
-    fn set_assigns(&self) -> bool {
-        true
+    fn dialect(&self) -> Dialect {
+        Dialect::SetAssigns
     }
 }

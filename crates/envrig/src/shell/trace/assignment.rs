@@ -20,10 +20,12 @@ pub(crate) struct Assignment<'a> {
     pub values: Vec<&'a [u8]>,
     /// Inside a function, it makes the name that function's own.
     pub is_local: bool,
+    /// It also puts the name in the environment.
+    pub exports: bool,
 }
 
 /// Splits `name=value`, `name+=value` and `name[index]=value`.
-pub(super) fn split(word: &[u8]) -> Option<(&[u8], Kind, &[u8])> {
+pub(crate) fn split(word: &[u8]) -> Option<(&[u8], Kind, &[u8])> {
     let (name, rest) = word.split_at(word.iter().position(|&byte| !is_name_byte(byte))?);
     let equals = rest.iter().position(|&byte| byte == b'=').filter(|_| is_identifier(name))?;
     let kind = match &rest[..equals] {
@@ -36,6 +38,33 @@ pub(super) fn split(word: &[u8]) -> Option<(&[u8], Kind, &[u8])> {
 
 /// Reads a command of any shell: their forms do not collide, but for `set`, which POSIX shells use for arguments.
 pub(crate) fn of(words: &[Bytes], set_assigns: bool) -> Vec<Assignment<'_>> {
+    let mut found = read(words, set_assigns);
+    if !found.is_empty() {
+        let mut flags = words[1..].iter().take_while(|word| word.starts_with(b"-"));
+        let exports = match &words[0][..] {
+            b"export" => !flags.any(|flag| flag == b"-n"),
+            b"setenv" | b"set-env" => true,
+            _ => flags.any(|flag| flag == b"--export" || !flag.starts_with(b"--") && flag.contains(&b'x')),
+        };
+        for assignment in &mut found {
+            assignment.exports = exports;
+        }
+    }
+    found
+}
+
+/// zsh and tcsh tie lists such as `path` to their upper-case names.
+pub(super) fn exported_name(name: &[u8]) -> &[u8] {
+    match name {
+        b"path" => b"PATH",
+        b"manpath" => b"MANPATH",
+        b"fpath" => b"FPATH",
+        b"cdpath" => b"CDPATH",
+        _ => name,
+    }
+}
+
+fn read(words: &[Bytes], set_assigns: bool) -> Vec<Assignment<'_>> {
     let Some((first, rest)) = words.split_first() else { return Vec::new() };
     let flags = rest.iter().take_while(|word| word.starts_with(b"-")).count();
     let (flags, operands) = rest.split_at(flags);
@@ -75,7 +104,7 @@ fn pairs(words: &[Bytes], is_local: bool, bare: Option<Kind>) -> Vec<Assignment<
             (None, Some(_)) => continue,
             (None, None) => break,
         };
-        found.push(Assignment { name, kind, values, is_local });
+        found.push(Assignment { name, kind, values, is_local, exports: false });
     }
     found
 }
@@ -85,7 +114,7 @@ fn listed(words: &[Bytes], kind: Kind, is_local: bool) -> Vec<Assignment<'_>> {
     match words {
         [name, values @ ..] if is_identifier(name) => {
             let values = values.iter().map(Vec::as_slice).skip_while(|word| *word == b"=" || *word == b"in").collect();
-            vec![Assignment { name, kind, values, is_local }]
+            vec![Assignment { name, kind, values, is_local, exports: false }]
         }
         _ => pairs(words, is_local, None),
     }

@@ -1,4 +1,4 @@
-//! What commands do with the paths among their arguments.
+//! What builtins and plain utilities do with the paths among their arguments.
 
 use super::Bytes;
 use crate::model::bytes;
@@ -9,9 +9,16 @@ pub(super) enum Role {
     Text,
     Source,
     Test,
-    /// Reads its arguments, so that even an absent one counts.
+    /// Reads its arguments.
     Read,
+    /// The same, but its first argument is a pattern or a program.
+    Filter,
+    /// Changes its arguments.
     Write,
+    /// Reads its arguments, and writes the last.
+    Copy,
+    /// Looks at its arguments' sizes and times.
+    Inspect,
     List,
     /// Lists whole trees.
     Walk,
@@ -19,7 +26,9 @@ pub(super) enum Role {
     Resolve,
     /// Searches PATH.
     Lookup,
-    /// Anything else: it may read any file that it is given.
+    /// Runs the command that follows its own options.
+    Wrapper,
+    /// A function, or any other program.
     Other,
 }
 
@@ -27,53 +36,66 @@ const TEXT: &str = ": true false echo printf print return exit break continue sh
     export local declare typeset readonly integer unset set setenv unsetenv alias unalias abbr eval trap read let \
     function emulate setopt unsetopt shopt zstyle zmodload zle bindkey bind autoload add-zsh-hook compdef complete \
     compctl compgen fc history contains count string status math argparse functions emit basename dirname expr tr \
-    sleep umask ulimit kill wait disown id uname (( ]] fi done esac";
+    sleep umask ulimit kill wait disown id uname (( ]] fi done esac pwd mapfile readarray getopts seq tty stty tput \
+    hostname whoami logname groups arch nproc getconf locale printenv clear rev sw_vers infocmp ps pgrep";
 
-/// Utilities whose own upgrades change no value.
-const PLAIN: &str = "cat head tail grep egrep sed awk cut sort wc ls find readlink realpath touch mkdir rm mv cp ln \
-    chmod tee mktemp which date env xargs stat uniq";
-
-fn listed(list: &str, name: &[u8]) -> bool {
+pub(super) fn is_listed(list: &str, name: &[u8]) -> bool {
     list.as_bytes().split(|&byte| byte == b' ').any(|word| word == name)
 }
 
 pub(super) fn role(words: &[Bytes]) -> Role {
     let Some(first) = words.first() else { return Role::Text };
-    let name = if first.starts_with(b"/") { bytes::file_name(first) } else { first };
+    let is_systems = [&b"/bin/"[..], b"/usr/bin/"].iter().any(|folder| first.starts_with(folder));
+    let name = if is_systems { bytes::file_name(first) } else { first };
     match name {
         b"." | b"source" | b"source-env" | b"use" => Role::Source,
         // In text, a test that was split at `&&` or `(` starts with its operator.
         b"[" | b"[[" | b"test" | b"Test-Path" | [b'-', _] => Role::Test,
-        b"path" if words.get(1).is_some_and(|verb| verb == b"is" || verb == b"filter") => Role::Test,
-        b"cat" | b"slurp" | b"open" | b"Get-Content" => Role::Read,
-        b"touch" | b"mkdir" | b"rm" | b"mv" | b"ln" | b"chmod" | b"tee" | b"mktemp" | b"zcompile" | b"save" => {
-            Role::Write
+        b"path" => match words.get(1).map_or(&b""[..], Vec::as_slice) {
+            b"is" | b"filter" => Role::Test,
+            b"resolve" => Role::Resolve,
+            b"mtime" => Role::Inspect,
+            _ => Role::Text,
+        },
+        b"cat" | b"head" | b"tail" | b"tac" | b"cut" | b"sort" | b"uniq" | b"wc" | b"paste" | b"cmp" | b"diff" => {
+            Role::Read
         }
+        b"base64" | b"cksum" | b"md5" | b"md5sum" | b"shasum" | b"sha1sum" | b"sha256sum" | b"dircolors" => Role::Read,
+        b"slurp" | b"open" | b"Get-Content" => Role::Read,
+        b"grep" | b"egrep" | b"fgrep" | b"sed" | b"awk" | b"gawk" | b"mawk" | b"nawk" | b"jq" => Role::Filter,
+        b"touch" | b"mkdir" | b"rm" | b"rmdir" | b"ln" | b"chmod" | b"tee" | b"mktemp" | b"mkfifo" => Role::Write,
+        b"zcompile" | b"save" => Role::Write,
+        b"cp" | b"mv" => Role::Copy,
+        b"stat" | b"zstat" | b"date" => Role::Inspect,
         b"ls" | b"run-parts" | b"Get-ChildItem" => Role::List,
         b"find" => Role::Walk,
-        b"readlink" | b"realpath" | b"cd" | b"pushd" => Role::Resolve,
+        b"readlink" | b"greadlink" | b"realpath" | b"cd" | b"pushd" => Role::Resolve,
         b"command" | b"type" | b"which" | b"whence" | b"hash" => Role::Lookup,
-        _ if super::assignment::split(first).is_some() || listed(TEXT, name) => Role::Text,
+        b"env" | b"timeout" | b"gtimeout" | b"nice" | b"nohup" | b"setsid" | b"stdbuf" | b"sudo" | b"xargs" => {
+            Role::Wrapper
+        }
+        _ if super::assignment::split(first).is_some() || is_listed(TEXT, name) => Role::Text,
         _ => Role::Other,
     }
 }
 
-pub(super) fn is_plain_utility(program: &[u8]) -> bool {
-    listed(PLAIN, bytes::file_name(program))
+pub(super) fn is_keyword(word: &[u8]) -> bool {
+    matches!(word, b"if" | b"then" | b"else" | b"elif" | b"while" | b"until" | b"do" | b"begin" | b"time")
+        || matches!(word, b"!" | b"not" | b"and" | b"or")
 }
 
 pub(crate) fn is_prefix(word: &[u8]) -> bool {
-    matches!(word, b"if" | b"then" | b"else" | b"elif" | b"while" | b"until" | b"do" | b"begin" | b"time")
-        || matches!(word, b"!" | b"not" | b"and" | b"or")
-        || matches!(word, b"exec" | b"builtin" | b"command" | b"noglob" | b"nocorrect" | b"-")
+    is_keyword(word) || matches!(word, b"exec" | b"builtin" | b"command" | b"noglob" | b"nocorrect" | b"-")
 }
 
 /// Drops keywords and words like `builtin` from the front of a command.
 pub(super) fn without_prefixes(mut words: &[Bytes]) -> &[Bytes] {
     while let [first, rest @ ..] = words {
         let asks_where =
-            first == b"command" && rest.first().is_some_and(|flag| flag.starts_with(b"-") && flag != b"--");
-        if !is_prefix(first) && first != b"--" || asks_where {
+            first == b"command" && rest.first().is_some_and(|it| it.starts_with(b"-") && it != b"--" && it != b"-p");
+        if !is_prefix(first) && first != b"--" && (first != b"-p" || rest.first().is_some_and(|it| it.contains(&b'/')))
+            || asks_where
+        {
             break;
         }
         words = rest;
@@ -81,33 +103,20 @@ pub(super) fn without_prefixes(mut words: &[Bytes]) -> &[Bytes] {
     words
 }
 
-/// What well-known programs read without being told to, as shell text.
-pub(super) fn own_files(program: &[u8]) -> Option<&'static str> {
-    Some(match bytes::file_name(program) {
-        b"mise" => {
-            "cat ${MISE_CONFIG_DIR:-${XDG_CONFIG_HOME:-~/.config}/mise}/{*.toml,conf.d/*.toml} /etc/mise/*.toml \
-                ~/{.,}mise{,.local}.toml ~/.config/mise.toml ~/.tool-versions $MISE_GLOBAL_CONFIG_FILE
-             ls ${MISE_DATA_DIR:-${XDG_DATA_HOME:-~/.local/share}/mise}/installs/*"
+/// The command that a wrapper runs: what follows its options, their values, and `env`'s assignments.
+pub(super) fn wrapped(words: &[Bytes]) -> &[Bytes] {
+    let mut rest = &words[1..];
+    while let [first, more @ ..] = rest {
+        let takes_a_value = matches!(&first[..], b"-u" | b"-s" | b"-k" | b"-C" | b"-I" | b"--signal" | b"--unset");
+        if takes_a_value {
+            rest = more.get(1..).unwrap_or_default();
+        } else if first.contains(&b'=')
+            || first.first().is_none_or(|it| *it == b'-' || *it == b'.' && first.len() < 4 || it.is_ascii_digit())
+        {
+            rest = more;
+        } else {
+            break;
         }
-        b"direnv" => {
-            "source ~/.envrc
-             for file in ${XDG_DATA_HOME:-~/.local/share}/direnv/allow/*; do :; done"
-        }
-        b"path_helper" => {
-            "cat {/etc,$PATH_HELPER_ROOT/etc,$HOMEBREW_PREFIX/etc}/{paths,paths.d/*,manpaths,manpaths.d/*}"
-        }
-        b"java_home" => "ls /Library/Java/JavaVirtualMachines ~/Library/Java/JavaVirtualMachines",
-        b"pyenv" => "cat ${PYENV_ROOT:-~/.pyenv}/version ~/.python-version",
-        b"rbenv" => "cat ${RBENV_ROOT:-~/.rbenv}/version ~/.ruby-version",
-        b"asdf" => "cat ~/.tool-versions",
-        b"conda" | b"mamba" | b"micromamba" => "cat ~/.condarc",
-        b"npm" => "cat ~/.npmrc",
-        b"git" => "cat ~/.gitconfig ${XDG_CONFIG_HOME:-~/.config}/git/config",
-        b"gh" => "cat ${XDG_CONFIG_HOME:-~/.config}/gh/hosts.yml",
-        b"go" => "cat ${XDG_CONFIG_HOME:-~/.config}/go/env",
-        b"rustc" | b"rustup" => "cat ${RUSTUP_HOME:-~/.rustup}/settings.toml",
-        b"aws" => "cat ~/.aws/config ~/.aws/credentials",
-        b"opam" => "cat ${OPAMROOT:-~/.opam}/config",
-        _ => return None,
-    })
+    }
+    rest
 }

@@ -1,122 +1,215 @@
-//! Everything that a word of shell text could have stood for, given the values that its variables ever had.
+//! Everything that a word of shell text may stand for, given what is known of the variables.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::ops::Range;
+use std::path::Path;
 
 use bstr::ByteSlice;
 
 use super::Bytes;
-use super::script::{Part, Word};
-use crate::inputs::{Dependencies, Dependency};
+use super::scope::{MOST, Scope, Value};
+use super::script::{Operator, Part, Reference, Word};
 use crate::model::bytes;
 
-/// Bounds the values of one variable, and the readings of one word.
-const MOST: usize = 256;
-/// No path is longer.
-const LONGEST: usize = 4096;
+/// These differ in every shell, so a path that holds one is that shell's own.
+const PER_PROCESS: [&[u8]; 7] = [b"$", b"!", b"BASHPID", b"PPID", b"RANDOM", b"SRANDOM", b"fish_pid"];
+/// Stands for the part of a word that could not be worked out. No path holds it.
+pub(super) const GAP: u8 = 0;
+/// Stands for one of [`PER_PROCESS`].
+pub(super) const OWN: u8 = 1;
 
-#[derive(Clone, Default)]
-pub(super) struct Expansion {
-    pub text: Bytes,
-    /// Where the first glob character is.
-    glob: Option<usize>,
+/// What expanding needs from whoever follows the shell.
+pub(super) trait Surroundings {
+    fn scope(&mut self) -> &mut Scope;
+
+    /// The file whose code is running.
+    fn file(&self) -> Option<&Path>;
+
+    /// What these commands of the current script may print.
+    fn output(&mut self, commands: Range<usize>) -> Value;
+
+    /// The path without symlinks. The result depends on each of those.
+    fn resolve(&mut self, path: &[u8]) -> Bytes;
 }
 
-#[derive(Default)]
-pub(super) struct Values(HashMap<Bytes, Vec<Bytes>>);
-
-impl Values {
-    pub fn add(&mut self, name: &[u8], value: &[u8]) {
-        if value.is_empty() || value.len() > LONGEST {
-            return;
-        }
-        let values = self.0.entry(name.to_vec()).or_default();
-        if values.len() < MOST && !values.iter().any(|known| known == value) {
-            values.push(value.to_vec());
-        }
-    }
-
-    pub fn of(&self, name: &[u8]) -> &[Bytes] {
-        self.0.get(name).map_or(&[], Vec::as_slice)
-    }
-
-    /// Empty if some part cannot be known.
-    pub fn expand(&self, word: &Word) -> Vec<Expansion> {
-        let plain = |text: &Bytes| Expansion { text: text.clone(), glob: None };
-        word.0.iter().fold(vec![Expansion::default()], |starts, part| {
-            let ends = match part {
-                _ if starts.is_empty() => Vec::new(),
-                Part::Text(text) => vec![plain(text)],
-                Part::Glob(text) => vec![Expansion { text: text.clone(), glob: Some(0) }],
-                Part::Variable(name, default) => {
-                    self.of(name).iter().map(plain).chain(default.iter().flat_map(|word| self.expand(word))).collect()
-                }
-                Part::Choice(words) => words.iter().flat_map(|word| self.expand(word)).collect(),
-                Part::Unknown => Vec::new(),
-            };
-            let join = |(start, end): (&Expansion, &Expansion)| Expansion {
-                glob: start.glob.or(end.glob.map(|at| at + start.text.len())),
-                text: [&start.text[..], &end.text].concat(),
-            };
-            let pairs = starts.iter().flat_map(|start| ends.iter().map(move |end| (start, end))).take(MOST);
-            pairs.map(join).filter(|reading| reading.text.len() <= LONGEST).collect()
-        })
-    }
-}
-
-impl Expansion {
-    /// The text itself, or the paths that it matches. Each folder that is listed for that goes into `dependencies`.
-    pub fn matches(self, dependencies: &mut Dependencies) -> Vec<Bytes> {
-        let Some(glob) = self.glob else { return vec![self.text] };
-        // A relative glob is a pattern for text as a rule, and the current folder is not known anyway.
-        let Some(slash) = self.text[..glob].rfind_byte(b'/').filter(|&at| at > 0 && self.text[0] == b'/') else {
-            return Vec::new();
+/// A part that is not known is a [`GAP`] in the result. Globs stay as they are written.
+pub(super) fn word(word: &Word, around: &mut dyn Surroundings) -> Value {
+    let mut result = Value::of(b"");
+    for part in &word.parts {
+        let mut ends = match part {
+            Part::Text(text) | Part::Glob(text) => Value::of(text),
+            Part::Variable(reference) => variable(reference, around),
+            Part::Choice(words) => choice(words, around),
+            Part::Output(commands) => around.output(commands.clone()),
+            Part::Unknown => Value::unknown(),
         };
-        let mut found = vec![bytes::path(&self.text[..slash])];
-        for component in self.text[slash + 1..].split_str("/").filter(|component| !component.is_empty()) {
-            found = found.iter().flat_map(|folder| descend(folder, component, dependencies)).take(MOST * 4).collect();
+        if ends.is_open {
+            ends.options.truncate(MOST - 1);
+            ends.options.push(vec![GAP]);
         }
-        found.iter().map(|path| bytes::of(path).to_vec()).collect()
-    }
-}
-
-fn descend(folder: &Path, component: &[u8], dependencies: &mut Dependencies) -> Vec<PathBuf> {
-    if is_volatile(folder) || folder.is_file() {
-        return Vec::new();
-    }
-    if component == b"**" {
-        return tree(folder, 4, dependencies);
-    }
-    if component.find_byteset("*?[").is_none() {
-        let path = folder.join(bytes::os(component));
-        dependencies.add(Dependency::kind(&path));
-        return path.exists().then_some(path).into_iter().collect();
-    }
-    let watch = Dependency::matching(folder, &component.to_str_lossy().replace("**", "*"));
-    let paths = watch.names().into_iter().map(|name| folder.join(name)).collect();
-    dependencies.add(watch);
-    paths
-}
-
-/// The folder and those below it, down to `depth`. Each is watched as a listing.
-pub(super) fn tree(root: &Path, depth: usize, dependencies: &mut Dependencies) -> Vec<PathBuf> {
-    let mut folders = vec![root.to_owned()];
-    let mut level = 0..1;
-    for _ in 0..depth {
-        for at in level.clone() {
-            let watch = Dependency::matching(&folders[at], "*");
-            let below = watch.names().into_iter().map(|name| watch.path.join(name));
-            folders.extend(
-                below.filter(|path| path.is_dir() && !path.is_symlink()).take(MOST.saturating_sub(folders.len())),
-            );
-            dependencies.add(watch);
+        let mut joined = Value { opaque: result.opaque | ends.opaque, is_open: result.is_open, ..Value::default() };
+        let pairs =
+            result.options.iter().flat_map(|start| ends.options.iter().map(move |end| [&start[..], end].concat()));
+        for option in pairs.take(MOST + 1) {
+            joined.add(&option);
         }
-        level = level.end..folders.len();
+        result = joined;
     }
-    folders
+    result
 }
 
-/// Devices and the kernel's views differ at every look.
-pub(super) fn is_volatile(path: &Path) -> bool {
-    ["/dev", "/proc", "/sys"].iter().any(|root| path.starts_with(root)) && !path.starts_with("/dev/shm")
+fn choice(words: &[Word], around: &mut dyn Surroundings) -> Value {
+    if let [range] = words
+        && let Some((first, last)) = range.literal().and_then(|text| text.split_once_str(".."))
+    {
+        let Some((first, last)) = super::number(first).zip(super::number(last)) else { return Value::unknown() };
+        return Value::any_of((first..=last).take(MOST + 1).map(|number| number.to_string()));
+    }
+    let mut all = Value::default();
+    for one in words {
+        all.merge(&word(one, around));
+    }
+    all
+}
+
+fn variable(reference: &Reference, around: &mut dyn Surroundings) -> Value {
+    let name = reference.name.as_slice();
+    let known = match &reference.inner {
+        Some(inner) => Some(word(inner, around)),
+        None if PER_PROCESS.contains(&name) => return Value::of(&[OWN]),
+        None if matches!(name, b"0" | b"BASH_SOURCE") => around.file().map(|file| Value::of(bytes::of(file))),
+        None => around.scope().get(name),
+    };
+    match &reference.operator {
+        Operator::Default { word: default, assigns } => {
+            let mut value = known.unwrap_or_default();
+            if value.is_open || value.options.len() != 1 || value.options[0].is_empty() {
+                value.options.retain(|option| !option.is_empty());
+                value.merge(&word(default, around));
+            }
+            if *assigns {
+                *around.scope().slot(name, false) = value.clone();
+            }
+            value
+        }
+        Operator::Alternative(alternative) if known.is_some() => {
+            let mut value = word(alternative, around);
+            value.add(b"");
+            value
+        }
+        Operator::Alternative(_) => Value::of(b""),
+        // It may be one that the shell sets by itself, such as HOSTNAME.
+        operator => known.map_or_else(Value::unknown, |value| operate(value, operator, around)),
+    }
+}
+
+fn operate(value: Value, operator: &Operator, around: &mut dyn Surroundings) -> Value {
+    let mut result = Value { options: Vec::new(), ..value };
+    for option in &value.options {
+        match operator {
+            Operator::Trim { from_the_end, longest, pattern } => match pattern_of(pattern, around) {
+                Some(pattern) => result.add(trim(option, &pattern, *from_the_end, *longest)),
+                None => result.is_open = true,
+            },
+            Operator::Replace { all, pattern, with } if !pattern.has_glob() => {
+                match (&word(pattern, around).options[..], &word(with, around).options[..]) {
+                    ([from], [to]) => result.add(&replace(option, from, to, *all)),
+                    _ => result.is_open = true,
+                }
+            }
+            Operator::Modifiers(letters) => {
+                result.add(&letters.iter().fold(option.clone(), |path, &letter| modify(&path, letter, around)));
+            }
+            Operator::Indirect => result.merge(&around.scope().get(option).unwrap_or_default()),
+            Operator::Replace { .. } | Operator::Other => result.is_open = true,
+            _ => result.add(option),
+        }
+    }
+    result
+}
+
+fn pattern_of(pattern: &Word, around: &mut dyn Surroundings) -> Option<glob::Pattern> {
+    match &word(pattern, around).options[..] {
+        [text] if !text.contains(&GAP) => glob::Pattern::new(text.to_str().ok()?).ok(),
+        _ => None,
+    }
+}
+
+fn trim<'a>(text: &'a [u8], pattern: &glob::Pattern, from_the_end: bool, longest: bool) -> &'a [u8] {
+    for step in 0..=text.len() {
+        let length = if longest { text.len() - step } else { step };
+        let (start, end) = text.split_at(if from_the_end { text.len() - length } else { length });
+        let (removed, kept) = if from_the_end { (end, start) } else { (start, end) };
+        if pattern.matches(&removed.to_str_lossy()) {
+            return kept;
+        }
+    }
+    text
+}
+
+fn replace(text: &[u8], from: &[u8], to: &[u8], all: bool) -> Bytes {
+    match from {
+        [] => text.to_vec(),
+        [b'#', start @ ..] => text.strip_prefix(start).map_or(text.to_vec(), |rest| [to, rest].concat()),
+        [b'%', end @ ..] => text.strip_suffix(end).map_or(text.to_vec(), |rest| [rest, to].concat()),
+        _ => text.replacen(from, to, if all { usize::MAX } else { 1 }),
+    }
+}
+
+/// Applies `:h`, `:t`, `:r`, or one that resolves the path.
+pub(super) fn modify(path: &[u8], letter: u8, around: &mut dyn Surroundings) -> Bytes {
+    match (letter, path.trim_end_with(|c| c == '/').rsplit_once_str("/")) {
+        (b'h', Some((b"", _))) => b"/".to_vec(),
+        (b'h', Some((folder, _))) => folder.to_vec(),
+        (b'h', None) => b".".to_vec(),
+        (b't', split) => split.map_or(path, |(_, name)| name).to_vec(),
+        (b'r', _) => path.rsplit_once_str(".").map_or(path, |(stem, _)| stem).to_vec(),
+        _ => around.resolve(path),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::shell::trace::script::{Dialect, Script};
+
+    impl Surroundings for Scope {
+        fn scope(&mut self) -> &mut Scope {
+            self
+        }
+
+        fn file(&self) -> Option<&Path> {
+            Some("/dot/rc.sh".as_ref())
+        }
+
+        fn output(&mut self, _: Range<usize>) -> Value {
+            Value::unknown()
+        }
+
+        fn resolve(&mut self, path: &[u8]) -> Bytes {
+            [b"/real", path].concat()
+        }
+    }
+
+    #[test]
+    fn words_expand_as_in_a_shell_and_what_is_unknown_is_a_gap() {
+        let mut scope = Scope::default();
+        *scope.slot(b"f", false) = Value::of(b"/a/b.tar.gz");
+        *scope.slot(b"name", false) = Value::of(b"f");
+        scope.arguments().push(Value::of(b"/first"));
+        for (text, wanted) in [
+            ("${f%/*}/x", "/a/x"),
+            ("${f%%.*}-${f##*.}-${f#/?}", "/a/b-gz-/b.tar.gz"),
+            ("${f/b/c}", "/a/c.tar.gz"),
+            ("${${f:A}:h}/$f:t", "/real/a/b.tar.gz"),
+            ("${!name}", "/a/b.tar.gz"),
+            ("${BASH_SOURCE[0]%/*}\"$1\"", "/dot/first"),
+            ("${none:-$1}/{x,y}{1..2}", "/first/x1 /first/x2 /first/y1 /first/y2"),
+            ("${new:=/n}$new", "/n/n"),
+            ("/a/$HOSTNAME.$(tool).$$", "/a/\0.\0.\x01"),
+        ] {
+            let script = Script::parse(text.as_bytes(), Dialect::Posix);
+            let found = word(&script.commands.last().unwrap().words[0], &mut scope);
+            assert_eq!(found.options.join(&b' ').as_bstr(), wanted, "{text}");
+        }
+    }
 }

@@ -1,12 +1,19 @@
 //! What a start-up did, read from the shell's own trace, or from the files' text where there is none.
 //!
+//! A shell's folder turns its [`RawTrace`] into [`Step`]s. From those, [`inputs`] finds what the start-up depends on,
+//! [`origins`] the line behind each value, and [`timeline`] who called whom. What a trace does not show is read from
+//! the command's [`script`] text, which [`expand`] completes with the variables in [`scope`].
+//!
 //! A trace holds secrets. It stays in memory, and only paths, names, lines and times leave this module.
 
 pub(crate) mod assignment;
 pub(crate) mod commands;
 mod expand;
+pub(crate) mod glob;
 pub(crate) mod inputs;
 pub(crate) mod origins;
+pub(crate) mod partial;
+mod scope;
 pub(crate) mod script;
 pub(crate) mod timeline;
 pub(crate) mod words;
@@ -18,6 +25,9 @@ use std::rc::Rc;
 pub(crate) const RECORD_START: u8 = 0x1e;
 /// Ends each field of a record's prefix.
 pub(crate) const FIELD_END: u8 = 0x1f;
+
+/// Ends a command's text.
+pub(crate) const TEXT_END: u8 = 0x1d;
 
 pub(crate) type Bytes = Vec<u8>;
 
@@ -58,10 +68,29 @@ pub(crate) struct Step {
     pub function: Option<Bytes>,
     /// The current folder, where the shell tells it.
     pub folder: Option<Rc<Path>>,
-    /// After expansion. Empty if only `text` is known.
+    /// After expansion. Empty unless it is [`Shown::Words`].
     pub words: Vec<Bytes>,
-    /// Its source text, where tracing it could have changed a value.
-    pub text: Option<Bytes>,
+    /// How it is written, where the shell tells.
+    pub source: Option<Rc<Source>>,
+    pub shown: Shown,
+}
+
+/// How much a step tells of its command.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Shown {
+    #[default]
+    Words,
+    /// Its text is about to run. Its words follow as steps of their own, unless they are of no interest.
+    Announced,
+    /// Its text is all that is known: tracing it could have changed a value.
+    TextOnly,
+}
+
+#[derive(Default)]
+pub(crate) struct Source {
+    pub text: Bytes,
+    /// Words of the text that the shell expanded for us, all but for their globs.
+    pub answers: Vec<(Bytes, Vec<Bytes>)>,
 }
 
 impl Step {
@@ -71,7 +100,15 @@ impl Step {
     }
 
     pub fn runs(&self, name: &str) -> bool {
-        self.command().first().is_some_and(|first| first == name.as_bytes())
+        match self.untraced_text() {
+            Some(text) => text.split(u8::is_ascii_whitespace).any(|word| word == name.as_bytes()),
+            None => self.command().first().is_some_and(|first| first == name.as_bytes()),
+        }
+    }
+
+    /// Its text, if that is all that is known.
+    pub fn untraced_text(&self) -> Option<&[u8]> {
+        self.source.as_ref().filter(|_| self.shown == Shown::TextOnly).map(|source| &source.text[..])
     }
 }
 

@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use super::assignment::{Assignment, Kind};
-use super::script::{Part, Script, Word};
+use super::script::{Dialect, Script};
 use super::timeline::Timeline;
 use super::{Bytes, Step, assignment};
 use crate::model::bytes;
 use crate::model::origin::{Details, Statement};
+use crate::model::path_list;
 use crate::model::vars::Vars;
 use crate::sys::text;
 
@@ -33,15 +34,15 @@ pub(crate) fn explain(timeline: &Timeline, before: &Vars, after: &Vars, set_assi
     let mut locals: HashSet<(Option<usize>, Bytes)> = HashSet::new();
     let mut prefixes = Prefixes::default();
     for (index, step) in timeline.steps.iter().enumerate().filter(|(_, step)| !step.in_subshell) {
-        let from_text = step.text.as_ref().map(|text| assignment_words(text)).unwrap_or_default();
-        let words = if step.text.is_some() { &from_text } else { step.command() };
+        let from_text = step.untraced_text().map(assignment_words).unwrap_or_default();
+        let words = if step.untraced_text().is_some() { &from_text } else { step.command() };
         for assignment in assignment::of(words, set_assigns) {
             // fish adds these to PATH from a handler that it does not trace.
             if assignment.name == b"fish_user_paths" {
                 on_path
                     .take(&Assignment { kind: Kind::Extends, values: assignment.values.clone(), ..assignment }, index);
             }
-            let name = exported_name(assignment.name);
+            let name = bytes::os(assignment::exported_name(assignment.name));
             if before.get(&name).is_none() && after.get(&name).is_none() {
                 continue;
             }
@@ -53,10 +54,16 @@ pub(crate) fn explain(timeline: &Timeline, before: &Vars, after: &Vars, set_assi
             if is_local || prefixes.holds(step, timeline.home, assignment.name) {
                 continue;
             }
-            if name == "PATH" && step.text.is_none() {
-                on_path.take(&assignment, index);
+            if name == "PATH" && step.untraced_text().is_none() {
+                let dropped = on_path.take(&assignment, index);
+                if step.file.as_ref().is_some_and(|file| file.starts_with("/etc")) {
+                    details.reset_by_the_system.extend(dropped);
+                } else if dropped.iter().any(|entry| path_list::is_systems(entry)) {
+                    // The user starts PATH afresh, and would have dropped those too.
+                    details.reset_by_the_system.clear();
+                }
             }
-            let is_final = step.text.is_some() || gives(&assignment, after.get(&name).map(bytes::of));
+            let is_final = step.untraced_text().is_some() || gives(&assignment, after.get(&name).map(bytes::of));
             found.entry(name).or_default().push(Assigned { step: index, kind: assignment.kind, is_final });
         }
     }
@@ -69,7 +76,7 @@ pub(crate) fn explain(timeline: &Timeline, before: &Vars, after: &Vars, set_assi
     }
     statements.sort_by(|one, other| (one.0, &one.1).cmp(&(other.0, &other.1)));
     details.statements.extend(statements.into_iter().map(|(_, name, statement)| (name, statement)));
-    for entry in crate::model::path_list::entries(after) {
+    for entry in path_list::entries(after) {
         let statement = on_path.0.get(&entry).copied().flatten().and_then(|index| timeline.statement(index, false));
         details.path_entries.extend(statement.map(|statement| (entry, statement)));
     }
@@ -95,20 +102,25 @@ fn statements_of(timeline: &Timeline, mut all: Vec<Assigned>) -> (Vec<(usize, St
 /// For each file, the lines and names of assignments that last for one command, as in `PATH=/bin sort`.
 /// A trace shows those like any other.
 #[derive(Default)]
-struct Prefixes(HashMap<PathBuf, HashSet<(u32, Bytes)>>);
+pub(super) struct Prefixes(HashMap<PathBuf, HashSet<(u32, Bytes)>>);
 
 impl Prefixes {
-    fn holds(&mut self, step: &Step, home: &Path, name: &[u8]) -> bool {
-        let is_bare = step.text.is_some() || step.words.first().is_some_and(|first| assignment::split(first).is_some());
+    pub fn holds(&mut self, step: &Step, home: &Path, name: &[u8]) -> bool {
+        let is_bare = step.untraced_text().is_some()
+            || step.words.first().is_some_and(|first| assignment::split(first).is_some());
         let (true, Some(file), Some(line)) = (is_bare, &step.file, step.line) else { return false };
+        // Where the shell tells the text, an assignment that stands alone needs no look at its file.
+        if step.source.as_ref().is_some_and(|source| !source.text.trim_ascii().contains(&b' ')) {
+            return false;
+        }
         self.0.entry(home.join(file)).or_insert_with_key(|file| prefixes_in(file)).contains(&(line, name.to_vec()))
     }
 }
 
 fn prefixes_in(file: &Path) -> HashSet<(u32, Bytes)> {
     let mut found = HashSet::new();
-    for command in Script::parse(&text::read_limited(file, 4 << 20).unwrap_or_default()).commands {
-        let starts: Vec<Bytes> = command.words.iter().map(literal_start).collect();
+    for command in Script::parse(&text::read_limited(file, 4 << 20).unwrap_or_default(), Dialect::Posix).commands {
+        let starts: Vec<Bytes> = command.words.iter().map(|word| word.literal_start().to_vec()).collect();
         let starts = super::commands::without_prefixes(&starts);
         let names: Vec<&[u8]> = starts.iter().map_while(|word| Some(assignment::split(word)?.0)).collect();
         // After a bare `name=`, the other words are the items of a list.
@@ -122,37 +134,28 @@ fn prefixes_in(file: &Path) -> HashSet<(u32, Bytes)> {
     found
 }
 
-fn literal_start(word: &Word) -> Bytes {
-    match word.0.first() {
-        Some(Part::Text(text)) => text.clone(),
-        _ => Vec::new(),
-    }
-}
-
 /// For each PATH entry so far, the step that brought it in. `None` for the launch's.
 struct PathOrigins(HashMap<PathBuf, Option<usize>>);
 
 impl PathOrigins {
     fn new(launch: &Vars) -> Self {
-        Self(crate::model::path_list::entries(launch).into_iter().map(|entry| (entry, None)).collect())
+        Self(path_list::entries(launch).into_iter().map(|entry| (entry, None)).collect())
     }
 
-    fn take(&mut self, assignment: &Assignment, index: usize) {
+    /// Returns the entries that it drops.
+    fn take(&mut self, assignment: &Assignment, index: usize) -> Vec<PathBuf> {
         let entries = assignment.values.iter().flat_map(|value| value.split_str(":")).map(bytes::path);
         let entries: HashSet<PathBuf> = entries.collect();
+        let mut dropped = Vec::new();
         if assignment.kind == Kind::Sets {
-            self.0.retain(|entry, _| entries.contains(entry));
+            let gone = self.0.extract_if(|entry, _| !entries.contains(entry));
+            dropped.extend(gone.map(|(entry, _)| entry));
         }
         for entry in entries {
             self.0.entry(entry).or_insert(Some(index));
         }
+        dropped
     }
-}
-
-/// zsh and tcsh tie lists such as `path` to their upper-case names.
-fn exported_name(name: &[u8]) -> OsString {
-    let is_tied = [&b"path"[..], b"manpath", b"fpath", b"cdpath"].contains(&name);
-    bytes::os(if is_tied { name.to_ascii_uppercase() } else { name.to_vec() })
 }
 
 /// Whether the assignment could have left `value`.
@@ -167,9 +170,9 @@ fn gives(assignment: &Assignment, value: Option<&[u8]>) -> bool {
 
 /// The words of an untraced command that is one plain statement, with the values left out.
 fn assignment_words(text: &[u8]) -> Vec<Bytes> {
-    let script = Script::parse(text);
+    let script = Script::parse(text, Dialect::Posix);
     // Substitutions come first; a compound command's own statements follow as steps of their own.
     let is_plain = !text.contains(&b'\n') && !text.contains_str("&&") && !text.contains_str("||");
     let words = script.commands.last().filter(|_| is_plain).map_or(&[][..], |command| &command.words);
-    words.iter().map(literal_start).collect()
+    words.iter().map(|word| word.literal_start().to_vec()).collect()
 }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
-use super::script::Script;
-use super::{Bytes, Step, expand};
+use super::script::{Dialect, Script};
+use super::{Bytes, Step, glob};
 use crate::model::origin::{Location, Statement};
 
 pub(crate) struct Timeline<'a> {
@@ -26,10 +26,10 @@ impl<'a> Timeline<'a> {
         let mut last_piped = None;
         let mut is_real: HashMap<&Path, bool> = HashMap::new();
         for (index, step) in steps.iter().enumerate() {
-            let check = |file: &Path| !file.starts_with(own) && !expand::is_volatile(file) && home.join(file).is_file();
+            let check = |file: &Path| !file.starts_with(own) && !glob::is_volatile(file) && home.join(file).is_file();
             let real = step.file.as_deref().is_some_and(|file| *is_real.entry(file).or_insert_with(|| check(file)));
             let parent = timeline.parents[index];
-            let piped = step.file.as_deref().is_some_and(expand::is_volatile);
+            let piped = step.file.as_deref().is_some_and(glob::is_volatile);
             let definer =
                 step.function.as_ref().and_then(|name| generated.get(name).copied().or(last_piped.filter(|_| piped)));
             let place = match parent {
@@ -40,7 +40,8 @@ impl<'a> Timeline<'a> {
             };
             timeline.places.push(place);
             if step.runs("eval") {
-                let functions = Script::parse(&step.command()[1..].join(&b' ')).functions;
+                let functions =
+                    Script::parse(&step.command().get(1..).unwrap_or_default().join(&b' '), Dialect::Posix).functions;
                 generated.extend(functions.into_iter().map(|name| (name, index)));
             } else if piped && step.function.is_none() {
                 last_piped = Some(index);
@@ -74,7 +75,17 @@ impl<'a> Timeline<'a> {
     pub(super) fn statement(&self, index: usize, unsets: bool) -> Option<Statement> {
         let location = self.location(index)?;
         let caller = self.caller(index).filter(|caller| *caller != location);
-        Some(Statement { location, caller, unsets, at: Some(self.steps[index].at.saturating_sub(self.steps[0].at)) })
+        let at = Some(self.steps[index].at.saturating_sub(self.steps[0].at));
+        Some(Statement { loaded_by: self.loaders(index), location, caller, unsets, at })
+    }
+
+    /// The lines of other files that sourced the one where a step's [`caller`](Self::caller) is, innermost first.
+    fn loaders(&self, index: usize) -> Vec<Location> {
+        let outside =
+            self.chain(index).filter_map(|at| self.places[at]).filter(|&at| self.steps[at].function.is_none());
+        let mut lines: Vec<Location> = outside.filter_map(|place| self.location(place)).collect();
+        lines.dedup_by(|outer, inner| outer.file == inner.file);
+        lines.split_off(lines.len().min(1))
     }
 
     /// Each step, with the time until the next. The last one gets what is left of a start that took `whole`.

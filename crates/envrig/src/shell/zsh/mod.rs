@@ -8,6 +8,8 @@ mod probe;
 mod restore;
 #[cfg(unix)]
 mod state;
+#[cfg(unix)]
+mod trace;
 
 use super::Shell;
 

@@ -9,10 +9,9 @@ use super::{Zsh, system_file_reads_zdotdir};
 use crate::model::bytes;
 use crate::model::error::Diagnostic;
 use crate::model::vars::Vars;
-use crate::shell::probe::{ProbeSupport, ScriptContext, has_code, shadowed};
-use crate::shell::trace::words::Quoting;
-use crate::shell::trace::{FIELD_END, Paths, RECORD_START, RawTrace, Step, words};
-use crate::shell::{ShellCommand, posix, trace};
+use crate::shell::probe::{ProbeSupport, ScriptContext, code_of, shadowed};
+use crate::shell::trace::{RawTrace, Step};
+use crate::shell::{ShellCommand, posix};
 
 impl ProbeSupport for Zsh {
     fn startup_files(&self, login: bool) -> &'static str {
@@ -29,7 +28,9 @@ impl ProbeSupport for Zsh {
         let command = [br"\builtin \source ", &posix::quote(bytes::of(&report))[..]].concat();
         let mut start = context.arguments("-l", &["-i", "-c"], bytes::os(command));
         if !system_file_reads_zdotdir() {
-            context.write(".zshenv", &context.fill(include_str!("probe.zshenv"), posix::quote, &[]))?;
+            let tracer = context.write("tracer", &context.fill(include_str!("trace.zsh"), posix::quote, &[]))?;
+            context
+                .write(".zshenv", &context.fill(include_str!("probe.zshenv"), posix::quote, &[("TRACER", &tracer)]))?;
             start.injected.push(("ZDOTDIR".into(), context.folder.into()));
             start.injected.extend(context.env.get("ZDOTDIR").map(|real| ("__ENVRIG_ZDOTDIR".into(), real.to_owned())));
         }
@@ -44,38 +45,20 @@ impl ProbeSupport for Zsh {
         let is_moved = env.folder("ZDOTDIR").is_some_and(|folder| folder != home);
         let files = [".zprofile", ".zshrc", ".zlogin"].into_iter().map(|name| home.join(name));
         let fix = || "Move its lines to the file of that name in $ZDOTDIR".to_owned();
-        let skipped = files.filter(|file| is_moved && has_code(file) && !ran(file));
+        let skipped = files.filter(|file| is_moved && !code_of(file).is_empty() && !ran(file));
         skipped.map(|file| shadowed(&file, "ZDOTDIR names another folder", fix())).collect()
     }
 
     fn steps(&self, trace: &RawTrace, nonce: &str) -> Vec<Step> {
-        let marker = [&[RECORD_START], nonce.as_bytes(), &[FIELD_END]].concat();
-        let mut paths = Paths::default();
-        let step = |record: &[u8]| {
-            let fields: Vec<&[u8]> = record.lines().next()?.splitn(9, |&byte| byte == FIELD_END).collect();
-            let [time, depth, file, line, context, folder, subshells, form, command] = fields[..] else { return None };
-            // zsh writes `name=` before it runs a substitution, and the whole record again after it.
-            if command.ends_with(b"=") && !record.contains(&b'\n') {
-                return None;
-            }
-            let words = words::split(command, Quoting::Posix);
-            let (words, text) = if form == b"x" { (words, None) } else { (Vec::new(), Some(words.concat())) };
-            Some(Step {
-                at: trace::microseconds(time)?,
-                depth: trace::number(depth)?,
-                in_subshell: subshells != b"0",
-                file: paths.get(file),
-                line: trace::number(line),
-                function: (context != file && context != b"(eval)").then(|| context.to_vec()),
-                folder: paths.get(folder),
-                words,
-                text,
-            })
-        };
-        let mut steps: Vec<Step> = trace.records(&marker).filter_map(step).collect();
-        // They came by two ways: the terminal and the pipe.
-        steps.sort_by_key(|step| step.at);
-        steps
+        super::trace::steps(trace, nonce)
+    }
+
+    fn announces_all(&self) -> bool {
+        true
+    }
+
+    fn lists_its_jobs(&self) -> bool {
+        true
     }
 
     fn traces_to_the_terminal(&self) -> bool {
@@ -88,8 +71,8 @@ impl ProbeSupport for Zsh {
 
     /// Another DEBUG trap replaces the one that keeps the trace out of pipes and files.
     fn exposes_the_trace(&self, step: &Step) -> bool {
-        let in_text = step.text.as_ref().is_some_and(|text| text.starts_with(b"trap ") && text.contains_str("DEBUG"));
+        let in_text = step.runs("trap") && step.source.as_ref().is_some_and(|source| source.text.contains_str("DEBUG"));
         let is_trap_function = step.function.as_ref().is_some_and(|name| name == b"TRAPDEBUG");
-        in_text || is_trap_function || step.runs("trap") && step.words.iter().any(|word| word == b"DEBUG")
+        in_text || is_trap_function
     }
 }

@@ -1,20 +1,71 @@
 # Sourced after the start-up files, so their aliases are off while it is read. The probe fills in the @WORDS@.
 [[ -o aliases ]] && __envrig_aliases=aliases || __envrig_aliases=no_aliases
 \builtin \unsetopt \aliases \errexit \errreturn
+
+# Runs the hooks that come just before a command, then reports and ends.
+__envrig_report() {
+  {
+    for __envrig_hook in preexec ${preexec_functions[@]+"${preexec_functions[@]}"}; do
+      if builtin typeset -f -- "$__envrig_hook" >/dev/null; then "$__envrig_hook" '' '' ''; fi
+    done
+  } always {
+    builtin : @END@
+    builtin trap - DEBUG
+    builtin unsetopt xtrace
+    builtin zstyle -d '(:omz:update|:__envrig_:a:b:c)'
+    [[ -o hup ]] && __envrig_jobs=("${jobstates[@]}") || __envrig_jobs=()
+    # This also leaves zsh's default options, with `rcs` off.
+    builtin source @STATE@ >|@NAMES@
+    builtin print -rl -- 'alias '${(k)^aliases} 'function '${(k)^functions} "jobs ${__envrig_jobs//[^0-9]/ }" ready >|@NAMES@
+    @PRINTER@ @PRINTER_ARGUMENT@ @END@ >|@VALUES@
+    builtin kill -s STOP $$
+    builtin kill -s KILL $$
+  }
+}
+
+# Whether work is put off to the line editor or to `sched`, and is due within two seconds of the prompt.
+# The listeners of prompt themes never end, and neither does zinit's timer once it has no tasks.
+__envrig_is_pending() {
+  builtin local __envrig_wake=
+  builtin emulate -L zsh
+  builtin local now=${(%):-%D{%s%.}} event
+  builtin local -a waiting
+  (( now < ${__envrig_deadline:=$(( now + 2000 ))} )) || builtin return
+  if builtin zmodload -e zsh/zle; then waiting=(${(f)"$(builtin zle -F)"}); fi
+  if builtin zmodload -e zsh/sched; then
+    for event in $zsh_scheduled_events; do
+      [[ $event == *@zinit-scheduler* ]] && (( $#ZINIT_TASKS <= 1 && ! $#ZINIT_RUN )) && builtin continue
+      (( ${event%%:*} * 1000 > __envrig_deadline )) || waiting+=(sched)
+    done
+  fi
+  [[ -n ${waiting:#*(__envrig_|gitstatus|_p9k_worker|_async_zle_watcher)*} ]]
+}
+
+# The line editor calls this whenever it is idle. The dot tells the probe that this silence is no question.
+__envrig_idle() {
+  __envrig_is_pending || __envrig_report
+  builtin local __envrig_wake=
+  builtin print -n . >>@TRACE@
+  builtin zmodload zsh/zselect && builtin zselect -t 1
+}
+
 {
   builtin setopt $__envrig_aliases
   builtin disable fc
-  for __envrig_hook in precmd ${precmd_functions[@]+"${precmd_functions[@]}"}; do
-    if builtin typeset -f -- "$__envrig_hook" >/dev/null; then "$__envrig_hook"; fi
-  done
+  {
+    for __envrig_hook in precmd ${precmd_functions[@]+"${precmd_functions[@]}"}; do
+      if builtin typeset -f -- "$__envrig_hook" >/dev/null; then "$__envrig_hook"; fi
+    done
+  } always {
+    TRY_BLOCK_ERROR=0
+  }
+  if [[ -o zle ]] && { __envrig_is_pending || { builtin zmodload -e zsh/zle && builtin zle -l zle-line-init } }; then
+    exec {__envrig_ready}</dev/null
+    builtin zle -F $__envrig_ready __envrig_idle
+    builtin unset zle_bracketed_paste
+    # It ends early only if the probe's end-of-file, meant for a question, reaches the editor.
+    repeat 8 builtin vared -c -e __envrig_line
+  fi
 } always {
-  builtin : @END@
-  builtin trap - DEBUG
-  builtin unsetopt xtrace
-  # This also leaves zsh's default options, with `rcs` off.
-  builtin source @STATE@ >|@NAMES@
-  builtin print -rl -- 'alias '${(k)^aliases} 'function '${(k)^functions} ready >|@NAMES@
-  @PRINTER@ @PRINTER_ARGUMENT@ @END@ >|@VALUES@
-  builtin kill -s STOP $$
-  builtin kill -s KILL $$
+  __envrig_report
 }

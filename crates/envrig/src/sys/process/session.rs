@@ -135,6 +135,20 @@ impl Session {
         }
     }
 
+    /// Hangs up what a closing terminal would: the shell's own process group, and the jobs that it has listed, each by a
+    /// process or a group. A job that it has disowned goes on.
+    pub fn hang_up_jobs(self, jobs: &[Pid]) {
+        let members = table::living_in_session(self.leader());
+        let group_of = |pid: &Pid| rustix::process::getpgid(Some(*pid)).ok();
+        let listed = members.iter().filter(|pid| jobs.contains(pid)).filter_map(group_of);
+        let groups: HashSet<Pid> = listed.chain(jobs.iter().copied()).chain([self.leader()]).collect();
+        for group in groups.into_iter().filter(|group| members.iter().any(|pid| group_of(pid) == Some(*group))) {
+            let _ = kill_process_group(group, Signal::HUP);
+            let _ = kill_process_group(group, Signal::CONT);
+        }
+        self.reap();
+    }
+
     /// Ends what is left of the session, and only then reaps the leader.
     pub fn end(self, how: End) -> Option<ExitStatus> {
         end_members(self.leader(), how, self.mark.as_deref());

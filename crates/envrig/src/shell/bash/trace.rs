@@ -1,0 +1,119 @@
+//! Reading bash's trace: xtrace's records, and before bash 4.1, those of `trace3.bash`.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use bstr::ByteSlice;
+
+use crate::shell::trace::words::{self, Quoting};
+use crate::shell::trace::{
+    self, Bytes, FIELD_END, Paths, RECORD_START, RawTrace, Shown, Source, Step, TEXT_END, assignment,
+};
+
+pub(super) fn steps(trace: &RawTrace, nonce: &str) -> Vec<Step> {
+    let marker = [&[RECORD_START], nonce.as_bytes(), &[FIELD_END]].concat();
+    let mut reader = Reader::default();
+    let (mut offset, mut level) = (0, 0);
+    for record in trace.records(&marker) {
+        // bash repeats the prefix's first character for each `eval`, sourced file and substitution.
+        let repeats = record.iter().rev().take_while(|&&byte| byte == RECORD_START).count();
+        reader.read(&record[..record.len() - repeats], level, || trace.arrival_of(offset));
+        (offset, level) = (offset + record.len() + marker.len(), repeats as u32);
+    }
+    reader.finish()
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    paths: Paths,
+    steps: Vec<Step>,
+    /// From an old bash: the number of each step, and the words that were traced for each number, with their level.
+    numbers: Vec<&'a [u8]>,
+    words: HashMap<&'a [u8], Vec<(Vec<Bytes>, u32)>>,
+}
+
+impl<'a> Reader<'a> {
+    fn read(&mut self, record: &'a [u8], level: u32, arrival: impl Fn() -> u64) -> Option<()> {
+        if let Some(rest) = record.strip_prefix(&[b'x', FIELD_END]) {
+            let (number, command) = rest.split_once_str(&[FIELD_END])?;
+            // A terminal ends its lines with a return.
+            let words = words::split(command.trim_end_with(|c| c == '\r' || c == '\n'), Quoting::Posix);
+            self.words.entry(number).or_default().push((words, level));
+            return Some(());
+        }
+        let fields: Vec<&[u8]> = record.splitn(8, |&byte| byte == FIELD_END).collect();
+        let [first, second, third, file, line, function, folder, rest] = fields[..] else { return None };
+        let (text, command) = rest.split_once_str(&[TEXT_END])?;
+        let mut step = Step {
+            file: self.paths.get(file),
+            line: trace::number(line),
+            function: (!function.is_empty() && function != b"source").then(|| function.to_vec()),
+            folder: self.paths.get(folder),
+            ..Step::default()
+        };
+        if first == b"a" || first == b"t" {
+            step.shown = if first == b"a" { Shown::Announced } else { Shown::TextOnly };
+            (step.at, step.depth, step.in_subshell) = (arrival(), trace::number(third)?, !second.starts_with(b"0."));
+            self.numbers.push(second);
+        } else {
+            let subshells = trace::number(third).unwrap_or(0);
+            step.at = trace::microseconds(first).unwrap_or_else(arrival);
+            step.depth = trace::number(second).unwrap_or(0).saturating_add(level).saturating_sub(subshells);
+            (step.in_subshell, step.words) = (subshells > 0, words::split(command, Quoting::Posix));
+        }
+        // bash traces the head of a loop or a `case` as it is written, and before it knows it as the current command.
+        let is_head = step.words.first().is_some_and(|first| [&b"for"[..], b"case", b"select"].contains(&&first[..]));
+        // Before bash 5, which tells the time, it puts quotes around those words.
+        let head =
+            is_head.then(|| if first.is_empty() { step.words.join(&b' ') } else { command.trim_ascii_end().to_vec() });
+        let text = head.as_deref().unwrap_or(text);
+        if step.words.first().is_none_or(|first| could_be_traced_as(text, first)) {
+            // One command may have several records, as `export A=1` has.
+            let last = self.steps.last().filter(|last| last.line == step.line && last.in_subshell == step.in_subshell);
+            let same = last.and_then(|last| last.source.clone()).filter(|source| source.text == text);
+            step.source = Some(same.unwrap_or_else(|| Rc::new(Source { text: text.to_vec(), answers: Vec::new() })));
+        }
+        self.steps.push(step);
+        Some(())
+    }
+
+    /// An old bash's words come by another way than its announcements. They belong after those of their substitutions.
+    fn finish(mut self) -> Vec<Step> {
+        if self.numbers.len() != self.steps.len() {
+            return self.steps;
+        }
+        let subshells = |number: &[u8]| trace::number(number.split_str(".").next().unwrap_or_default()).unwrap_or(0);
+        let (mut steps, mut waiting) = (Vec::new(), Vec::<(u32, Step)>::new());
+        for (mut step, number) in self.steps.into_iter().zip(self.numbers) {
+            let own = subshells(number);
+            let done = waiting.iter().position(|(level, _)| *level >= own).unwrap_or(waiting.len());
+            let mut ready = waiting.split_off(done);
+            ready.sort_by_key(|(level, _)| std::cmp::Reverse(*level));
+            steps.extend(ready.into_iter().map(|(_, traced)| Step { at: step.at, ..traced }));
+            // The processes of a pipeline count alike, so the words are matched by their text too.
+            let text = step.source.as_ref().map_or(&[][..], |source| &source.text);
+            let traced = self.words.entry(number).or_default();
+            let fits: Vec<_> = traced
+                .extract_if(.., |(words, _)| words.first().is_some_and(|it| could_be_traced_as(text, it)))
+                .collect();
+            let level = fits.first().map_or(step.depth, |(_, level)| level.saturating_sub(own));
+            step.depth = step.depth.saturating_add(level);
+            waiting
+                .extend(fits.into_iter().map(|(words, _)| (own, Step { words, shown: Shown::Words, ..step.clone() })));
+            steps.push(step);
+        }
+        steps.extend(waiting.into_iter().rev().map(|(_, traced)| traced));
+        steps
+    }
+}
+
+/// Inside a trap of the user's, bash goes on giving the text of the command that set it off.
+fn could_be_traced_as(text: &[u8], first_word: &[u8]) -> bool {
+    if let Some((name, ..)) = assignment::split(first_word) {
+        return text.contains_str(name);
+    }
+    let start = text.split(|byte| b" \t\n".contains(byte)).next().unwrap_or_default();
+    start.strip_prefix(b"\\").unwrap_or(start) == first_word
+        || first_word == b"(("
+        || start.find_byteset("$`'\"~=*{").is_some()
+}

@@ -1,0 +1,263 @@
+//! Reading shell text as if all of it ran: for shells that have no trace, helper scripts, and untraced commands.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use bstr::ByteSlice;
+
+use super::words::{Certainty, Text};
+use super::{InputFinder, Place, names};
+use crate::model::bytes;
+use crate::shell::trace::commands::{self, Role};
+use crate::shell::trace::expand::GAP;
+use crate::shell::trace::scope::{Opaque, Value};
+use crate::shell::trace::script::{Command, Dialect, Part, Script};
+use crate::shell::trace::{Bytes, assignment};
+
+/// How deep files and functions are followed.
+const DEEPEST: usize = 16;
+/// How often one function is followed, for the arguments that it is given.
+const MOST_CALLS: usize = 8;
+
+#[derive(Default)]
+pub(super) struct Scan {
+    files: HashSet<PathBuf>,
+    functions: HashMap<Bytes, Function>,
+    depth: usize,
+    /// The names that the last untraced command assigned. Its substitutions' steps come after it.
+    pub awaiting_output: Vec<Bytes>,
+}
+
+struct Function {
+    script: Rc<Script>,
+    file: Option<Rc<Path>>,
+    calls: usize,
+}
+
+impl InputFinder<'_> {
+    /// Takes in shell code as if all of it had run.
+    #[cfg(any(fuzzing, test))]
+    pub fn scan_text(&mut self, code: &[u8]) {
+        self.scan_script(&Rc::new(Script::parse(code, self.place.dialect)));
+    }
+
+    pub(super) fn scan_file(&mut self, file: &Path, arguments: Vec<Value>) {
+        if self.scan.depth >= DEEPEST || !self.scan.files.insert(file.to_owned()) {
+            return;
+        }
+        let script = self.script(file);
+        self.in_frame(bytes::of(file), arguments, Some(file.into()), |finder| finder.scan_script(&script));
+    }
+
+    /// Takes in a script that runs as a process of its own, whose variables and folder end with it.
+    pub(super) fn scan_helper(&mut self, file: Option<&Path>, code: &[u8], dialect: Dialect, arguments: Vec<Value>) {
+        let (child, depth) = (self.scope.for_child(), self.scan.depth + 1);
+        let scope = std::mem::replace(&mut self.scope, child);
+        let scan = std::mem::replace(&mut self.scan, Scan { depth, ..Scan::default() });
+        let (facts, place) = (std::mem::take(&mut self.facts), self.place.clone());
+        self.place = Place { dialect, time: None, file: file.map(Rc::from), ..place.clone() };
+        *self.scope.arguments() = arguments;
+        let (script, opaque) = (Rc::new(Script::parse(code, dialect)), self.opaque);
+        if depth < DEEPEST {
+            self.scan_script(&script);
+            self.scan_uncalled_functions();
+        }
+        self.paths.add_vocabulary(code);
+        (self.scope, self.scan, self.facts, self.place) = (scope, scan, facts, place);
+        self.opaque = opaque | self.programs.just_ran;
+    }
+
+    fn in_frame(&mut self, name: &[u8], arguments: Vec<Value>, file: Option<Rc<Path>>, work: impl FnOnce(&mut Self)) {
+        self.scope.call(name, arguments);
+        let caller = std::mem::replace(&mut self.scope.current, name.to_vec());
+        let callers_file = std::mem::replace(&mut self.place.file, file);
+        self.scan.depth += 1;
+        work(self);
+        self.scan.depth -= 1;
+        (self.scope.current, self.place.file) = (caller, callers_file);
+    }
+
+    fn scan_script(&mut self, script: &Rc<Script>) {
+        for name in names::read_by(&script.text) {
+            self.inputs.variables.add(name);
+        }
+        for name in &script.functions {
+            self.facts.functions.insert(name.clone());
+            let function = Function { script: Rc::clone(script), file: self.place.file.clone(), calls: 0 };
+            self.scan.functions.insert(name.clone(), function);
+        }
+        self.scan_body(script, None);
+    }
+
+    fn scan_body(&mut self, script: &Script, function: Option<&[u8]>) {
+        let (inherited, text) = (self.opaque, Text { script, answers: &[] });
+        let mut decided: Vec<(u32, Opaque)> = Vec::new();
+        let mut folder = None;
+        for command in script.commands.iter().filter(|command| command.function.as_deref() == function) {
+            decided.retain(|(until, _)| command.line <= *until);
+            self.opaque = decided.iter().fold(inherited, |all, (_, programs)| all | programs);
+            if command.is_nested {
+                folder.get_or_insert_with(|| Rc::clone(&self.place.folder));
+            } else if let Some(before) = folder.take() {
+                self.place.folder = before;
+            }
+            self.scan_command(command, &text);
+            if self.opaque != inherited {
+                decided.push((command.decides_until, self.opaque));
+            }
+        }
+        self.opaque = inherited;
+    }
+
+    fn scan_function(&mut self, name: &[u8], arguments: Vec<Value>) {
+        let Some(function) = self.scan.functions.get_mut(name) else { return };
+        function.calls += 1;
+        if function.calls <= MOST_CALLS && self.scan.depth < DEEPEST {
+            let (script, file) = (Rc::clone(&function.script), function.file.clone());
+            self.in_frame(name, arguments, file, |finder| finder.scan_body(&script, Some(name)));
+        }
+    }
+
+    /// A hook may call these, or a command whose name only running tells.
+    pub(super) fn scan_uncalled_functions(&mut self) {
+        let uncalled = self.scan.functions.iter().filter(|(_, function)| function.calls == 0);
+        let mut names: Vec<Bytes> = uncalled.map(|(name, _)| name.clone()).collect();
+        names.sort_unstable();
+        for name in names {
+            self.opaque = 0;
+            self.scan_function(&name, Vec::new());
+        }
+    }
+
+    /// fish leaves the handlers of events out of its trace.
+    pub(super) fn scan_handlers(&mut self) {
+        let own = self
+            .scripts
+            .iter()
+            .filter(|(file, script)| !script.handlers.is_empty() && file.starts_with(self.subject.home));
+        let own: Vec<(PathBuf, Rc<Script>)> = own.map(|(file, script)| (file.clone(), Rc::clone(script))).collect();
+        self.place.time = None;
+        for (file, script) in &own {
+            for name in &script.functions {
+                let function = Function { script: Rc::clone(script), file: Some(file.as_path().into()), calls: 0 };
+                self.scan.functions.insert(name.clone(), function);
+            }
+        }
+        for name in own.iter().flat_map(|(_, script)| &script.handlers) {
+            self.opaque = 0;
+            self.scan_function(name, Vec::new());
+        }
+        self.scan.functions.clear();
+    }
+
+    /// Takes in a command that has no step but for its text. What it calls or sources has steps of its own.
+    pub(super) fn scan_untraced(&mut self, text: &Text) {
+        self.scan.awaiting_output.clear();
+        let folder = Rc::clone(&self.place.folder);
+        for command in &text.script.commands {
+            if command.function.is_none() && (!command.is_nested || command.words.is_empty()) {
+                self.scan_command(command, text);
+            }
+        }
+        self.place.folder = folder;
+    }
+
+    /// Takes in the assignments of a command that ran.
+    pub(super) fn assign_from_text(&mut self, text: &Text) {
+        if let Some(command) = text.script.commands.iter().rfind(|command| !command.is_nested) {
+            let words = self.words_of(command, text);
+            self.assign(&words, true);
+        }
+    }
+
+    fn scan_command(&mut self, command: &Command, text: &Text) {
+        self.command_effects(command, text, Certainty::Runs);
+        let words = self.words_of(command, text);
+        let is_traced = self.place.time.is_some();
+        // One of several branches may be what runs, so a value is only one more possibility.
+        self.assign(&words, false);
+        for found in assignment::of(&words, self.place.dialect.set_assigns()) {
+            if is_traced {
+                self.scan.awaiting_output.push(assignment::exported_name(found.name).to_vec());
+            } else {
+                self.facts
+                    .assigners
+                    .entry(found.name.to_vec())
+                    .or_default()
+                    .extend(self.place.file.as_deref().map(Path::to_owned));
+            }
+        }
+        let assignments = words.iter().take_while(|word| assignment::split(word).is_some()).count();
+        let start = if words.get(1).is_some_and(|second| second == b"=") { 2 } else { assignments };
+        let is_forced = words[start..].first().is_some_and(|first| first == b"command");
+        let words = commands::without_prefixes(&words[start..]);
+        let Some((name, rest)) = words.split_first() else { return };
+        match &name[..] {
+            b"alias" => {
+                self.facts.aliases.extend(rest.iter().take(1).filter_map(|it| it.split_str("=").next()).map(Vec::from))
+            }
+            b"read" => {
+                let value = Value { opaque: self.opaque, ..self.pieces_of(&self.paths.last_input) };
+                for name in rest.iter().filter(|word| bytes::is_identifier(word)) {
+                    self.scope.slot(name, false).merge(&value);
+                }
+            }
+            b"eval" if is_traced => self.scan.awaiting_output.push(b"__envrig_eval".to_vec()),
+            _ if self.facts.functions.contains(name) && !is_forced && is_traced => {
+                self.scope.call(name, self.as_arguments(rest))
+            }
+            _ if self.scan.functions.contains_key(name) && !is_forced => {
+                self.scan_function(name, self.as_arguments(rest))
+            }
+            _ if commands::role(words) == Role::Source && !is_traced => self.scan_sourced(rest),
+            _ => self.command(words),
+        }
+    }
+
+    /// Each word may be the file, since one word of the text may have several readings.
+    fn scan_sourced(&mut self, words: &[Bytes]) {
+        let beside = self.place.file.as_deref().and_then(Path::parent).map(Path::to_owned);
+        for word in words.iter().filter(|word| !word.starts_with(b"-") && !word.is_empty()) {
+            let here = self.paths_for(word, Certainty::Runs);
+            let there = beside.iter().filter(|_| !word.contains(&GAP)).map(|folder| folder.join(bytes::os(&word[..])));
+            for file in here.into_iter().chain(there).collect::<Vec<_>>() {
+                self.watch_code(&file);
+                self.scan_file(&file, self.as_arguments(&words[1..]));
+            }
+        }
+    }
+
+    /// A command's words, with every reading of each one after another.
+    fn words_of(&mut self, command: &Command, text: &Text) -> Vec<Bytes> {
+        let mut words: Vec<Bytes> = Vec::new();
+        // A list is given as zsh traces one: `name=( one two )`.
+        let mut is_list = false;
+        let plain = command.plain_words();
+        for (index, word) in plain.iter().enumerate() {
+            if let [Part::Variable(target)] = word.parts.as_slice()
+                && plain.get(index + 1).is_some_and(|next| next.is("="))
+            {
+                words.push(target.name.clone());
+                continue;
+            }
+            let is_assignment = assignment::split(word.literal_start()).is_some();
+            let readings = self.readings(word, text, index > 0 && !is_assignment && !is_test(command));
+            if is_assignment && text.script.text.get(word.span.end) == Some(&b'(') {
+                is_list = true;
+                words.push([word.literal_start(), b"("].concat());
+            } else if readings.is_empty() {
+                words.push(Vec::new());
+            } else {
+                words.extend(readings);
+            }
+        }
+        words.extend(is_list.then(|| b")".to_vec()));
+        words
+    }
+}
+
+/// In these, `*` matches text and not files.
+pub(super) fn is_test(command: &Command) -> bool {
+    command.words.iter().any(|word| word.is("[[") || word.is("]]") || word.is("case"))
+}

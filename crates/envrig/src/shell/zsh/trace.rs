@@ -1,0 +1,136 @@
+//! Reading the records that `trace.zsh` writes.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use bstr::ByteSlice;
+
+use crate::shell::trace::words::{self, Quoting};
+use crate::shell::trace::{self, Bytes, FIELD_END, Paths, RECORD_START, RawTrace, Shown, Source, Step, TEXT_END};
+
+/// Separates the items of a list, and starts each word that the shell was asked for.
+const ITEM: u8 = 1;
+
+/// A step, and if it announces a command, the places and the names of the calls that led to it, innermost first.
+struct Record<'a> {
+    step: Step,
+    callers: Option<(&'a [u8], &'a [u8])>,
+}
+
+pub(super) fn steps(trace: &RawTrace, nonce: &str) -> Vec<Step> {
+    let marker = [&[RECORD_START], nonce.as_bytes(), &[FIELD_END]].concat();
+    let (mut paths, mut records) = (Paths::default(), Vec::<Record>::new());
+    for record in trace.records(&marker) {
+        read(record, &mut paths, &mut records);
+    }
+    // They came by two ways: the terminal and the pipe.
+    records.sort_by_key(|record| record.step.at);
+    let mut steps: Vec<Step> = Vec::with_capacity(records.len());
+    let mut sources: HashMap<(u32, bool), Rc<Source>> = HashMap::new();
+    // For each depth, the step of the shell itself that is running there.
+    let mut running: Vec<usize> = Vec::new();
+    for Record { mut step, callers } in records {
+        match &step.source {
+            Some(source) => drop(sources.insert((step.depth, step.in_subshell), Rc::clone(source))),
+            None => step.source = sources.get(&(step.depth, step.in_subshell)).cloned(),
+        }
+        if !step.in_subshell {
+            if let Some((places, names)) = callers {
+                add_quiet_callers(&step, places, names, &mut steps, &mut running, &mut paths);
+            }
+            running.resize((step.depth as usize).min(1000), steps.len());
+            running.push(steps.len());
+        }
+        steps.push(step);
+    }
+    steps
+}
+
+fn read<'a>(record: &'a [u8], paths: &mut Paths, records: &mut Vec<Record<'a>>) -> Option<()> {
+    let fields: Vec<&[u8]> = record.splitn(9, |&byte| byte == FIELD_END).collect();
+    let [time, depth, file, line, context, folder, subshells, form, rest] = fields[..] else { return None };
+    let mut step = Step {
+        at: trace::microseconds(time)?,
+        depth: trace::number(depth)?,
+        in_subshell: subshells != b"0",
+        file: paths.get(file),
+        line: trace::number(line),
+        function: function_name(context, file),
+        folder: paths.get(folder),
+        ..Step::default()
+    };
+    let mut callers = None;
+    if form == b"x" {
+        let command = rest.lines().next()?;
+        // zsh writes `name=` before it runs a substitution, and the whole record again after it.
+        if command.ends_with(b"=") && !rest.contains(&b'\n') || command.starts_with(b"__envrig_") {
+            return None;
+        }
+        step.words = words::split(command, Quoting::Posix);
+    } else if form == b"?" {
+        let announced = records.iter_mut().rev().take(64).find(|it| it.step.at == step.at && it.callers.is_some())?;
+        Rc::get_mut(announced.step.source.as_mut()?)?.answers = answers(rest.rsplit_once_str(&[TEXT_END])?.0);
+        return None;
+    } else {
+        let [places, names, text] = rest.splitn(3, |&byte| byte == FIELD_END).collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let text = text.rsplit_once_str(&[TEXT_END])?.0.to_vec();
+        step.source = Some(Rc::new(Source { text, answers: Vec::new() }));
+        step.shown = if form == b"a" { Shown::Announced } else { Shown::TextOnly };
+        callers = Some((places, names));
+    }
+    records.push(Record { step, callers });
+    Some(())
+}
+
+fn function_name(context: &[u8], file: &[u8]) -> Option<Bytes> {
+    (context != file && context != b"(eval)").then(|| context.to_vec())
+}
+
+/// Each word as it is written, then what it expands to, with a NUL after each.
+fn answers(text: &[u8]) -> Vec<(Bytes, Vec<Bytes>)> {
+    let mut answers: Vec<(Bytes, Vec<Bytes>)> = Vec::new();
+    for word in text.split(|&byte| byte == 0).filter(|word| !word.is_empty()) {
+        match (word.strip_prefix(&[ITEM]), answers.last_mut()) {
+            (Some(written), _) => answers.push((written.to_vec(), Vec::new())),
+            (None, Some((_, expansions))) => expansions.push(word.to_vec()),
+            (None, None) => {}
+        }
+    }
+    answers
+}
+
+/// A call that has gone quiet has no step, but what it leads to must still know its callers.
+fn add_quiet_callers(
+    step: &Step,
+    places: &[u8],
+    names: &[u8],
+    steps: &mut Vec<Step>,
+    running: &mut Vec<usize>,
+    paths: &mut Paths,
+) {
+    let outermost_first =
+        places.rsplit(|&byte| byte == ITEM).zip([&b""[..]].into_iter().chain(names.rsplit(|&byte| byte == ITEM)));
+    for (depth, (place, context)) in outermost_first.enumerate().take(step.depth as usize).skip(1) {
+        let Some((file, line)) = place.rsplit_once_str(":") else { continue };
+        let (path, line) = (paths.get(file), trace::number(line));
+        let known = running.get(depth).and_then(|&at| steps.get(at));
+        if known.is_some_and(|known| known.depth as usize == depth && known.file == path && known.line == line) {
+            continue;
+        }
+        running.resize(depth, steps.len());
+        running.push(steps.len());
+        let (function, folder) = (function_name(context, file), step.folder.clone());
+        steps.push(Step {
+            at: step.at,
+            depth: depth as u32,
+            file: path,
+            line,
+            function,
+            folder,
+            shown: Shown::Announced,
+            ..Step::default()
+        });
+    }
+}
