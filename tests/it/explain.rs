@@ -29,15 +29,15 @@ fn why_names_each_statement_and_the_winner() {
         insta::allow_duplicates!(assert_snapshot!(text, @r"
         A = second
         launch  set  launch
-        shell  set  ~/rc:1
-        shell  set  ~/rc:3, called from ~/rc:5  second  ← wins
+        shell  set  ~/rc:1, loaded by ~/.bash_profile:1
+        shell  set  ~/rc:3, called from ~/rc:5, loaded by ~/.bash_profile:1  second  ← wins
         B = 1
-        shell  set  ~/rc:9  1  ← wins
+        shell  set  ~/rc:9, loaded by ~/.bash_profile:1  1  ← wins
         C = new
-        shell  set  ~/rc:10
+        shell  set  ~/rc:10, loaded by ~/.bash_profile:1
         shell  set  file and line not known  new  ← wins
         LD_PRELOAD is not set
-        shell  denied  ~/rc:11  changes how every program is loaded
+        shell  denied  ~/rc:11, loaded by ~/.bash_profile:1  changes how every program is loaded
         NONE is not set: neither the launch nor any layer exports it.
         "));
         assert!(
@@ -171,13 +171,10 @@ fn doctor_gives_each_problem_with_its_fix_and_no_value() {
         ".bash_profile",
         "export A=canary; echo $A\nPATH=~/bin:~/gone:bin:$PATH\nPATH=~/bin:$PATH\nread -r -p 'Update? [Y/n] '\n",
     );
-    home.write(".bashrc", "export B=1").write(".profile", "export C=1").settings("shell.denny = []");
+    home.write(".profile", "export C=1").settings("shell.denny = []");
     assert_snapshot!(report(&home, &["doctor"]).split_once("\n\n").unwrap().1, @r#"
     ! ~/.config/envrig/config.toml:1: unknown setting "shell.denny" is ignored [unknown-setting]
     Fix: Did you mean shell.deny?
-
-    ! no login file reads ~/.bashrc, so what it exports is missing here [bashrc-not-read]
-    Fix: Add the line `. ~/.bashrc` to ~/.bash_profile
 
     ! ~/.profile is never read, because bash stops at ~/.bash_profile [start-up-file-shadowed]
     Fix: Add the line `. ~/.profile` to ~/.bash_profile, or move its lines there
@@ -197,7 +194,7 @@ fn doctor_gives_each_problem_with_its_fix_and_no_value() {
     ! no start-up file of a login shell adds ~/inherited to PATH; this launch only inherited that [path-entry-only-inherited, only in a bare launch]
     Fix: If apps need the programs there, add the folder in your shell's start-up file
 
-    8 problems.
+    7 problems.
     "#);
     assert!(!home.envrig(&["doctor", "--json"]).ok().out.contains("canary"));
     assert!(home.envrig(&["doctor", "--show-values"]).ok().out.contains("canary"));

@@ -21,6 +21,8 @@ fn assert_follows(shell: &str, rc: &str, set_up: &str, change: &str) {
     assert_eq!(home.var("A").as_deref(), Some("two"), "{shell}: {rc}");
 }
 
+/// Prints `~/data`, by a name that no text shows.
+const OPAQUE: &str = "#!/bin/sh\ncat \"$(echo \"atad/$(echo ~ | rev)\" | rev)\"\n";
 const TOKEN: (&str, &str) = ("mkdir d; echo one >d/token", "echo two >d/token");
 const SOURCED: (&str, &str) = ("mkdir d; echo export A=one >d/a.sh", "echo export A=two >d/a.sh");
 const JOINS: (&str, &str) = (SOURCED.0, "echo export A=two >d/b.sh");
@@ -160,7 +162,7 @@ fn a_hang_is_paid_for_once_and_the_last_good_result_stands() {
 #[test]
 fn reload_sees_what_no_file_shows_for_every_launcher() {
     let mut home = Home::new(need!("dash"));
-    home.write(".profile", "export A=$(~/vault)").write("vault", "#!/bin/sh\ncat ~/data\n").write("data", "one");
+    home.write(".profile", "export A=$(~/vault)").write("vault", OPAQUE).write("data", "one");
     let reload = &mut home.command(crate::support::binary());
     home.env.remove("XDG_RUNTIME_DIR");
     assert_eq!([home.var("A"), home.write("data", "two").var("A")].map(Option::unwrap), ["one", "one"]);
@@ -171,7 +173,7 @@ fn reload_sees_what_no_file_shows_for_every_launcher() {
 #[test]
 fn an_aged_result_is_refreshed_by_a_process_that_is_not_the_commands_child() {
     let home = Home::new(need!("dash"));
-    home.write(".profile", "export A=$(~/vault)").write("vault", "#!/bin/sh\ncat ~/data\n").write("data", "one");
+    home.write(".profile", "export A=$(~/vault)").write("vault", OPAQUE).write("data", "one");
     assert_eq!(home.settings("cache.max_age = 0").var("A").unwrap(), "one");
     let script = format!("{} -A -o ppid= >~/parents; echo $$ $A", need!("ps").display());
     let output = home.write("data", "two").envrig(&["run", "--", "sh", "-c", &script]).ok();

@@ -35,7 +35,7 @@ fn warm_and_many_threads_share_one_probe() {
 #[test]
 fn a_deadline_answers_at_once_and_the_work_goes_on() {
     let home = Home::new(need!("dash"));
-    home.write(".profile", "echo >>@STARTS@; until [ -e \"$(echo ~/go)\" ]; do sleep 0.02; done; export A=1");
+    home.write(".profile", "echo >>@STARTS@; until [ -e \"$(echo og/. | rev)\" ]; do sleep 0.02; done; export A=1");
     let rig = home.settings("shell.timeout = 80").builder().build().unwrap();
     let early = rig.resolve_with(&home.path, &Options::new().deadline(Duration::from_millis(20))).unwrap();
     assert_eq!((early.get("A"), early.diagnostics()[0].code()), (None, "deadline-passed"));

@@ -146,6 +146,16 @@ impl Home {
         Self::named(shell, "home")
     }
 
+    /// A home whose login shell starts with `rc`.
+    pub fn with_rc(shell: &Path, rc: &str) -> Self {
+        let home = Self::new(shell);
+        // Without it, fish's first prompt starts to read every manual page.
+        home.write(".local/share/fish/generated_completions/.keep", "")
+            .write(".cache/fish/generated_completions/.keep", "");
+        home.write(rc_of(shell.file_name().unwrap().to_str().unwrap()), rc);
+        home
+    }
+
     pub fn named(shell: impl AsRef<Path>, name: &str) -> Self {
         binary();
         let root =
@@ -158,7 +168,7 @@ impl Home {
         let mut home = Self { root, path: path.clone(), env: Vars::new(), _watchdog };
         home.set("HOME", path).set("SHELL", shell.as_ref()).set("XDG_RUNTIME_DIR", runtime);
         home.set("TMPDIR", &temporary).set("TMUX_TMPDIR", &temporary).set("PATH", "/usr/bin:/bin:/usr/sbin:/sbin");
-        home.set("USER", "tester").set("LANG", "C.UTF-8").set("MISE_OFFLINE", "1");
+        home.set("USER", "tester").set("LOGNAME", "tester").set("LANG", "C.UTF-8").set("MISE_OFFLINE", "1");
         home.set("POWERSHELL_TELEMETRY_OPTOUT", "1").set("POWERSHELL_UPDATECHECK", "Off");
         home.set("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1");
         home

@@ -14,6 +14,7 @@ use crate::model::deny;
 use crate::model::origin::Details;
 use crate::model::pattern::{Pattern, first_match};
 use crate::model::vars::Vars;
+use std::path::Path;
 
 /// What one source did to the environment below it.
 #[derive(Clone)]

@@ -37,8 +37,15 @@ pub(crate) struct ProjectPlan {
 }
 
 impl ProjectPlan {
-    /// `shell` is what the shell layer gives.
-    pub fn new(folder: &Path, home: &Path, shell: &Vars, settings: &Settings, trust: &TrustRecord) -> Self {
+    /// `shell` is what the shell layer gives, and `is_read` tells whether the start-up files read a file themselves.
+    pub fn new(
+        folder: &Path,
+        home: &Path,
+        shell: &Vars,
+        settings: &Settings,
+        trust: &TrustRecord,
+        is_read: &dyn Fn(&Path) -> bool,
+    ) -> Self {
         let tools: Vec<&dyn Tool> = TOOLS.iter().copied().filter(|tool| !is_disabled(settings, tool.name())).collect();
         let found = discover(folder, home, shell, &tools);
         let mut plan = Self::default();
@@ -48,12 +55,18 @@ impl ProjectPlan {
                 // What cannot be read may be a denial.
                 Some(Verdict::Denied)
             });
-            plan.add_folder(groups, verdict, shell);
+            plan.add_folder(groups, verdict, shell, is_read);
         }
         plan
     }
 
-    fn add_folder(&mut self, groups: &[Group], verdict: Option<Verdict>, shell: &Vars) {
+    fn add_folder(
+        &mut self,
+        groups: &[Group],
+        verdict: Option<Verdict>,
+        shell: &Vars,
+        is_read: &dyn Fn(&Path) -> bool,
+    ) {
         let mut waiting = Vec::new();
         for group in groups {
             let name = group.tool.name();
@@ -61,6 +74,9 @@ impl ProjectPlan {
                 Permission::Allowed | Permission::UpToTheTool(_) => {
                     self.include(group);
                     continue;
+                }
+                // Its values have come with the shell layer.
+                Permission::Waiting if group.tool.runs_in_process() && group.files.iter().all(|file| is_read(file)) => {
                 }
                 Permission::Waiting if group.is_installed(shell) => waiting.push(shown(&group.files[0])),
                 Permission::Waiting => self.diagnostics.push(not_installed(name, name, &group.files[0])),

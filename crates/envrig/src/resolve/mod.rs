@@ -88,7 +88,9 @@ impl Call<'_> {
             return Ok((base, None));
         }
         let (home, trust) = (&self.context.places().home, base.trust_record(self.context));
-        let plan = ProjectPlan::new(&self.folder, home, &base.env, &base.settings, &trust);
+        let plan = ProjectPlan::new(&self.folder, home, &base.env, &base.settings, &trust, &|file| {
+            base.shell.layer.has_read(file)
+        });
         Ok((base, Some(plan)))
     }
 

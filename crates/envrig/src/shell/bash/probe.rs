@@ -69,7 +69,7 @@ impl ProbeSupport for Bash {
             // Two files that read each other would never end.
             let fix = match code.contains_str(first) {
                 true => format!("Move its other lines to ~/{first}"),
-                false => format!("Add the line `. ~/{name}` to ~/{first}"),
+                false => format!("Add the line `. ~/{name}` to ~/{first}, or move its lines there"),
             };
             findings.push(if name == ".bashrc" {
                 let message = format!("no login file reads {}, so what it exports is missing here", shown(&file));

@@ -28,9 +28,12 @@ impl ProbeSupport for Zsh {
         let command = [br"\builtin \source ", &posix::quote(bytes::of(&report))[..]].concat();
         let mut start = context.arguments("-l", &["-i", "-c"], bytes::os(command));
         if !system_file_reads_zdotdir() {
-            let tracer = context.write("tracer", &context.fill(include_str!("trace.zsh"), posix::quote, &[]))?;
-            context
-                .write(".zshenv", &context.fill(include_str!("probe.zshenv"), posix::quote, &[("TRACER", &tracer)]))?;
+            if context.traced {
+                start
+                    .injected
+                    .push(("__ENVRIG_TRACER".into(), context.fill(include_str!("trace.zsh"), posix::quote, &[])));
+            }
+            context.write(".zshenv", &context.fill(include_str!("probe.zshenv"), posix::quote, &[]))?;
             start.injected.push(("ZDOTDIR".into(), context.folder.into()));
             start.injected.extend(context.env.get("ZDOTDIR").map(|real| ("__ENVRIG_ZDOTDIR".into(), real.to_owned())));
         }

@@ -20,7 +20,8 @@ trap 'builtin kill -s KILL $$' HUP
 disable fc
 function fc { : __envrig_fc }
 
-if [[ @TRACED@ == yes ]]; then source @TRACER@; fi
+# It comes in a variable, since a caller's limit on the size of files may be small.
+eval "unset __ENVRIG_TRACER; ${__ENVRIG_TRACER-}"
 
 # An assignment runs the report first, and leaves the command and its redirections as they are.
 __envrig_note() { @PRINTER@ @PRINTER_ARGUMENT@ @NOTED@ >>@VALUES@; }

@@ -62,6 +62,16 @@ impl InputFinder<'_> {
             Role::Read => self.read_operands(&operands, false),
             Role::Filter => {
                 let skipped = usize::from(!has_flag("f")).min(operands.len());
+                // A script for awk or sed may name files of its own.
+                let home = bytes::of(self.subject.home);
+                for script in arguments.iter().filter(|word| word.contains_str(home) && !word.starts_with(home)) {
+                    let named = script
+                        .find_iter(home)
+                        .filter_map(|at| script[at..].split(|byte| b"\"';\n".contains(byte)).next());
+                    for file in named.map(bytes::path).filter(|file| file.is_file()) {
+                        self.watch_read(&file);
+                    }
+                }
                 self.read_operands(&operands[skipped..], name.ends_with(b"grep") && has_flag("rR"));
             }
             Role::Write => {
@@ -87,7 +97,9 @@ impl InputFinder<'_> {
             Role::List => {
                 let depth = if has_flag("R") { usize::MAX } else { usize::from(!has_flag("d")) };
                 let aspect = has_flag("tlSu").then_some(Aspect::Time);
-                self.list(&operands, depth, has_flag("aA"), aspect);
+                let here = b".".to_vec();
+                let roots = if arguments.iter().all(|word| word.starts_with(b"-")) { vec![&here] } else { operands };
+                self.list(&roots, depth, has_flag("aA"), aspect);
             }
             Role::Walk => self.find(arguments),
             Role::Resolve => {
@@ -201,7 +213,7 @@ impl InputFinder<'_> {
     }
 
     fn list(&mut self, operands: &[&Bytes], depth: usize, hidden: bool, of_each: Option<Aspect>) {
-        let roots = if operands.is_empty() { vec![self.place.folder.to_path_buf()] } else { self.paths_of(operands) };
+        let roots = self.paths_of(operands);
         let usual = self.glob_options;
         self.glob_options.matches_hidden = hidden;
         self.paths.last_listed.clear();

@@ -1,0 +1,200 @@
+//! Programs that the start-up runs, values that die, races, and launches that can share a result.
+
+use crate::support::{Home, eventually, installed, need, need_or_continue};
+
+/// Prints `~/store`, by a name that no text shows.
+const VAULT: &str = "#!/usr/bin/perl\nopen F, $ENV{HOME} . '/' . reverse 'erots'; print <F>;\n";
+
+fn counting(shell: &std::path::Path, rc: &str) -> Home {
+    Home::with_rc(shell, &format!("echo >>@STARTS@\n{rc}\n"))
+}
+
+fn unwatched(home: &Home, name: &str) -> Vec<String> {
+    serde_json::from_value(home.envrig(&["why", name, "--json"]).json()["unwatched_programs"].take()).unwrap()
+}
+
+#[test]
+fn a_value_from_a_program_that_cannot_be_seen_into_is_marked_and_no_other() {
+    let posix = "x=$(~/vault)\nexport PLAIN=$(cat ~/plain)\nexport A=\"Bearer ${x#o}\"\neval \"export B=$(~/vault)\"\n\
+        if [ \"$(~/vault)\" = one ]; then\n  export C=1\nfi\n~/vault >~/made; export D=$(cat ~/made)\nexport AFTER=1";
+    let fish = "set x (~/vault)\nset -gx PLAIN (cat ~/plain)\nset -gx A \"Bearer $x\"\neval set -gx B (~/vault)\n\
+        if test (~/vault) = one\n  set -gx C 1\nend\n~/vault | read -gx D\nset -gx AFTER 1";
+    for (shell, rc) in [("bash", posix), ("zsh", posix), ("fish", fish)] {
+        let home = counting(&need_or_continue!(shell), rc);
+        home.write("vault", VAULT).write("store", "one").write("plain", "text");
+        for name in ["A", "B", "C", "D"] {
+            assert_eq!(unwatched(&home, name), ["vault"], "{shell}: {name}");
+        }
+        assert_eq!([unwatched(&home, "PLAIN"), unwatched(&home, "AFTER")].concat(), [""; 0], "{shell}");
+        assert!(home.envrig(&["why", "A"]).ok().out.contains("cache.watch"));
+        assert!(
+            home.envrig(&["doctor"])
+                .ok()
+                .out
+                .contains("what vault reads, so a change there may not show in A, B, C, D [")
+        );
+    }
+}
+
+#[test]
+fn the_setting_cache_watch_names_further_inputs() {
+    let home = counting(&need!("bash"), "export A=$(~/vault)");
+    assert_eq!(home.write("vault", VAULT).write("store", "one").var("A").unwrap(), "one");
+    assert_eq!(home.write("store", "two").var("A").unwrap(), "one");
+    assert_eq!(home.settings("cache.watch = ['~/sto*']").var("A").unwrap(), "two");
+    let starts = home.starts();
+    assert_eq!((home.var("A").unwrap().as_str(), home.starts()), ("two", starts));
+    assert_eq!(home.write("store", "three").var("A").unwrap(), "three");
+    let refused = home.settings("cache.watch = ['store']").envrig(&["env"]);
+    assert!(refused.status == Some(125) && refused.err.contains("`~/`"), "{refused:?}");
+}
+
+#[test]
+fn the_usual_places_of_any_programs_settings_are_watched_but_not_its_notes() {
+    let tool = "#!/usr/bin/perl\nopen L, '>>', \"$ENV{HOME}/.tool/log\"; print L 1;\n\
+        for (glob \"~/.toolrc ~/.config/tool/* ~/given/*\") { open F, $_; print <F> }\n";
+    let home = counting(&need!("bash"), "export A=$(~/bin/tool ~/given)");
+    home.write("bin/tool", tool).write(".tool/log", "").write("given/0", "");
+    assert_eq!(home.var("A").unwrap(), "");
+    for (file, wanted) in [(".toolrc", "x"), (".config/tool/settings", "xx"), ("given/1", "xxx")] {
+        assert_eq!(home.write(file, "x").var("A").unwrap(), wanted, "{file}");
+    }
+    let starts = home.starts();
+    home.sh("bin/tool");
+    assert_eq!((home.var("A").is_some(), home.starts()), (true, starts));
+}
+
+#[test]
+fn what_git_includes_is_watched_and_its_hooks_share_one_probe() {
+    let mut home = counting(&need!("zsh"), "export A=$(@TOOLS@/git config user.email)");
+    home.link(&need!("git")).write(".gitconfig", "[include]\n\tpath = work/settings\n");
+    assert_eq!(home.write("work/settings", "[user]\nemail = one\n").var("A").unwrap(), "one");
+    assert_eq!(home.write("work/settings", "[user]\nemail = two\n").var("A").unwrap(), "two");
+    for date in ["@1 +0000", "@2 +0000"] {
+        home.set("GIT_AUTHOR_DATE", date).set("GIT_INDEX_FILE", date).vars(&[]);
+    }
+    assert_eq!(home.starts(), 2);
+}
+
+#[test]
+fn an_agent_that_has_ended_is_a_miss() {
+    let mut home = counting(&need!("bash"), "eval \"$(@TOOLS@/keychain --quiet --eval --noask)\"");
+    home.link(&need!("keychain")).link(&need!("ssh-agent")).set("SHELL", need!("bash"));
+    let first = home.vars(&["--strict"]);
+    assert_eq!(home.vars(&[])["SSH_AUTH_SOCK"], first["SSH_AUTH_SOCK"]);
+    home.sh(&format!("kill {}", first["SSH_AGENT_PID"].to_str().unwrap()));
+    eventually("the agent ends", || !std::path::Path::new(&first["SSH_AUTH_SOCK"]).exists());
+    assert!(std::path::Path::new(&home.vars(&[])["SSH_AUTH_SOCK"]).exists());
+    assert_eq!(Home::files_holding(&home.join(".cache"), first["SSH_AUTH_SOCK"].to_str().unwrap()).len(), 0);
+}
+
+#[test]
+fn a_shells_own_folder_on_path_that_is_swept_away_is_a_miss() {
+    let home = counting(&need!("bash"), "own=$TMPDIR/shell-$$; mkdir $own; export A=$own PATH=$own:$PATH");
+    let first = home.var("A").unwrap();
+    assert_eq!(home.var("A").unwrap(), first);
+    std::fs::remove_dir(&first).unwrap();
+    assert!(std::path::Path::new(&home.var("A").unwrap()).is_dir());
+}
+
+#[test]
+fn a_file_that_is_saved_during_every_probe_leaves_no_old_value() {
+    for shell in installed(&["bash", "zsh"]) {
+        for reads in [". ~/values", "touch ~/values; . ~/values"] {
+            // The editor is a program that envrig cannot see into. It saves once the file is read, twice in all.
+            let home = counting(&shell, &format!("{reads}\nsleep 0.1\n~/editor"));
+            let editor = "#!/usr/bin/perl\nexit if $ENV{A} > 2; open F, '>', $ENV{HOME} . '/' . reverse 'seulav';\n\
+                print F 'export A=', $ENV{A} + 1;\n";
+            home.write("editor", editor).write("values", "export A=1\n").var("A");
+            assert_eq!(home.var("A").unwrap(), "3", "{shell:?}: {reads}");
+        }
+    }
+}
+
+#[test]
+fn one_launchs_value_never_reaches_another() {
+    for helper in [
+        "#!/bin/sh\necho \"$TENANT\"\n",
+        "#!/usr/bin/perl\nprint $ENV{reverse 'TNANET'};\n",
+        "#!/usr/bin/perl\nprint lc $ENV{TENANT};\n",
+    ] {
+        let mut home = counting(&need!("bash"), "export A=$(~/helper)");
+        home.write("helper", helper);
+        for tenant in ["first", "second"] {
+            assert_eq!(home.set("TENANT", tenant).var("A").unwrap(), tenant, "{helper}");
+        }
+    }
+}
+
+#[test]
+fn a_launch_value_that_is_only_overwritten_is_no_input() {
+    for (shell, rc) in [("bash", "export TOKEN=mine"), ("zsh", "export TOKEN=mine"), ("fish", "set -gx TOKEN mine")] {
+        let mut home = counting(&need_or_continue!(shell), rc);
+        // The first launch has the very value, so its result holds no change to pass on.
+        for (value, starts) in [("mine", 1), ("one", 2), ("two", 2)] {
+            assert_eq!(
+                (home.set("TOKEN", value).var("TOKEN").unwrap().as_str(), home.starts()),
+                ("mine", starts),
+                "{shell}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_shells_scratch_files_are_no_inputs() {
+    for shell in installed(&["bash", "zsh"]) {
+        let rc = "own=$XDG_RUNTIME_DIR/editor; mkdir -p $own; uname >$own/$$.out; read -r x <$own/$$.out\n\
+            for old in $own/*; do [ -f $old ]; done\necho a >~/.note.$$; read -r y <~/.note.$$";
+        let home = counting(&shell, rc);
+        home.vars(&[]);
+        home.sh("rm $XDG_RUNTIME_DIR/editor/* .note.*; touch $XDG_RUNTIME_DIR/editor/1.out");
+        home.vars(&[]);
+        assert_eq!(home.starts(), 1, "{shell:?}");
+    }
+}
+
+#[test]
+fn launches_that_need_their_own_probes_run_side_by_side() {
+    // Each probe but the first waits until another is running too.
+    let rc = "export A=$TENANT\n[ $A = 0 ] || perl -e 'open F, \">$ENV{TMPDIR}/$ENV{A}\"; select $x, $x, $x, 0.02 until @{[glob \"$ENV{TMPDIR}/*\"]} > 1'";
+    let mut home = counting(&need!("bash"), rc);
+    home.settings("shell.timeout = 60");
+    home.set("TENANT", "0").vars(&["--strict"]);
+    let rigs: Vec<_> =
+        (1..=12).map(|tenant| home.set("TENANT", tenant.to_string()).builder().build().unwrap()).collect();
+    std::thread::scope(|scope| {
+        for (tenant, rig) in (1..).zip(&rigs) {
+            let folder = &home.path;
+            scope.spawn(move || {
+                assert_eq!(rig.resolve(folder).unwrap().get("A").unwrap().to_str(), Some(&*format!("{tenant}")))
+            });
+        }
+    });
+    assert_eq!(home.starts(), 13);
+}
+
+#[test]
+fn an_unexported_value_that_is_tested_as_a_path_is_stored_nowhere_and_still_followed() {
+    const SECRET: &str = "Zq8sEcReT7x9Kp2w";
+    for shell in installed(&["bash", "zsh", "dash", "fish"]) {
+        let rcs = if shell.ends_with("fish") {
+            [
+                format!("set t {SECRET}; set -gx A one; test -f $t; and set A two"),
+                "read t <~/secret; set -gx A one; test -f $t; and set A two".into(),
+            ]
+        } else {
+            [
+                format!("t={SECRET}; export A=one; [ -f \"$t\" ] && A=two"),
+                "read -r t <~/secret; export A=one; [ -f \"$t\" ] && A=two".into(),
+            ]
+        };
+        for rc in rcs {
+            let home = counting(&shell, &rc);
+            assert_eq!(home.write("secret", &format!("{SECRET}\n")).var("A").unwrap(), "one");
+            assert!(!home.envrig(&["cache", "show"]).ok().out.contains(SECRET), "{shell:?}: {rc}");
+            assert_eq!(Home::files_holding(&home.join(".cache"), SECRET).len(), 0, "{shell:?}: {rc}");
+            assert_eq!(home.write(SECRET, "").var("A").unwrap(), "two", "{shell:?}: {rc}");
+        }
+    }
+}
