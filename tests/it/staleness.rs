@@ -78,8 +78,8 @@ fn what_git_includes_is_watched_and_its_hooks_share_one_probe() {
 
 #[test]
 fn an_agent_that_has_ended_is_a_miss() {
-    let mut home = counting(&need!("bash"), "eval \"$(@TOOLS@/keychain --quiet --eval --noask)\"");
-    home.link(&need!("keychain")).link(&need!("ssh-agent")).set("SHELL", need!("bash"));
+    let home = counting(&need!("bash"), "eval \"$(@TOOLS@/keychain --quiet --eval --noask)\"");
+    home.link(&need!("keychain")).link(&need!("ssh-agent"));
     let first = home.vars(&["--strict"]);
     assert_eq!(home.vars(&[])["SSH_AUTH_SOCK"], first["SSH_AUTH_SOCK"]);
     home.sh(&format!("kill {}", first["SSH_AGENT_PID"].to_str().unwrap()));
@@ -130,6 +130,9 @@ fn one_launchs_value_never_reaches_another() {
 fn a_launch_value_that_is_only_overwritten_is_no_input() {
     for (shell, rc) in [("bash", "export TOKEN=mine"), ("zsh", "export TOKEN=mine"), ("fish", "set -gx TOKEN mine")] {
         let mut home = counting(&need_or_continue!(shell), rc);
+        // At its first start fish makes a file that it reads, which is then probed twice.
+        home.vars(&[]);
+        home.sh("@ENVRIG@ cache clear; : >@STARTS@");
         // The first launch has the very value, so its result holds no change to pass on.
         for (value, starts) in [("mine", 1), ("one", 2), ("two", 2)] {
             assert_eq!(

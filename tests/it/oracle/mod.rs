@@ -23,12 +23,11 @@ fn check(shell: &str, as_old_bash: bool) {
             home.set("ENVRIG_TEST_AS_MACOS", "1");
         }
         home.settings("shell.timeout = 60").sh(&idioms.iter().map(|idiom| idiom.set_up.as_str()).collect::<String>());
-        assert_eq!(
-            kernel::uncovered(&home, &strace),
-            [""; 0],
-            "{shell}, seed {seed}:\n{}",
-            home.sh(&format!("cat {}", crate::support::rc_of(shell)))
-        );
+        let uncovered = kernel::uncovered(&home, &strace);
+        let concerned =
+            idioms.iter().filter(|it| uncovered.iter().any(|path| path.contains(&it.name.replace('V', "/d"))));
+        let code: String = concerned.map(|idiom| idiom.code.as_str()).collect();
+        assert!(uncovered.is_empty(), "{shell}, seed {seed}: {uncovered:?}\n{code}");
         let rig = home.builder().build().unwrap();
         for Idiom { name, code, edit, .. } in &idioms {
             assert_eq!(rig.resolve(&home.path).unwrap().get(name), Some("one".as_ref()), "{code}");

@@ -101,6 +101,12 @@ impl Layer {
         Self { name: name.to_owned(), changes: changes_of(&record.diff), source: Source::Cached(record) }
     }
 
+    /// Whether its result came from the content of this file.
+    pub(crate) fn has_read(&self, file: &Path) -> bool {
+        let Source::Cached(record) = &self.source else { return false };
+        record.dependencies().any(|dependency| dependency.aspect == Aspect::Content && dependency.path == file)
+    }
+
     /// A layer that is not cached.
     pub(crate) fn from_run(name: &str, run: Run) -> Self {
         let changes = changes_of(&run.diff);

@@ -207,6 +207,10 @@ impl Server<'_> {
             (Ending::Multiplexer | Ending::TimedOut(..), _) => {
                 self.session.interrupt(self.channels.terminal.foreground())
             }
+            (Ending::Reported(_), _) if shell.lists_its_jobs() => {
+                self.session.let_the_leader_stop();
+                self.session.let_jobs_settle();
+            }
             _ => self.session.let_jobs_settle(),
         }
         self.session.kill_shell(self.session.leader());

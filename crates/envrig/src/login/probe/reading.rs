@@ -33,27 +33,6 @@ impl Probe<'_> {
             .iter()
             .position(|step| step.words.last().is_some_and(|it| *it == ScriptContext::end_marker(nonce).as_bytes()));
         let steps = &all_steps[..end.map_or(all_steps.len(), |end| end + 1)];
-        if std::env::var_os("DBG").is_some_and(|it| it == "2") {
-            for s in steps {
-                eprintln!(
-                    "{} d{} {}{:?} {:?}:{:?} {:?} {:?} <{:?}> {:?}",
-                    s.at % 100000000,
-                    s.depth,
-                    if s.in_subshell { "sub " } else { "" },
-                    s.shown,
-                    s.file.as_ref().and_then(|f| f.file_name()).unwrap_or_default(),
-                    s.line.unwrap_or(0),
-                    s.function.clone().unwrap_or_default().as_bstr(),
-                    s.words.join(&b' ').as_bstr(),
-                    s.source.as_ref().map(|it| it.text.as_bstr()).unwrap_or_default(),
-                    s.source
-                        .iter()
-                        .flat_map(|it| &it.answers)
-                        .map(|(a, b)| format!("{}={}", a.as_bstr(), b.join(&b',').as_bstr()))
-                        .collect::<Vec<_>>()
-                );
-            }
-        } // DBG
         let is_users = |step: &&Step| step.file.as_ref().is_some_and(|file| !file.starts_with(folder));
         let is_whole = (end.is_some() || !is_last && !steps.is_empty())
             && !attempt.trace.overflowed

@@ -29,7 +29,7 @@ pub(super) fn findings(complaints: &[Vec<u8>], sourced: &[PathBuf], home: &Path)
     for file in sourced {
         // fish writes `~` for the home folder.
         let name = file.strip_prefix(home).map_or(bytes::of(file).to_vec(), |rest| [b"/", bytes::of(rest)].concat());
-        if let Some(line) = complaints.iter().find_map(|complaint| line_after(complaint, &name)) {
+        if let Some(line) = complaints.iter().find_map(|complaint| line_named(complaint, &name)) {
             let message = format!(
                 "the shell finds a syntax error at {}, and skips what follows",
                 Location::new(file, Some(line))
@@ -42,8 +42,12 @@ pub(super) fn findings(complaints: &[Vec<u8>], sourced: &[PathBuf], home: &Path)
     findings
 }
 
-fn line_after(complaint: &[u8], name: &[u8]) -> Option<u32> {
-    let rest = complaint.split_once_str(name)?.1;
+fn line_named(complaint: &[u8], name: &[u8]) -> Option<u32> {
+    let (before, rest) = complaint.split_once_str(name)?;
+    // dash puts the line before the file.
+    if let Some(line) = before.split_str(": ").find_map(|field| field.to_str().ok()?.parse().ok()) {
+        return Some(line);
+    }
     let rest = [": line ", " (line ", ": ", ":"].iter().find_map(|joint| rest.strip_prefix(joint.as_bytes()))?;
     rest[..rest.iter().take_while(|byte| byte.is_ascii_digit()).count()].to_str().ok()?.parse().ok()
 }

@@ -17,5 +17,8 @@ begin
     builtin echo ready >>@NAMES@
 end
 @PRINTER@ @PRINTER_ARGUMENT@ @END@ >@VALUES@
+# Jobs from the start-up files share fish's process group. That must not be in the foreground at the end, or the
+# system would hang up the disowned ones too.
+builtin status job-control full
 /bin/sh -c 'kill -s STOP $PPID'
 /bin/sh -c 'kill -s KILL $PPID'

@@ -78,8 +78,8 @@ impl ProbeSupport for Fish {
             offset += line.len();
             let indent = line.iter().take_while(|&&byte| byte == b'-').count();
             let Some(command) = line[indent..].strip_prefix(b"> ") else { continue };
-            // What a call runs is two levels deeper. Blocks and substitutions add one.
-            frames.truncate(frames.iter().position(|frame| indent < frame.indent + 2).unwrap_or(frames.len()));
+            // What a call runs is two levels deeper. Blocks, substitutions and `eval` add one.
+            frames.truncate(frames.iter().position(|frame| indent < frame.indent).unwrap_or(frames.len()));
             let (file, function) =
                 frames.last().map(|frame| (frame.file.clone(), frame.function.clone())).unwrap_or_default();
             let words = words::split(command, Quoting::Fish);
@@ -89,10 +89,15 @@ impl ProbeSupport for Fish {
                 [first, name, ..] if first == b"function" => drop(defined.insert(name.clone(), file.clone())),
                 [first, rest @ ..] if first == b"source" || first == b"." || first == b"eval" => {
                     let sourced = rest.first().filter(|name| first != b"eval" && *name != b"-");
+                    let indent = indent + if first == b"eval" { 1 } else { 2 };
                     frames.push(Frame { indent, file: sourced.and_then(|name| paths.get(name)), function: None });
                 }
                 [first, ..] if defined.contains_key(first) => {
-                    frames.push(Frame { indent, file: defined[first].clone(), function: Some(first.clone()) });
+                    frames.push(Frame {
+                        indent: indent + 2,
+                        file: defined[first].clone(),
+                        function: Some(first.clone()),
+                    });
                 }
                 _ => {}
             }
@@ -113,6 +118,7 @@ impl ProbeSupport for Fish {
 }
 
 struct Frame {
+    /// The least of its steps.
     indent: usize,
     file: Option<Rc<Path>>,
     function: Option<Bytes>,

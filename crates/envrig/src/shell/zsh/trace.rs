@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use bstr::ByteSlice;
 
+use crate::shell::trace::assignment;
 use crate::shell::trace::words::{self, Quoting};
 use crate::shell::trace::{self, Bytes, FIELD_END, Paths, RECORD_START, RawTrace, Shown, Source, Step, TEXT_END};
 
@@ -25,6 +26,16 @@ pub(super) fn steps(trace: &RawTrace, nonce: &str) -> Vec<Step> {
     }
     // They came by two ways: the terminal and the pipe.
     records.sort_by_key(|record| record.step.at);
+    // An assignment bears the time at which it began, before its substitutions ran.
+    for at in 1..records.len() {
+        let (before, step) = (&records[at - 1].step, &records[at].step);
+        if step.in_subshell
+            && !before.in_subshell
+            && before.words.first().is_some_and(|it| assignment::split(it).is_some())
+        {
+            records.swap(at - 1, at);
+        }
+    }
     let mut steps: Vec<Step> = Vec::with_capacity(records.len());
     let mut sources: HashMap<(u32, bool), Rc<Source>> = HashMap::new();
     // For each depth, the step of the shell itself that is running there.

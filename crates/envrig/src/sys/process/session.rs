@@ -135,18 +135,28 @@ impl Session {
         }
     }
 
-    /// Hangs up what a closing terminal would: the shell's own process group, and the jobs that it has listed, each by a
-    /// process or a group. A job that it has disowned goes on.
+    /// Hangs up the jobs that the shell has listed, each by a process or a group, as a closing terminal does. The system
+    /// has hung up the foreground group. A job that the shell has disowned goes on.
     pub fn hang_up_jobs(self, jobs: &[Pid]) {
         let members = table::living_in_session(self.leader());
-        let group_of = |pid: &Pid| rustix::process::getpgid(Some(*pid)).ok();
-        let listed = members.iter().filter(|pid| jobs.contains(pid)).filter_map(group_of);
-        let groups: HashSet<Pid> = listed.chain(jobs.iter().copied()).chain([self.leader()]).collect();
-        for group in groups.into_iter().filter(|group| members.iter().any(|pid| group_of(pid) == Some(*group))) {
-            let _ = kill_process_group(group, Signal::HUP);
-            let _ = kill_process_group(group, Signal::CONT);
+        let group_of = |pid: Pid| rustix::process::getpgid(Some(pid)).ok().filter(|group| *group != self.leader());
+        let listed = members.iter().filter(|pid| jobs.contains(pid)).filter_map(|pid| group_of(*pid));
+        let groups: HashSet<Pid> = listed.chain(jobs.iter().copied()).collect();
+        for pid in members {
+            if jobs.contains(&pid) || group_of(pid).is_some_and(|group| groups.contains(&group)) {
+                let _ = kill_process(pid, Signal::HUP);
+                let _ = kill_process(pid, Signal::CONT);
+            }
         }
         self.reap();
+    }
+
+    /// Gives a shell that has reported the moment that it needs to stop itself.
+    pub fn let_the_leader_stop(&self) {
+        let start = Instant::now();
+        while !self.has_stopped() && start.elapsed() < SETTLING {
+            sleep(Duration::from_micros(200));
+        }
     }
 
     /// Ends what is left of the session, and only then reaps the leader.

@@ -278,13 +278,6 @@ impl InputFinder<'_> {
             self.paths.vocabulary.extend(long_words(&script.text));
         }
         let paths = &self.paths;
-        if std::env::var_os("DBG").is_some() {
-            for d in self.inputs.paths.iter() {
-                if redact::without_secrets(d, &|n| paths.may_be_secret(n)).is_some() {
-                    eprintln!("HIDE {d:?}");
-                }
-            }
-        } // DBG
         self.inputs.paths.replace(|dependency| match paths.standard.contains(&dependency.path) {
             true => None,
             false => redact::without_secrets(dependency, &|name| paths.may_be_secret(name)),

@@ -166,17 +166,18 @@ impl InputFinder<'_> {
     /// Takes in the assignments of a command that ran.
     pub(super) fn assign_from_text(&mut self, text: &Text) {
         if let Some(command) = text.script.commands.iter().rfind(|command| !command.is_nested) {
-            let words = self.words_of(command, text);
+            let words = self.words_of(command, text).concat();
             self.assign(&words, true);
         }
     }
 
     fn scan_command(&mut self, command: &Command, text: &Text) {
         self.command_effects(command, text, Certainty::Runs);
-        let words = self.words_of(command, text);
-        let is_traced = self.place.time.is_some();
-        // One of several branches may be what runs, so a value is only one more possibility.
-        self.assign(&words, false);
+        let readings = self.words_of(command, text);
+        let (words, is_traced) = (readings.concat(), self.place.time.is_some());
+        // Where one of several branches may be what runs, a value is only one more possibility.
+        let surely_runs = is_traced && text.script.commands.iter().filter(|it| !it.is_nested).count() == 1;
+        self.assign(&words, surely_runs && readings.iter().all(|options| options.len() == 1));
         for found in assignment::of(&words, self.place.dialect.set_assigns()) {
             if is_traced {
                 self.scan.awaiting_output.push(assignment::exported_name(found.name).to_vec());
@@ -211,7 +212,19 @@ impl InputFinder<'_> {
                 self.scan_function(name, self.as_arguments(rest))
             }
             _ if commands::role(words) == Role::Source && !is_traced => self.scan_sourced(rest),
+            _ if matches!(commands::role(words), Role::Other | Role::Wrapper) => self.run_each_reading(&readings),
             _ => self.command(words),
+        }
+    }
+
+    /// Runs a program once for each reading of its words: all the first ones, then all the second ones.
+    fn run_each_reading(&mut self, readings: &[Vec<Bytes>]) {
+        let command = readings.iter().skip_while(|options| assignment::split(&options[0]).is_some());
+        for round in 0..command.clone().map(Vec::len).max().unwrap_or(0).min(MOST_CALLS) {
+            let words: Vec<Bytes> =
+                command.clone().map(|options| options[round.min(options.len() - 1)].clone()).collect();
+            let words = if words.get(1).is_some_and(|second| second == b"=") { &words[2..] } else { &words };
+            self.command(commands::without_prefixes(words));
         }
     }
 
@@ -228,9 +241,9 @@ impl InputFinder<'_> {
         }
     }
 
-    /// A command's words, with every reading of each one after another.
-    fn words_of(&mut self, command: &Command, text: &Text) -> Vec<Bytes> {
-        let mut words: Vec<Bytes> = Vec::new();
+    /// For each of a command's words, every reading of it, and at least one.
+    fn words_of(&mut self, command: &Command, text: &Text) -> Vec<Vec<Bytes>> {
+        let mut words = Vec::new();
         // A list is given as zsh traces one: `name=( one two )`.
         let mut is_list = false;
         let plain = command.plain_words();
@@ -238,21 +251,21 @@ impl InputFinder<'_> {
             if let [Part::Variable(target)] = word.parts.as_slice()
                 && plain.get(index + 1).is_some_and(|next| next.is("="))
             {
-                words.push(target.name.clone());
+                words.push(vec![target.name.clone()]);
                 continue;
             }
             let is_assignment = assignment::split(word.literal_start()).is_some();
             let readings = self.readings(word, text, index > 0 && !is_assignment && !is_test(command));
             if is_assignment && text.script.text.get(word.span.end) == Some(&b'(') {
                 is_list = true;
-                words.push([word.literal_start(), b"("].concat());
+                words.push(vec![[word.literal_start(), b"("].concat()]);
             } else if readings.is_empty() {
-                words.push(Vec::new());
+                words.push(vec![Vec::new()]);
             } else {
-                words.extend(readings);
+                words.push(readings);
             }
         }
-        words.extend(is_list.then(|| b")".to_vec()));
+        words.extend(is_list.then(|| vec![b")".to_vec()]));
         words
     }
 }

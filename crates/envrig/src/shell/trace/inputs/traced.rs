@@ -96,7 +96,8 @@ impl InputFinder<'_> {
                 _ => self.effects(&text, Certainty::Runs),
             }
         }
-        let changes_paths = step.shown == Shown::Words && self.run_step(step, follower);
+        let changes_paths =
+            step.shown == Shown::TextOnly || step.shown == Shown::Words && self.run_step(step, follower);
         if changes_paths
             || step.source.is_none() && self.place.dialect != Dialect::Fish
             || before.is_none_or(|before| before.function != step.function || before.file != step.file)
@@ -160,7 +161,10 @@ impl InputFinder<'_> {
         let is_forced = step.words.iter().take(step.words.len() - words.len()).any(|prefix| prefix == b"command");
         if self.facts.functions.contains(name) && !is_forced {
             self.scope.call(name, self.as_arguments(&words[1..]));
-            return false;
+            // A function may wrap the builtin of its name. fish does not show `command` and `builtin` at all.
+            if commands::role(words) == Role::Other && self.place.dialect != Dialect::Fish {
+                return false;
+            }
         }
         self.command(words);
         assigns || matches!(&name[..], b"cd" | b"shift" | b"set")
@@ -223,7 +227,7 @@ impl InputFinder<'_> {
     /// Looks ahead, in the step's function or file, at the commands that may run without a step of their own.
     fn unshown_commands(&mut self, step: &Step, follower: &mut Follower) {
         // zsh announces each of them.
-        if step.shown != Shown::Words || self.subject.announces_all {
+        if step.shown == Shown::Announced || self.subject.announces_all {
             return;
         }
         let Some((script, unshown)) = self.unshown_in(step, follower) else { return };
