@@ -8,6 +8,12 @@ use crate::support::terminal::Terminal;
 use crate::support::{Home, binary, finish};
 
 const RUN: &[&str] = &["run", "--", "true"];
+/// As a plugin manager does.
+const MANY_CALLS: &str = r#"typeset -A seen
+note() { local name=$1; seen[$name]=1; (( ++calls )); }
+for n in {1..20000}; do note "plugin$(( n % 50 ))"; done
+export CALLS=$calls
+"#;
 
 pub fn cached() {
     let home = heavy::home("zsh");
@@ -42,14 +48,21 @@ pub fn summary() {
 pub fn first_run() {
     for shell in ["zsh", "bash"] {
         let home = heavy::home(shell);
-        let mut run = envrig(&home, ".", RUN);
-        let first: Subject = Box::new(|| {
-            home.envrig(&["cache", "clear"]).ok();
-            run()
-        });
-        let [first, bare] = medians(21, [first, bare_shell(&home)]);
+        let [first, bare] = medians(21, [uncached(&home), bare_shell(&home)]);
         ratio(&format!("first run, traced ÷ bare {shell}"), first, bare, Target::AtMost(1.4));
     }
+    let home = Home::with_rc(&tool("zsh"), MANY_CALLS);
+    assert_eq!(home.var("CALLS").as_deref(), Some("20000"));
+    let [first, bare] = medians(11, [uncached(&home), bare_shell(&home)]);
+    ratio("the same, where zsh calls a function 20,000 times", first, bare, Target::AtMost(2.5));
+}
+
+fn uncached(home: &Home) -> Subject<'_> {
+    let mut run = envrig(home, ".", RUN);
+    Box::new(move || {
+        home.envrig(&["cache", "clear"]).ok();
+        run()
+    })
 }
 
 pub fn growth() {

@@ -213,3 +213,11 @@ test("the folder field ignores spaces around a path", async (t) => {
   await press(page, "Show");
   await shows(files(page), "~/app/.env");
 });
+
+test("a value from a program whose inputs are unknown is marked, and a syntax error is named", async (t) => {
+  const zshrc = ["export ASKED=$(perl -e 'print 1')", "export PLAIN=1", "if then fi ("];
+  const { page } = await open(t, browser, "Folder", { files: { ".zshrc": zshrc.join("\n") } });
+  await shows(row(page, "ASKED").locator("summary"), "may be out of date: from perl");
+  assert.doesNotMatch(await row(page, "PLAIN").innerText(), /out of date/);
+  await shows(page.locator(".notice"), /\.zshrc:[34]/);
+});

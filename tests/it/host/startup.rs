@@ -62,6 +62,16 @@ fn bash(rc: &str) -> Option<Home> {
 }
 
 #[test]
+fn a_bare_launch_gets_a_name_and_a_utf8_locale() {
+    let mut home = bash("").unwrap();
+    home.env.retain(|name, _| !["USER", "LOGNAME", "LANG"].contains(&name.as_str()));
+    let vars = Window::open(&home, PaneOptions::new()).vars();
+    let name = std::process::Command::new("id").arg("-un").output().unwrap().stdout;
+    assert_eq!([&vars["USER"], &vars["LOGNAME"]], [str::from_utf8(&name).unwrap().trim(); 2]);
+    assert!(vars["LANG"].ends_with(".UTF-8"));
+}
+
+#[test]
 fn zsh_reads_every_file_with_the_users_own_zdotdir() {
     for zdotdir in [None, Some("config")] {
         let mut home = Home::new(need!("zsh"));

@@ -134,6 +134,8 @@ impl Steps<'_> {
                 env.set("SHELL", program);
             }
         }
+        #[cfg(unix)]
+        crate::sys::account::supply_name_and_locale(&mut env);
         for (name, value) in self.given.vars.iter() {
             env.set(name, value);
         }

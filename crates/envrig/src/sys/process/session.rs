@@ -9,7 +9,7 @@ use std::process::{Child, Command, ExitStatus};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitIdStatus, kill_process, kill_process_group, waitid};
 
 use super::exec::Exec;
 use super::table::{self, Activity};
@@ -98,16 +98,18 @@ impl Session {
     }
 
     pub fn has_ended(&mut self) -> bool {
-        self.has(WaitIdOptions::EXITED)
+        // macOS also reports a child that has only stopped.
+        self.has(WaitIdOptions::EXITED, |status| !status.stopped())
     }
 
     pub fn has_stopped(&self) -> bool {
-        self.has(WaitIdOptions::STOPPED | WaitIdOptions::EXITED)
+        self.has(WaitIdOptions::STOPPED | WaitIdOptions::EXITED, |_| true)
     }
 
-    fn has(&self, state: WaitIdOptions) -> bool {
+    fn has(&self, state: WaitIdOptions, counts: fn(WaitIdStatus) -> bool) -> bool {
+        let status = waitid(WaitId::Pid(self.leader()), state | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT);
         // An error means that the host reaps its children by itself.
-        !matches!(waitid(WaitId::Pid(self.leader()), state | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT), Ok(None))
+        status.map_or(true, |status| status.is_some_and(counts))
     }
 
     pub fn let_jobs_settle(&self) {
