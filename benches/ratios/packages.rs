@@ -35,7 +35,7 @@ pub fn cached() {
     let python = |code: &str| script(&home, &python, &home.path, &["-c", code]);
     let [shell_env] = medians(11, [node(&prepared(), SHELL_ENV)]);
     // shell-env's shells may have touched an input.
-    home.envrig(&["env"]).ok();
+    node(&packages, NODE_FIRST)();
     let starts = home.starts();
     let mut one_env_true = env_true(&home);
     // In a row, as the calls are.

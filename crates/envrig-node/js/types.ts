@@ -130,6 +130,8 @@ export interface Why extends Report {
   is_set: boolean;
   value: string | null;
   causes: { origin: Origin; effect: Effect; value: string | null; reason: string | null; wins: boolean }[];
+  /** The programs that gave the value. The cache cannot see when their answer changes. */
+  unwatched_programs: string[];
   /** Only for PATH. */
   entries: PathEntry[] | null;
 }

@@ -160,6 +160,8 @@ class Why(Report):
     is_set: bool
     value: str | None
     causes: list[Cause]
+    #: The programs that gave the value. The cache cannot see when their answer changes.
+    unwatched_programs: list[str]
     #: Only for PATH.
     entries: list[PathEntry] | None
 
