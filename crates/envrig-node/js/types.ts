@@ -116,6 +116,8 @@ interface Origin {
   location: Location | null;
   /** The line that called the function. */
   caller: Location | null;
+  /** The lines that sourced that file, innermost first. */
+  loaded_by: Location[];
   seconds: number | null;
 }
 

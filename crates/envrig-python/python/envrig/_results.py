@@ -133,6 +133,8 @@ class Origin(Result):
     location: Location | None
     #: The line that called the function.
     caller: Location | None
+    #: The lines that sourced that file, innermost first.
+    loaded_by: list[Location]
     seconds: float | None
 
 
@@ -281,6 +283,7 @@ _KINDS: dict[str, type] = {
     "files": ProjectFile,
     "findings": Finding,
     "layers": Layer,
+    "loaded_by": Location,
     "location": Location,
     "origin": Origin,
     "programs": Program,
