@@ -5,6 +5,8 @@ mod command_line;
 #[cfg(unix)]
 mod heavy;
 #[cfg(unix)]
+mod hooks;
+#[cfg(unix)]
 mod measure;
 #[cfg(unix)]
 mod packages;
@@ -24,6 +26,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("cached", shell::cached),
     ("project", project::cached),
     ("line", command_line::cached),
+    ("hooks", hooks::cached_and_first),
     ("first", shell::first_run),
     ("growth", shell::growth),
     ("summary", shell::summary),

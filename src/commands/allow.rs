@@ -5,7 +5,7 @@ use crate::context::Context;
 use crate::output::text::{self, DIM, WARN, paint};
 use crate::output::{self, Outcome, json};
 
-/// Let this project's .envrc, mise, .env and Nix files load
+/// Let this project's .envrc, mise, .env and Nix files load, and your shell's folder hooks run in it
 #[derive(Args)]
 #[command(after_help = "\
 These files run code and set variables, so read them first. An edited .envrc needs this again; the others do not.
@@ -39,7 +39,11 @@ pub(super) fn report(project: &Project, wanted: Trust, as_json: bool, context: &
         while let Some(file) = files.next_if(|file| file.path.starts_with(folder)) {
             let state = if file.trust == wanted { String::new() } else { paint(WARN, file.trust.as_str()) };
             rows.push([
-                text::plain(file.path.strip_prefix(folder).unwrap_or(&file.path)),
+                text::plain(if file.path == *folder {
+                    ".".as_ref()
+                } else {
+                    file.path.strip_prefix(folder).unwrap_or(&file.path)
+                }),
                 paint(DIM, file.layer),
                 state,
             ]);

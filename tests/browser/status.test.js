@@ -133,6 +133,17 @@ test("Allow approves only the text that was shown, and a .env shows no value", a
   await shows(row(page, "A"), "third");
 });
 
+test("the shell's hooks wait for Allow, and a file that they load shows no value", async (t) => {
+  const zshrc = "chpwd() { [[ ! -f .nvmrc ]] || export NODE=$(<.nvmrc); [[ ! -f vars ]] || source ./vars }";
+  const given = { ".zshrc": zshrc, "app/.nvmrc": "18", "app/vars": "export KEY=canary" };
+  const { page } = await open(t, browser, "Folder", { files: given, args: IN_APP });
+  const texts = files(page).locator("pre:visible");
+  await texts.first().waitFor();
+  assert.deepEqual((await texts.allTextContents()).sort(), ["18", "KEY=••••••••\n"]);
+  await press(page, "Allow");
+  await shows(row(page, "NODE").locator("summary"), /hooks~\/\.zshrc:1$/);
+});
+
 test("a folder that another repository has replaced says why it is blocked again", async (t) => {
   const { page, home } = await open(t, browser, "Folder", { files: { "app/.env": "A=1" }, args: IN_APP });
   const run = (script) => execFileSync("sh", ["-c", script], home.options);

@@ -12,6 +12,7 @@ mod explain;
 mod formats;
 mod freshness;
 mod homes;
+mod hooks;
 mod host;
 mod json;
 mod library;

@@ -39,12 +39,21 @@ pub fn files(server: &Server, arguments: &Arguments) -> Reply {
     let revision = revision(server, &project);
     let mut files = Vec::new();
     for file in &project.files {
-        let is_masked = file.layer == Layer::DOTENV && !arguments.is_set("values");
+        let is_masked = may_hold_values(file) && !arguments.is_set("values");
         let shown = if is_masked { names_in(server, &file.path) } else { text_of(&file.path) };
         let (text, note) = shown.unwrap_or_else(|error| (String::new(), Some(format!("Not shown: {error}"))));
         files.push(Text { path: json::string(&file.path), text, note });
     }
     Ok(Json::of(&Review { revision, files }))
+}
+
+/// A hook may load any file as a `.env`, so only those that are known to be versions or code count as safe.
+fn may_hold_values(file: &ProjectFile) -> bool {
+    let name = file.path.file_name().unwrap_or_default().to_string_lossy();
+    let is_known = name.ends_with("-version")
+        || name.starts_with("activate")
+        || [".nvmrc", ".sdkmanrc", "package.json"].contains(&&*name);
+    file.layer == Layer::DOTENV || file.layer == Layer::HOOKS && !is_known && !file.path.is_dir()
 }
 
 /// Changes with the list and the content of the files that a decision covers. It is keyed, so it tells no value.

@@ -170,3 +170,20 @@ fn the_shell_command_has_a_quick_project_at_once_and_does_not_wait_out_a_slow_on
     assert!(first_answer().contains("lacks the layers"));
     home.write("go", "");
 }
+
+#[test]
+fn the_hooks_layer_reaches_only_a_pane_whose_shell_would_not_run_them() {
+    let shell = Shell { name: "zsh", path: need!("zsh") };
+    let hook = "pick() { [[ ! -f .nvmrc ]] || export NODE=$(<.nvmrc) SHELL_ID=$$ }; chpwd_functions+=(pick)";
+    for (at_start, is_its_own) in [("pick", true), ("", false)] {
+        let home = shell.home(&[hook.to_owned(), at_start.to_owned()]);
+        allow(home.write("app/.nvmrc", "18"));
+        let host = host(&home);
+        let cached = host.rig().resolve(home.join("app")).unwrap();
+        let mut window = Window::start(&host, &home, in_app(&home));
+        window.wait_for_prompt(1);
+        let vars = window.vars();
+        assert_eq!(vars["NODE"], "18");
+        assert_eq!(cached.get("SHELL_ID") != Some(&vars["SHELL_ID"]), is_its_own);
+    }
+}

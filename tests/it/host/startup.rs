@@ -68,7 +68,7 @@ fn a_bare_launch_gets_a_name_and_a_utf8_locale() {
     let vars = Window::open(&home, PaneOptions::new()).vars();
     let name = std::process::Command::new("id").arg("-un").output().unwrap().stdout;
     assert_eq!([&vars["USER"], &vars["LOGNAME"]], [str::from_utf8(&name).unwrap().trim(); 2]);
-    assert!(vars["LANG"].ends_with(".UTF-8"));
+    assert!(vars["LANG"].to_string_lossy().ends_with(".UTF-8"));
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use crate::model::codec::{Blob, Codec, codec_struct};
 use crate::model::error::Diagnostic;
+use crate::model::folder_use::FolderUse;
 use crate::model::origin::Details;
 use crate::model::vars::Vars;
 
@@ -31,6 +32,8 @@ pub(crate) struct EnvDiff {
     pub details: Blob,
     /// Only the shell layer has one, and only for some shells.
     pub state: Option<SavedState>,
+    /// Likewise, and only for a shell that looks at its folder.
+    pub folder_use: Option<FolderUse>,
 }
 
 /// Where a shell's functions, aliases and unexported variables are. They are large, and few calls need them.
@@ -64,6 +67,7 @@ codec_struct!(EnvDiff {
     state_folder,
     watched,
     details,
+    folder_use,
     state
 });
 
@@ -81,6 +85,7 @@ impl EnvDiff {
             path_only: true,
             details: Blob::default(),
             state: None,
+            folder_use: self.folder_use.as_ref().map(FolderUse::without_values),
             ..self.clone()
         }
     }

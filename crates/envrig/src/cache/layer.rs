@@ -72,6 +72,8 @@ impl Effect {
 impl Layer {
     /// The login shell's layer; on Windows, the registry's.
     pub const SHELL: &'static str = "shell";
+    /// What the user's own shell changes in the project's folder, through its hooks or at its start there.
+    pub const HOOKS: &'static str = "hooks";
     /// The development shell of `flake.nix` or `shell.nix`.
     pub const NIX: &'static str = "nix";
     /// The project's `.env` file.

@@ -8,6 +8,8 @@
 #[cfg(unix)]
 mod activation;
 #[cfg(unix)]
+pub(crate) mod hooks;
+#[cfg(unix)]
 mod lazy;
 #[cfg(unix)]
 mod path;

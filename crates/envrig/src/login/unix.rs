@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::diff;
-use super::{activation, lazy, path};
+use super::{activation, hooks, lazy, path};
 use crate::cache::Run;
 use crate::cache::diff::SavedState;
 use crate::inputs::Dependency;
@@ -15,17 +15,23 @@ use crate::login::well_known;
 use crate::model::codec::Codec;
 use crate::model::direnv_diff;
 use crate::model::error::Diagnostic;
+use crate::model::folder_use::FolderUse;
 use crate::model::origin::Details;
 use crate::model::own::LOG;
 use crate::model::pattern::first_match;
 use crate::model::vars::Vars;
 use crate::model::{bytes, path_list};
 use crate::settings::Settings;
+use crate::shell::probe::Visit;
+use crate::shell::state::ShellState;
+use crate::shell::trace::folder::FolderSteps;
 use crate::shell::trace::glob::{self, GlobOptions};
+use crate::shell::trace::timeline::Timeline;
 use crate::sys::account;
 use crate::sys::places::Places;
 use std::collections::HashSet;
 use std::os::unix::fs::FileTypeExt;
+use std::time::SystemTime;
 
 /// Whether the shell's trace is taken. Without it, only the values are of use.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,14 +84,40 @@ pub(crate) fn chosen_shell(launch: &Vars, settings: &Settings, home: &Path) -> P
     crate::sys::lookup::find(&shell, &search, home).unwrap_or(shell)
 }
 
-/// Probes the user's shell once.
-pub(crate) fn run(
+/// The shell layer.
+pub(crate) fn run(launch: &Vars, places: &Places, settings: &Settings) -> Run {
+    let start = |visit: &Visit| start(launch, places, settings, Tracing::On, None, visit);
+    let (mut started, avoided) = hooks::wander::undo(start(&Visit::default()), places, &start);
+    let usage = hooks::outlook::of(&mut started, &places.home);
+    started.run.diff.folder_use = usage.map(|usage| FolderUse { avoided, ..usage });
+    started.run
+}
+
+/// One probe of the user's shell.
+pub(crate) struct Started {
+    pub run: Run,
+    /// At its prompt.
+    pub(super) env: Vars,
+    pub(super) state: Option<ShellState>,
+    pub(super) steps: FolderSteps,
+    pub(super) began: SystemTime,
+}
+
+pub(crate) fn start(
     launch: &Vars,
     places: &Places,
     settings: &Settings,
     tracing: Tracing,
-    observer: Option<Observer>,
-) -> Run {
+    mut observer: Option<Observer>,
+    visit: &Visit,
+) -> Started {
+    let (began, mut steps) = (SystemTime::now(), FolderSteps::default());
+    let mut observe = |timeline: &Timeline, output: &[u8], took| {
+        steps.add(timeline);
+        if let Some(observer) = &mut observer {
+            observer(timeline, output, took);
+        }
+    };
     let (mut run, mut details, mut state) = (Run::default(), Details::default(), None);
     let (mut partial, mut overwritten) = (None, HashSet::new());
     let program = chosen_shell(launch, settings, &places.home);
@@ -100,7 +132,8 @@ pub(crate) fn run(
         inputs: &mut run.inputs,
         details: &mut details,
         state: &mut state,
-        observer: observer.map(|observer| -> Observer { &mut *observer }),
+        observer: Some(&mut observe),
+        visit,
         partial: &mut partial,
         overwritten: &mut overwritten,
     };
@@ -134,9 +167,9 @@ pub(crate) fn run(
         let value = env.get(&name).map(Into::into);
         run.diff.changes.push((name, value));
     }
-    run.diff.state = state.map(|state| SavedState::new(state.to_bytes()));
+    run.diff.state = state.as_ref().map(|state| SavedState::new(state.to_bytes()));
     add_inputs_of_the_result(&mut run, &env, &overwritten, &places.home);
-    run
+    Started { run, env, state, steps, began }
 }
 
 /// The launch, with what every terminal has.

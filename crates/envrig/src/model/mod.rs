@@ -9,6 +9,7 @@ pub(crate) mod codec;
 pub(crate) mod deny;
 pub(crate) mod direnv_diff;
 pub(crate) mod error;
+pub(crate) mod folder_use;
 pub(crate) mod launch;
 pub(crate) mod origin;
 pub(crate) mod own;

@@ -8,6 +8,8 @@ pub(crate) mod call;
 mod direnv;
 pub(crate) mod discover;
 pub(crate) mod dotenv;
+#[cfg(unix)]
+pub(crate) mod hooks;
 mod mise;
 mod mise_trust;
 #[cfg(unix)]

@@ -33,6 +33,9 @@ impl PlannedProvider {
 #[derive(Default)]
 pub(crate) struct ProjectPlan {
     pub(crate) providers: Vec<PlannedProvider>,
+    /// The user's own folder hooks, which `resolve` adds.
+    #[cfg(unix)]
+    pub hooks: Option<super::hooks::PlannedHooks>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -108,7 +111,11 @@ impl ProjectPlan {
 
     /// The same for two calls if the same files may load in both.
     pub fn identity(&self) -> u64 {
-        self.providers.iter().fold(0, |all, planned| all ^ xxh3_64(&planned.identity()))
+        #[cfg(unix)]
+        let hooks = self.hooks.as_ref().map_or(0, |hooks| xxh3_64(&hooks.identity()));
+        #[cfg(not(unix))]
+        let hooks = 0;
+        self.providers.iter().fold(hooks, |all, planned| all ^ xxh3_64(&planned.identity()))
     }
 }
 

@@ -18,6 +18,9 @@ pub(crate) struct Base {
     pub(super) shell: ShellLayer,
     /// The launch without any project, and with the shell layer.
     pub env: Vars,
+    /// The same, as the shell was given it.
+    #[cfg(unix)]
+    pub launch: Vars,
     pub settings: Arc<Settings>,
     /// The app's patterns and the user's.
     pub deny: Vec<Pattern>,
@@ -53,7 +56,16 @@ impl Base {
         if shell.usage == Use::Apply {
             shell.layer.apply_to(&mut env);
         }
-        Ok(Self { shell, env, settings, deny, moved_settings, moved_state })
+        Ok(Self {
+            shell,
+            env,
+            #[cfg(unix)]
+            launch: Vars::clone(&inherited.clean),
+            settings,
+            deny,
+            moved_settings,
+            moved_state,
+        })
     }
 
     pub fn trust_record(&self, context: &Context) -> TrustRecord {

@@ -50,11 +50,10 @@ pub(crate) fn shell_for_lines(_context: &Context, environment: &Environment) -> 
 #[cfg(unix)]
 mod unix {
     use super::*;
-    use crate::cache::diff::EnvDiff;
     use crate::cache::layer::{Effect, Layer};
     use crate::login::saved::scripts::{self, Request, Restored};
     use crate::model::pattern::first_match;
-    use crate::resolve::{Base, policy};
+    use crate::resolve::saved;
 
     /// `None` for a shell that has no saved state.
     pub fn restore(
@@ -72,29 +71,13 @@ mod unix {
                 || above.iter().any(unsets)
         };
         let request = Request { env: &environment.vars, line, arguments, aliases, is_decided: &is_decided };
-        let restore = |diff: &EnvDiff| {
-            let saved = diff.state.as_ref().filter(|it| it.policy == Some(policy::hash(&environment.settings)))?;
-            scripts::restore(saved, &context.places().runtime, &request)
-        };
         let Some(diff) = shell.diff().filter(|diff| diff.state.is_some() || diff.path_only) else { return Ok(None) };
-        if let Some(restored) = restore(diff) {
+        let restore = |saved: &_| scripts::restore(saved, &context.places().runtime, &request);
+        if let Some(restored) = saved::use_or_renew(context, diff, &environment.settings, &restore)? {
             return Ok(Some(restored));
         }
-        // A miss. The cache may have a newer state than this environment. If not, the shell must start again.
-        let mut current = Base::of(context)?;
-        for is_last_try in [false, true] {
-            let Some(diff) = current.shell.layer.diff().filter(|diff| diff.state.is_some()) else { break };
-            if let Some(restored) = restore(diff) {
-                return Ok(Some(restored));
-            }
-            if !is_last_try {
-                context.cache.store.forget(|other| other.state == diff.state);
-                current = Base::of(context)?;
-            }
-        }
         let message = "the shell's functions and aliases could not be saved, so the line runs without them";
-        let mut diagnostics = current.shell.diagnostics;
-        diagnostics.retain(|diagnostic| !environment.diagnostics.contains(diagnostic));
+        let mut diagnostics = Vec::new();
         let program = shell_for_lines(context, environment);
         if shell::state::support_of(&program).is_some() {
             diagnostics.push(Diagnostic::failure("shell-state-missing", message));

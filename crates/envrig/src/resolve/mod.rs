@@ -9,10 +9,14 @@ pub(crate) mod command_line;
 mod context;
 pub(crate) mod environment;
 mod fold;
+#[cfg(unix)]
+pub(crate) mod hooks;
 mod lookup;
 pub(crate) mod nesting;
 pub(crate) mod options;
 mod policy;
+#[cfg(unix)]
+mod saved;
 mod settings;
 mod shell_layer;
 mod stack;
@@ -91,6 +95,8 @@ impl Call<'_> {
         let plan = ProjectPlan::new(&self.folder, home, &base.env, &base.settings, &trust, &|file| {
             base.shell.layer.has_read(file)
         });
+        #[cfg(unix)]
+        let plan = hooks::add_to(plan, self.context, &base, &self.folder, self.options, self.mode)?;
         Ok((base, Some(plan)))
     }
 

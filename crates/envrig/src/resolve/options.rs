@@ -22,6 +22,9 @@ use crate::settings::Settings;
 #[must_use]
 pub struct Options {
     pub(crate) no_project: bool,
+    /// For a pane whose own shell runs them.
+    #[cfg_attr(windows, allow(dead_code, reason = "no hooks run there"))]
+    pub(crate) no_hooks: bool,
     pub(crate) only: Vec<Pattern>,
     pub(crate) keep: Vec<Pattern>,
     pub(crate) overrides: Vec<(OsString, Option<OsString>)>,

@@ -93,7 +93,6 @@ mod unix {
     use crate::cache::diff::EnvDiff;
     use crate::cache::layer::Change;
     use crate::cache::store::Stored;
-    use crate::login::unix::Tracing;
     use crate::model::bytes;
     use crate::model::pattern::first_match;
     use crate::model::vars::Vars;
@@ -150,7 +149,7 @@ mod unix {
                 if chooser.is_none() {
                     settings.shell.timeout = timeout;
                 }
-                let mut run = login::unix::run(launch, context.places(), &settings, Tracing::On, None);
+                let mut run = login::unix::run(launch, context.places(), &settings);
                 // Those settings stay in force, though this shell's start-up files may not lead to them.
                 if let Some(chooser) = chooser {
                     run.diff.settings_file.clone_from(&chooser.settings_file);

@@ -40,6 +40,8 @@ pub(super) struct ProjectContext<'a> {
 }
 
 enum Source<'a> {
+    #[cfg(unix)]
+    Hooks(&'a crate::project::hooks::PlannedHooks),
     BuiltIn(&'a PlannedProvider),
     App(&'a Placed),
 }
@@ -47,6 +49,8 @@ enum Source<'a> {
 impl Source<'_> {
     fn name(&self) -> &str {
         match self {
+            #[cfg(unix)]
+            Self::Hooks(_) => Layer::HOOKS,
             Self::BuiltIn(planned) => planned.tool.name(),
             Self::App(placed) => &placed.name,
         }
@@ -55,8 +59,8 @@ impl Source<'_> {
     /// What the names of its records start with.
     fn family(&self, folder: &Path) -> String {
         match self {
-            Self::BuiltIn(planned) => planned.tool.name().to_owned(),
             Self::App(placed) => format!("app{:016x}", xxh3_64(&[placed.name.as_bytes(), bytes::of(folder)].join(&0))),
+            _ => self.name().to_owned(),
         }
     }
 }
@@ -70,6 +74,8 @@ impl<'a> ProjectContext<'a> {
     fn sources(&self, plan: Option<&'a ProjectPlan>) -> Vec<Source<'a>> {
         let Some(plan) = plan else { return Vec::new() };
         let mut sources = Vec::new();
+        #[cfg(unix)]
+        sources.extend(plan.hooks.iter().map(Source::Hooks));
         for layer in Layer::ANCHORS {
             sources.extend(plan.providers.iter().filter(|planned| planned.tool.name() == layer).map(Source::BuiltIn));
             for placed in &self.context.providers {
@@ -96,6 +102,10 @@ impl<'a> ProjectContext<'a> {
 
     /// The record of one provider that runs on `env`.
     fn obtain(&self, source: &'a Source, env: &'a Vars, mode: Mode) -> Result<Option<Found>> {
+        #[cfg(unix)]
+        if let Source::Hooks(planned) = source {
+            return super::hooks::obtain(self.context, self.base, planned, mode);
+        }
         let mut input = self.input(source.name(), env);
         let (mut identity, mut set_below) = (Vec::new(), Vec::<OsString>::new());
         if let Source::BuiltIn(planned) = source {
@@ -126,6 +136,8 @@ impl<'a> ProjectContext<'a> {
             let outcome = match source {
                 Source::BuiltIn(planned) => planned.tool.load(&mut call),
                 Source::App(placed) => placed.load(&mut call),
+                #[cfg(unix)]
+                Source::Hooks(_) => Ok(()),
             };
             call.finish(outcome)
         })

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::hook_files;
 use crate::model::error::{Diagnostic, Result};
 use crate::project::call::{Call, ProviderInput};
 use crate::project::discover::{Discovery, Group, discover};
@@ -26,11 +27,11 @@ pub struct Project {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// A file that a provider reads.
+/// A file that a provider reads, or that the shell's folder hooks look for.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ProjectFile {
-    /// The file.
+    /// The file. For a hook that goes by the path alone, the folder.
     pub path: PathBuf,
     /// The provider's layer, such as [`Layer::DOTENV`](crate::Layer::DOTENV).
     pub layer: &'static str,
@@ -81,7 +82,7 @@ impl Rig {
         Ok(survey.report(survey.found.groups.iter(), Vec::new()))
     }
 
-    /// Lets the project's files load, for all four providers, and returns them.
+    /// Lets the project's files load, for all four providers and the shell's folder hooks, and returns them.
     ///
     /// The project is the nearest folder that holds such a file, and any others above it in the same repository;
     /// outside a repository, any below the home folder. With no file at all it is `folder` itself. The same folders
@@ -106,7 +107,10 @@ impl Rig {
 struct Survey<'a> {
     context: &'a Context,
     base: Base,
+    folder: PathBuf,
     found: Discovery,
+    /// What the shell's folder hooks would find, each with the folder that holds it.
+    of_hooks: Vec<(PathBuf, ProjectFile)>,
     folders: Vec<PathBuf>,
     record: TrustRecord,
 }
@@ -122,18 +126,23 @@ impl<'a> Survey<'a> {
             Some(root) if !home.starts_with(root) => holder.starts_with(root),
             _ => !home.starts_with(holder),
         };
-        let holders = found.groups.iter().map(|group| &group.folder).enumerate();
+        let (of_hooks, decided) = hook_files::find(context, &base, &folder)?;
+        let mut holders: Vec<&PathBuf> = found.groups.iter().map(|group| &group.folder).collect();
+        holders.extend(of_hooks.iter().map(|(holder, _)| holder).chain(&decided));
+        holders.sort_by_key(|holder| std::cmp::Reverse(holder.as_os_str().len()));
+        let holders = holders.into_iter().enumerate();
         let mut folders: Vec<PathBuf> =
             holders.filter(|(at, holder)| *at == 0 || is_inside(holder)).map(|(_, holder)| holder.clone()).collect();
         folders.dedup();
         if folders.is_empty() {
-            folders.push(folder);
+            folders.push(folder.clone());
         }
-        Ok(Self { record: base.trust_record(context), context, base, found, folders })
+        Ok(Self { record: base.trust_record(context), context, base, folder, found, of_hooks, folders })
     }
 
-    fn decide(&self, verdict: Verdict) -> Result<Project> {
+    fn decide(mut self, verdict: Verdict) -> Result<Project> {
         self.folders.iter().try_for_each(|folder| self.record.decide(folder, verdict))?;
+        self.of_hooks = hook_files::find(self.context, &self.base, &self.folder)?.0;
         let groups = self.found.groups.iter().filter(|group| self.folders.contains(&group.folder));
         let (allows, mut failures) = (verdict == Verdict::Allowed, Vec::new());
         for group in groups.clone().filter(|group| group.foreign.is_empty() && group.is_installed(&self.base.env)) {
@@ -153,18 +162,17 @@ impl<'a> Survey<'a> {
     }
 
     fn report<'g>(&self, groups: impl Iterator<Item = &'g Group>, mut diagnostics: Vec<Diagnostic>) -> Project {
-        let mut files = Vec::new();
+        let mut files = self.of_hooks.clone();
         for group in groups {
             let trust = self.trust(group, &mut diagnostics).unwrap_or_else(|failure| {
                 diagnostics.extend(Some(failure).filter(|failure| !diagnostics.contains(failure)));
                 Trust::Blocked
             });
-            files.extend(group.files.iter().map(|path| ProjectFile {
-                path: path.clone(),
-                layer: group.tool.name(),
-                trust,
-            }));
+            let file = |path: &PathBuf| ProjectFile { path: path.clone(), layer: group.tool.name(), trust };
+            files.extend(group.files.iter().map(|path| (group.folder.clone(), file(path))));
         }
+        files.sort_by_key(|(holder, _)| std::cmp::Reverse(holder.as_os_str().len()));
+        let files = files.into_iter().map(|(_, file)| file).collect();
         Project { folders: self.folders.clone(), files, diagnostics }
     }
 

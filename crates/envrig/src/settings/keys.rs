@@ -101,7 +101,7 @@ pub(super) const KEYS: &[Key] = &[
     Key {
         name: "providers.disabled",
         shape: Shape::List,
-        about: "Providers to leave out, of `direnv`, `mise`, `dotenv` and `nix`.",
+        about: "Layers to leave out, of `direnv`, `mise`, `dotenv`, `nix` and `hooks`.",
         read: |to, item| list(item).map(|value| to.providers.disabled = value),
         show: |from| Some(from.providers.disabled.iter().collect()),
     },

@@ -3,7 +3,7 @@
 //! Each shell has a folder with its names, its quoting and its scripts, and a line in [`SHELLS`]. Its [`Shell`] leads to
 //! what a [`probe`] and a pane need, whose scripts one [`template`] filler completes. [`trace`] reads what a start-up
 //! did, [`export`] writes variables as code, and [`version`] asks a program for its version. A command [`line`] gets
-//! the shell's saved [`state`]. No shell is started here with the user's files.
+//! the shell's saved [`state`], in which the user's folder [`hooks`] are found too. No shell is started here with the user's files.
 
 mod bash;
 #[cfg(windows)]
@@ -11,6 +11,8 @@ mod cmd;
 mod elvish;
 pub(crate) mod export;
 mod fish;
+#[cfg(unix)]
+pub(crate) mod hooks;
 pub(crate) mod line;
 mod nu;
 #[cfg(feature = "host")]

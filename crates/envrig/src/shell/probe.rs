@@ -9,6 +9,7 @@ use bstr::ByteSlice;
 use super::ShellCommand;
 use super::printer::Printer;
 use super::template::{self, Quote};
+use super::trace::relocate::Restored;
 use super::trace::script::Dialect;
 use super::trace::{RawTrace, Step};
 use crate::model::bytes;
@@ -85,6 +86,34 @@ pub(super) fn shadowed(file: &Path, because: &str, fix: String) -> Diagnostic {
         .with_fix(fix)
 }
 
+/// What a probe does beyond a plain start in the home folder.
+#[derive(Default)]
+pub(crate) struct Visit {
+    /// Where the shell starts.
+    pub start: Option<PathBuf>,
+    /// The shell that the code is for. Another, which hands over to it, runs none.
+    pub program: PathBuf,
+    /// Code for before the start-up files. It may hold secrets.
+    pub before: Vec<u8>,
+    /// Code for after them, before the prompt's hooks.
+    pub after: Vec<u8>,
+    /// Set if `before` restores a saved state, so that no start-up file is read.
+    pub restored: Option<Restored>,
+    pub injected: Vec<(String, OsString)>,
+}
+
+impl Visit {
+    /// The variables that carry the code for before the start-up files, and a statement that runs it.
+    pub fn carried(&self, dialect: Dialect) -> (Vec<(String, OsString)>, String) {
+        if self.before.is_empty() {
+            return Default::default();
+        }
+        let unset = if dialect == Dialect::Fish { "set -e" } else { "builtin unset" };
+        let (variables, word) = super::state::restore::in_variables(&self.before, unset);
+        (variables, format!("eval {word}"))
+    }
+}
+
 /// What a shell needs to know to report back.
 pub(crate) struct ScriptContext<'a> {
     /// Private, and removed afterwards. It holds the pipes.
@@ -97,12 +126,18 @@ pub(crate) struct ScriptContext<'a> {
     /// Report the environment before each `exec` too.
     pub notes_exec: bool,
     pub printer: &'a Printer,
+    pub visit: &'a Visit,
+    /// The statement that runs the visit's first code.
+    pub before: &'a str,
 }
 
 impl ScriptContext<'_> {
     pub const VALUES: &'static str = "values";
     pub const NAMES: &'static str = "names";
     pub const TRACE: &'static str = "trace";
+
+    /// The file with the visit's second code. It is there only if there is any.
+    pub const AFTER: &'static str = "after";
 
     /// The variable that ends the report.
     pub fn end_marker(nonce: &str) -> String {
@@ -119,6 +154,7 @@ impl ScriptContext<'_> {
         let flag = |on: bool| -> &[u8] { if on { b"yes" } else { b"no" } };
         let [values, names, trace, history] =
             [Self::VALUES, Self::NAMES, Self::TRACE, "history"].map(|name| self.folder.join(name));
+        let after = self.folder.join(Self::AFTER);
         let (end, noted) = (Self::end_marker(self.nonce), Self::note_marker(self.nonce));
         let mut words = vec![
             ("VALUES", bytes::of(&values)),
@@ -130,6 +166,10 @@ impl ScriptContext<'_> {
             ("NOTED", noted.as_bytes()),
             ("PRINTER", bytes::of(&self.printer.program)),
             ("PRINTER_ARGUMENT", self.printer.argument.as_bytes()),
+            ("BEFORE", self.before.as_bytes()),
+            ("AFTER", bytes::of(&after)),
+            ("HAS_AFTER", flag(!self.visit.after.is_empty())),
+            ("STARTS_UP", flag(self.visit.restored.is_none())),
             ("LOGIN", flag(self.login)),
             ("TRACED", flag(self.traced)),
             ("NOTES_EXEC", flag(self.notes_exec)),
@@ -141,7 +181,7 @@ impl ScriptContext<'_> {
         bytes::os(template::fill(&(code.join("\n") + "\n"), quote, &words))
     }
 
-    pub(super) fn write(&self, name: &str, script: &OsStr) -> io::Result<PathBuf> {
+    pub fn write(&self, name: &str, script: &OsStr) -> io::Result<PathBuf> {
         let file = self.folder.join(name);
         crate::sys::private_folder::write_new(&file, bytes::of(script)).map(|()| file)
     }

@@ -19,7 +19,7 @@ export class Status {
     const { loading, complaint, ended } = report;
     const problems = report.diagnostics.map((it) => {
       if (it.code === "layers-not-ready" && !loading) return { ...it, fix: "They are ready now: open a new pane." };
-      if (it.code !== "project-blocked") return it;
+      if (it.code !== "project-blocked" && it.code !== "hooks-not-allowed") return it;
       return { ...it, fix: "Allow it in the Folder view, then open a new pane." };
     });
     if (complaint)

@@ -73,7 +73,7 @@ function chooser() {
  */
 function noticeWithRemedy(diagnostic, report) {
   const { code, message } = diagnostic;
-  if (code === "project-blocked") {
+  if (code === "project-blocked" || code === "hooks-not-allowed") {
     const file = report.project.files.find(({ path }) => message.includes(path));
     if (!file) return notice(diagnostic);
     const saysMore = !report.project.files.some(({ path }) => message.endsWith(path));

@@ -17,6 +17,8 @@ use crate::model::bytes;
 use crate::model::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::model::vars::Vars;
 use crate::project;
+use crate::project::scope;
+use crate::project::trust::{TrustRecord, Verdict};
 use crate::resolve::environment::Environment;
 use crate::resolve::options::Options;
 use crate::resolve::{Mode, State, resolve};
@@ -254,7 +256,26 @@ impl Steps<'_> {
     fn has_project(&self, env: &Vars) -> bool {
         let context = &self.host.rig.0;
         let has_files = || project::has_files(&self.shell.base.folder, &context.places().home, env);
-        !self.options.no_project && (!context.providers.is_empty() || has_files())
+        !self.options.no_project && (!context.providers.is_empty() || has_files() || self.needs_hooks())
+    }
+
+    /// Whether the user's folder hooks may act in this folder, and the pane's shell would not run them as it starts.
+    fn needs_hooks(&self) -> bool {
+        let Some(shell) = self.shell.base.layers.first().and_then(|layer| layer.diff()) else { return false };
+        let places = self.host.rig.0.places();
+        let is_allowed = || {
+            let trust = TrustRecord::new(places, shell.state_folder.as_deref());
+            let decision = scope::decision(&scope::folders(&self.shell.base.folder, &places.home), &trust);
+            matches!(decision, Some((_, Verdict::Allowed)))
+        };
+        shell.folder_use.is_some() && !self.runs_the_hooks_itself() && is_allowed()
+    }
+
+    fn runs_the_hooks_itself(&self) -> bool {
+        let Some(shell) = self.shell.base.layers.first().and_then(|layer| layer.diff()) else { return false };
+        let is_this_one = |probed: &std::path::PathBuf| probed.file_name() == self.shell.program.file_name();
+        shell.folder_use.as_ref().is_some_and(|it| it.all_run_at_start)
+            && shell.details().shells.iter().any(is_this_one)
     }
 
     fn lacks_shell_layer(&self) -> bool {
@@ -276,7 +297,9 @@ impl Steps<'_> {
     }
 
     fn wanted(&self) -> Options {
-        Options::new().project(!self.options.no_project)
+        let mut options = Options::new().project(!self.options.no_project);
+        options.no_hooks = self.runs_the_hooks_itself();
+        options
     }
 }
 

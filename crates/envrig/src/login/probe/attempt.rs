@@ -58,7 +58,7 @@ pub(super) fn run(
 ) -> io::Result<Attempt> {
     let channels = Channels::open(context.folder, context.traced && shell.traces_to_the_terminal())?;
     let mut command = Command::new(program);
-    command.args(&start.arguments).current_dir(context.home).env_clear();
+    command.args(&start.arguments).current_dir(context.visit.start.as_deref().unwrap_or(context.home)).env_clear();
     command.envs(context.env.iter()).envs(start.injected.iter().cloned());
     let argv0 = start.argv0.as_deref().unwrap_or(program.as_os_str());
     let started = Instant::now();

@@ -51,6 +51,7 @@ pub(crate) fn trace(program: &str, input: &[u8]) {
     };
     let mut probe = Probe {
         state: &mut None,
+        visit: &Default::default(),
         places: &Places::new(&env, HOME.as_ref()),
         timeout: Duration::ZERO,
         traced: true,

@@ -28,7 +28,7 @@ use crate::model::own::{LOG, PROBE_FOLDER, RESOLVING};
 use crate::model::vars::Vars;
 use crate::shell;
 use crate::shell::printer::Printer;
-use crate::shell::probe::{ProbeSupport, ScriptContext};
+use crate::shell::probe::{ProbeSupport, ScriptContext, Visit};
 use crate::shell::state::ShellState;
 use crate::shell::trace::timeline::Timeline;
 use crate::sys::places::Places;
@@ -59,6 +59,7 @@ pub(crate) struct Probe<'a> {
     pub partial: &'a mut Option<Vars>,
     /// Receives the names that the start-up exported without reading the launch's value.
     pub overwritten: &'a mut HashSet<Vec<u8>>,
+    pub visit: &'a Visit,
 }
 
 /// One shell to start, and how.
@@ -85,14 +86,14 @@ impl Probe<'_> {
         for name in ["OLDPWD", "SHLVL", "_", "COLUMNS", "LINES", crate::model::own::MARKER] {
             env.remove(name);
         }
-        env.set("PWD", &self.places.home);
+        env.set("PWD", self.visit.start.as_ref().unwrap_or(&self.places.home));
         env.set("TERM", "xterm-256color");
         let printer = Printer::find(launch, &self.places.home);
         let mut spec = ShellSpec {
             program: program.into(),
             shell: shell::of_file(program),
             env,
-            login: true,
+            login: self.visit.restored.is_none(),
             in_multiplexer: false,
             printer,
         };
@@ -181,9 +182,26 @@ impl Probe<'_> {
             let nonce = folder.nonce.clone();
             let home = if self.places.home.is_dir() { &self.places.home } else { Path::new("/") };
             let (env, login, printer) = (&spec.env, spec.login, &spec.printer);
-            let context =
-                ScriptContext { folder: folder.path(), nonce: &nonce, home, env, login, traced, notes_exec, printer };
+            let plain = Visit { start: self.visit.start.clone(), ..Visit::default() };
+            let visit = if self.visit.program == spec.program { self.visit } else { &plain };
+            let (carriers, before) = visit.carried(spec.shell.dialect());
+            let context = ScriptContext {
+                folder: folder.path(),
+                nonce: &nonce,
+                home,
+                env,
+                login,
+                traced,
+                notes_exec,
+                printer,
+                visit,
+                before: &before,
+            };
+            if !visit.after.is_empty() {
+                context.write(ScriptContext::AFTER, &bytes::os(&visit.after[..]))?;
+            }
             let mut start = spec.shell.start(&context)?;
+            start.injected.extend(carriers.into_iter().chain(self.visit.injected.iter().cloned()));
             let pretence = IN_MULTIPLEXER.iter().filter(|_| spec.in_multiplexer).chain(NO_MULTIPLEXER);
             start.injected.extend(pretence.map(|&(name, value)| (name.into(), value.into())));
             start.injected.extend([(RESOLVING.into(), "1".into()), (PROBE_FOLDER.into(), folder.path().into())]);
@@ -228,7 +246,10 @@ fn give_back(env: &mut Vars, injected: &[(String, OsString)], before: &Vars) {
             env.put(name, before.get(name));
         }
     }
-    // `set -a` exports the probe's own shell variables too.
+    // `set -a` exports the probe's own shell variables too, and in zsh the option that the tracer switches.
+    if env.get("xtrace").is_some_and(|value| value == "on" || value == "off") {
+        env.put("xtrace", before.get("xtrace"));
+    }
     env.retain(|name, _| !bytes::of(name).to_ascii_lowercase().starts_with_str("__envrig_"));
 }
 

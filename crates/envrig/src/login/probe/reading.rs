@@ -16,7 +16,7 @@ use crate::model::{bytes, deny, path_list};
 use crate::shell::probe::ScriptContext;
 use crate::shell::trace::inputs::{Facts, InputFinder, Subject};
 use crate::shell::trace::timeline::Timeline;
-use crate::shell::trace::{Step, origins, partial};
+use crate::shell::trace::{Step, origins, partial, relocate};
 
 impl Probe<'_> {
     pub(super) fn read(&mut self, spec: &ShellSpec, started: &Started) -> Verdict {
@@ -28,7 +28,13 @@ impl Probe<'_> {
             _ => None,
         };
         let is_last = matches!(attempt.ending, Ending::Reported(_));
-        let all_steps = shell.steps(&attempt.trace, nonce);
+        let mut all_steps = shell.steps(&attempt.trace, nonce);
+        if let Some(restored) = &self.visit.restored {
+            // What comes before that code only restores the state.
+            let entering = folder.join(ScriptContext::AFTER);
+            all_steps.drain(..all_steps.iter().position(|step| step.file.as_deref() == Some(&entering)).unwrap_or(0));
+            relocate::relocate(&mut all_steps, restored, shell.dialect(), folder);
+        }
         let end = all_steps
             .iter()
             .position(|step| step.words.last().is_some_and(|it| *it == ScriptContext::end_marker(nonce).as_bytes()));
@@ -108,7 +114,14 @@ impl Probe<'_> {
         };
         let mut finder = InputFinder::new(self.inputs, subject);
         finder.traced(steps);
-        finder.startup_files(spec.shell.startup_files(spec.login), !is_whole);
+        match &self.visit.restored {
+            Some(restored) => {
+                for (_, text) in &restored.files {
+                    finder.add_vocabulary(text);
+                }
+            }
+            None => finder.startup_files(spec.shell.startup_files(spec.login), !is_whole),
+        }
         // fish has its own version of it, and PowerShell has another shell run it, so no trace need show it.
         if spec.login && crate::sys::macos::applies(&spec.env) {
             finder.assume_path_helper();

@@ -62,6 +62,9 @@ fn withhold<'a>(state: &mut ShellState, exported: impl Iterator<Item = (&'a OsSt
     for list in [&mut state.settings, &mut state.variables] {
         list.retain_mut(|it| !holds_one(it));
     }
+    if secrets.iter().any(|secret| state.debug_trap.0.contains_str(secret)) {
+        state.debug_trap = Blob::default();
+    }
     for list in [&mut state.functions, &mut state.aliases] {
         state.withheld.extend(list.extract_if(.., holds_one).map(|it| it.name));
     }

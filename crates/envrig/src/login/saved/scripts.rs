@@ -28,7 +28,7 @@ use crate::sys::scratch::Scratch;
 
 const INDEX: &str = "index";
 /// For a script that travels in the environment. macOS lets a program start with 1 MiB in all.
-const INLINE_LIMIT: usize = 768 << 10;
+pub(in crate::login) const INLINE_LIMIT: usize = 768 << 10;
 const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// One command line, and what it must not get.
@@ -202,10 +202,7 @@ fn inline(mut state: ShellState, shell: &dyn RestoreSupport, request: &Request) 
     let line = bytes::of(request.line);
     let diagnostics = named_in(line, withheld(&state));
     leave_out(&mut state, shell, request);
-    // No variable can carry a NUL.
-    for list in [&mut state.settings, &mut state.variables, &mut state.functions, &mut state.aliases] {
-        list.retain(|it| !it.text().contains(&0));
-    }
+    state.remove_what_holds_a_nul();
     let mut script = shell.script(&state, None);
     if script.len() > INLINE_LIMIT {
         // Variables name hooks, which name functions in turn.

@@ -77,7 +77,7 @@ mod unix {
 
     use super::*;
     use crate::cache::layer::Layer;
-    use crate::login::unix::{Tracing, chosen_shell, run};
+    use crate::login::unix::{Tracing, chosen_shell, start};
     use crate::resolve::Context;
     use crate::settings::Settings;
     use crate::shell::trace::timeline::Timeline;
@@ -92,14 +92,20 @@ mod unix {
         // Untraced first, so that the lines do not show what only a first start does, such as building a cache.
         let mut observe =
             |_: &Timeline, output: &[u8], took| (profile.total, profile.output) = (profile.total + took, output.into());
-        let failure = run(launch, places, settings, Tracing::Off, Some(&mut observe)).failure;
+        let failure =
+            start(launch, places, settings, Tracing::Off, Some(&mut observe), &Default::default()).run.failure;
         let (mut samples, mut traced): (Vec<Sample>, _) = (Vec::new(), Duration::ZERO);
         let mut observe = |timeline: &Timeline, _: &[u8], took| {
             traced += took;
             samples.extend(timeline.durations(took).map(|(step, time)| (timeline.cost_centre(step), time)));
         };
         // The traced start names the line of a failure.
-        profile.diagnostics.extend(run(launch, places, settings, Tracing::On, Some(&mut observe)).failure.or(failure));
+        profile.diagnostics.extend(
+            start(launch, places, settings, Tracing::On, Some(&mut observe), &Default::default())
+                .run
+                .failure
+                .or(failure),
+        );
         if samples.is_empty() {
             let message = "this shell cannot be traced, so only its total is known";
             profile

@@ -1,5 +1,7 @@
 //! bash.
 
+#[cfg(unix)]
+mod folder;
 #[cfg(feature = "host")]
 mod pane;
 #[cfg(unix)]

@@ -39,6 +39,8 @@ __envrig_report() {
   __envrig_end
 }
 
+eval @BEFORE@
+
 if [ @TRACED@ = yes ]; then
   # Setting HISTFILESIZE cuts the history file short at once.
   if [ "${HISTFILE-}" = ~/.bash_history ]; then HISTFILE=@HISTORY@; fi
@@ -61,6 +63,7 @@ if [ @NOTES_EXEC@ = yes ]; then alias exec='__envrig_noted=$(__envrig_note) exec
 
 __envrig_system=/etc/bash.bashrc __envrig_own=~/.bashrc
 if [ @LOGIN@ = yes ]; then __envrig_system=/etc/profile; fi
+if [ @STARTS_UP@ = no ]; then __envrig_system=/dev/null __envrig_own=/dev/null; fi
 if [ -r $__envrig_system ]; then . $__envrig_system; fi
 if [[ @LOGIN@ = yes ]]; then
   for __envrig_own in ~/.bash_profile ~/.bash_login ~/.profile; do [[ -e $__envrig_own ]] && \builtin break; done
@@ -73,9 +76,12 @@ if [[ @READS_BASHRC@ = yes ]]; then
 fi
 \builtin set +e +u
 \builtin trap - RETURN
+if [[ @HAS_AFTER@ = yes ]]; then \builtin . @AFTER@; fi
 # Outside a file, bash counts a function's lines from its start.
 \builtin . @HOOKS@
 \builtin : @END@
+\builtin printf '\0\035envrig\035trap\0\0' >|@NAMES@
+\builtin trap -p DEBUG >|@NAMES@
 \builtin trap - DEBUG
 \builtin set +e +x ${__envrig_steps+"+T"}
 \__envrig_report

@@ -34,6 +34,10 @@ impl StateSupport for Bash {
                 let is_bash_3 = state.version.starts_with('3');
                 state.variables.extend(statements(section.text).iter().filter_map(|it| variable(it, is_bash_3)));
             }
+            b"trap" => {
+                let quoted = section.text.strip_prefix(b"trap -- ").and_then(|it| it.rsplit_once_str(" DEBUG"));
+                state.debug_trap.0 = quoted.map(|(quoted, _)| unquoted(quoted)).unwrap_or_default();
+            }
             b"functions" => state.functions = functions(section.name, section.text),
             _ => {}
         }
@@ -81,11 +85,14 @@ fn statements(text: &[u8]) -> Vec<&[u8]> {
 fn alias(statement: &[u8]) -> Option<Definition> {
     let pair = statement.strip_prefix(b"alias ")?;
     let (name, quoted) = pair.strip_prefix(b"-- ").unwrap_or(pair).split_once_str("=")?;
-    let value = match quoted {
+    Some(Definition::new(name, unquoted(quoted)))
+}
+
+fn unquoted(quoted: &[u8]) -> Vec<u8> {
+    match quoted {
         [b'\'', inner @ .., b'\''] => inner.replace(r"'\''", "'"),
         _ => b"'".to_vec(),
-    };
-    Some(Definition::new(name, value))
+    }
 }
 
 fn variable(statement: &[u8], is_bash_3: bool) -> Option<Definition> {

@@ -1,5 +1,7 @@
 //! fish.
 
+#[cfg(unix)]
+mod folder;
 #[cfg(feature = "host")]
 mod pane;
 #[cfg(unix)]

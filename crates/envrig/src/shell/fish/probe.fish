@@ -1,4 +1,6 @@
 # Runs after the start-up files. The probe fills in the @WORDS@.
+if builtin test @STARTS_UP@ = no; eval @BEFORE@; end
+if builtin test @HAS_AFTER@ = yes; builtin source @AFTER@; end
 # The hooks before the prompt and before a command are called by name, since fish does not trace an event's handlers.
 for __envrig_event in fish_prompt fish_preexec
     for __envrig_hook in (builtin functions --handlers-type generic | builtin string replace -rf "^$__envrig_event " '')

@@ -34,6 +34,11 @@ impl ProbeSupport for Fish {
         let state = context.write("state", super::state::SCRIPT.as_ref())?;
         let script = context.fill(include_str!("probe.fish"), super::quote, &[("STATE", &state)]);
         let mut start = context.arguments("-l", &["-i", "-c"], script);
+        if context.visit.restored.is_some() {
+            start.arguments.insert(0, "--no-config".into());
+        } else if !context.before.is_empty() {
+            start.injected.push(super::folder::run_before_the_config(context)?);
+        }
         if context.traced {
             start.arguments.splice(..0, ["--debug-output".into(), context.folder.join(ScriptContext::TRACE).into()]);
             start.injected.push(("fish_trace".into(), "1".into()));

@@ -18,11 +18,13 @@ use crate::model::codec::{Blob, codec_struct};
 /// Before each section. The scripts spell it too.
 const MARK: &[u8] = b"\0\x1denvrig\x1d";
 const OWN: &str = "__envrig_";
+/// The flags of a function that is not yet loaded. Its text is then the arguments of `autoload`.
+pub(super) const AUTOLOAD: &str = "autoload";
 /// How much a shell may print.
 pub(crate) const LIMIT: usize = 16 << 20;
 
 /// How one shell's state is read.
-pub(crate) trait StateSupport: restore::RestoreSupport {
+pub(crate) trait StateSupport: restore::RestoreSupport + super::hooks::HookSupport {
     /// Adds what the section tells.
     fn read(&self, section: &Section, state: &mut ShellState);
 }
@@ -63,6 +65,11 @@ impl Definition {
         &self.text.0
     }
 
+    /// Whether a function's text is its code. zsh's may only say where to load it from.
+    pub fn is_loaded(&self) -> bool {
+        self.flags != AUTOLOAD
+    }
+
     /// A variable's value without the quotes around it. Those within it stay.
     pub fn plain_value(&self) -> &[u8] {
         let after_name = self.text().split_once_str(self.name()).map_or(&b""[..], |(_, rest)| rest);
@@ -83,6 +90,8 @@ pub(crate) struct ShellState {
     pub aliases: Vec<Definition>,
     /// Statements. They come last, since they change how the rest would be read.
     pub options: Vec<String>,
+    /// bash's. No command line has it, but folder hooks may be in it.
+    pub debug_trap: Blob,
     /// Functions and aliases that the settings keep out.
     pub withheld: Vec<OsString>,
     /// It was past [`LIMIT`], and holds nothing.
@@ -97,6 +106,7 @@ codec_struct!(ShellState {
     functions,
     aliases,
     options,
+    debug_trap,
     withheld,
     is_too_large
 });
@@ -128,6 +138,16 @@ impl ShellState {
         self.variables.retain(|it| !is_own(it) && !it.text().contains_str(nonce) && it.name != "DISABLE_AUTO_UPDATE");
         self.functions.retain(|it| !is_own(it) && !it.text().contains_str(OWN));
         self.aliases.retain(|it| !is_own(it) && !it.text().contains_str(OWN));
+        if self.debug_trap.0.contains_str(OWN) {
+            self.debug_trap = Blob::default();
+        }
+    }
+
+    /// For a state that is to travel in variables, which cannot carry one.
+    pub fn remove_what_holds_a_nul(&mut self) {
+        for list in [&mut self.settings, &mut self.variables, &mut self.functions, &mut self.aliases] {
+            list.retain(|it| !it.text().contains(&0));
+        }
     }
 
     /// What typing `name` runs: an alias's value, else a function's code. A function that is not yet loaded has none.

@@ -89,18 +89,7 @@ impl Start<'_> {
             Script::Stored { file, .. } => [before, b"\nbuiltin source ", &quote(bytes::of(file))].concat(),
             Script::Inline(script) => [before, b"\n", script].concat(),
         };
-        let (mut pieces, mut rest) = (Vec::new(), &code[..]);
-        while !rest.is_empty() {
-            // Not inside a character, so that each piece is text if the whole is.
-            let is_boundary = |at: &usize| rest.get(*at).is_none_or(|byte| byte & 0xc0 != 0x80);
-            let end = (PIECE..PIECE + 4).find(is_boundary).unwrap_or(PIECE).min(rest.len());
-            pieces.push(rest[..end].to_vec());
-            rest = &rest[end..];
-        }
-        let names: Vec<String> = (0..pieces.len()).map(|number| format!("__ENVRIG_{number}")).collect();
-        pieces[0].splice(..0, format!("{unset} {}\n", names.join(" ")).into_bytes());
-        let word = format!("\"${}\"", names.join("$"));
-        (names.into_iter().zip(pieces.into_iter().map(bytes::os)).collect(), word)
+        in_variables(&code, unset)
     }
 
     /// For bash and zsh: a statement that gives `name` its value in the environment again.
@@ -110,6 +99,22 @@ impl Start<'_> {
             None => format!("builtin unset {name}\n").into_bytes(),
         }
     }
+}
+
+/// Variables that carry `code`, which is not empty, and a word that expands to all of it.
+pub(in crate::shell) fn in_variables(code: &[u8], unset: &str) -> (Vec<(String, OsString)>, String) {
+    let (mut pieces, mut rest) = (Vec::new(), code);
+    while !rest.is_empty() {
+        // Not inside a character, so that each piece is text if the whole is.
+        let is_boundary = |at: &usize| rest.get(*at).is_none_or(|byte| byte & 0xc0 != 0x80);
+        let end = (PIECE..PIECE + 4).find(is_boundary).unwrap_or(PIECE).min(rest.len());
+        pieces.push(rest[..end].to_vec());
+        rest = &rest[end..];
+    }
+    let names: Vec<String> = (0..pieces.len()).map(|number| format!("__ENVRIG_{number}")).collect();
+    pieces[0].splice(..0, format!("{unset} {}\n", names.join(" ")).into_bytes());
+    let word = format!("\"${}\"", names.join("$"));
+    (names.into_iter().zip(pieces.into_iter().map(bytes::os)).collect(), word)
 }
 
 /// The line that a script prints for a function that does not parse.

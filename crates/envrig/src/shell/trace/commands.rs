@@ -89,7 +89,7 @@ pub(crate) fn is_prefix(word: &[u8]) -> bool {
 }
 
 /// Drops keywords and words like `builtin` from the front of a command.
-pub(super) fn without_prefixes(mut words: &[Bytes]) -> &[Bytes] {
+pub(crate) fn without_prefixes(mut words: &[Bytes]) -> &[Bytes] {
     while let [first, rest @ ..] = words {
         let asks_where =
             first == b"command" && rest.first().is_some_and(|it| it.starts_with(b"-") && it != b"--" && it != b"-p");

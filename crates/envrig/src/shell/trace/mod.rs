@@ -9,10 +9,12 @@
 pub(crate) mod assignment;
 pub(crate) mod commands;
 mod expand;
+pub(crate) mod folder;
 pub(crate) mod glob;
 pub(crate) mod inputs;
 pub(crate) mod origins;
 pub(crate) mod partial;
+pub(crate) mod relocate;
 mod scope;
 pub(crate) mod script;
 pub(crate) mod timeline;

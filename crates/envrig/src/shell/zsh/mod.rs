@@ -1,5 +1,7 @@
 //! zsh.
 
+#[cfg(unix)]
+mod folder;
 #[cfg(feature = "host")]
 mod pane;
 #[cfg(unix)]

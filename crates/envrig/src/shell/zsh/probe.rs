@@ -25,16 +25,22 @@ impl ProbeSupport for Zsh {
         let state = context.write("state", super::state::SCRIPT.as_ref())?;
         let report = context.fill(include_str!("probe.zsh"), posix::quote, &[("STATE", &state)]);
         let report = context.write("report", &report)?;
-        let command = [br"\builtin \source ", &posix::quote(bytes::of(&report))[..]].concat();
-        let mut start = context.arguments("-l", &["-i", "-c"], bytes::os(command));
-        if !system_file_reads_zdotdir() {
+        let source = |file: &Path| [br"\builtin \source ", &posix::quote(bytes::of(file))[..]].concat();
+        let mut start = context.arguments("-l", &["-i", "-c"], bytes::os(source(&report)));
+        let starts_up = context.visit.restored.is_none();
+        if !starts_up || !system_file_reads_zdotdir() {
             if context.traced {
                 start
                     .injected
                     .push(("__ENVRIG_TRACER".into(), context.fill(include_str!("trace.zsh"), posix::quote, &[])));
             }
-            context.write(".zshenv", &context.fill(include_str!("probe.zshenv"), posix::quote, &[]))?;
-            start.injected.push(("ZDOTDIR".into(), context.folder.into()));
+            let first = context.write(".zshenv", &context.fill(include_str!("probe.zshenv"), posix::quote, &[]))?;
+            if starts_up {
+                start.injected.push(("ZDOTDIR".into(), context.folder.into()));
+            } else {
+                let both = [source(&first), source(&report)].join(&b';');
+                start.arguments = vec!["-f".into(), "-i".into(), "-c".into(), bytes::os(both)];
+            }
             start.injected.extend(context.env.get("ZDOTDIR").map(|real| ("__ENVRIG_ZDOTDIR".into(), real.to_owned())));
         }
         Ok(start)

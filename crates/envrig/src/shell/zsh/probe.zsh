@@ -53,6 +53,7 @@ __envrig_idle() {
   builtin setopt $__envrig_aliases
   builtin disable fc
   {
+    if [[ @HAS_AFTER@ == yes ]]; then builtin source @AFTER@; fi
     for __envrig_hook in precmd ${precmd_functions[@]+"${precmd_functions[@]}"}; do
       if builtin typeset -f -- "$__envrig_hook" >/dev/null; then "$__envrig_hook"; fi
     done

@@ -20,6 +20,8 @@ trap 'builtin kill -s KILL $$' HUP
 disable fc
 function fc { : __envrig_fc }
 
+eval @BEFORE@
+
 # It comes in a variable, since a caller's limit on the size of files may be small.
 eval "unset __ENVRIG_TRACER; ${__ENVRIG_TRACER-}"
 
@@ -27,4 +29,4 @@ eval "unset __ENVRIG_TRACER; ${__ENVRIG_TRACER-}"
 __envrig_note() { @PRINTER@ @PRINTER_ARGUMENT@ @NOTED@ >>@VALUES@; }
 if [ @NOTES_EXEC@ = yes ]; then alias exec='__envrig_noted=$(__envrig_note) exec'; fi
 
-if [[ -r ${ZDOTDIR-$HOME}/.zshenv ]]; then source ${ZDOTDIR-$HOME}/.zshenv; fi
+if [[ @STARTS_UP@ == yes && -r ${ZDOTDIR-$HOME}/.zshenv ]]; then source ${ZDOTDIR-$HOME}/.zshenv; fi

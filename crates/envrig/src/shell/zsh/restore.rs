@@ -7,7 +7,6 @@ use std::process::Command;
 
 use bstr::ByteSlice;
 
-use super::state::AUTOLOAD;
 use super::{Zsh, system_file_reads_zdotdir};
 use crate::model::bytes;
 use crate::shell::ShellCommand;
@@ -27,7 +26,7 @@ impl RestoreSupport for Zsh {
             grouped.entry(start.concat()).or_default().extend([b" ", argument].concat());
         };
         for function in &state.functions {
-            match function.text().split_once_str(" -- ").filter(|_| function.flags == AUTOLOAD) {
+            match function.text().split_once_str(" -- ").filter(|_| !function.is_loaded()) {
                 Some((flags, name)) => group(&[b"builtin autoload ", flags], name),
                 None => define(&mut script, function, folder.is_some()),
             }

@@ -4,12 +4,9 @@ use bstr::ByteSlice;
 
 use super::Zsh;
 use crate::shell::posix::quote;
-use crate::shell::state::{Definition, Section, ShellState, StateSupport};
+use crate::shell::state::{AUTOLOAD, Definition, Section, ShellState, StateSupport};
 
 pub(super) const SCRIPT: &str = include_str!("state.zsh");
-
-/// The flags of a function that is not yet loaded. Its text is then the arguments of `autoload`.
-pub(super) const AUTOLOAD: &str = "autoload";
 
 /// Options that describe one process, are for a person at a terminal or for debugging, or would end the shell.
 const OWN_OPTIONS: &str = "aliases errexit errreturn exec globalrcs hashdirs interactive localloops localoptions \

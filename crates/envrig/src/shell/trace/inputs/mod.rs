@@ -109,6 +109,11 @@ impl<'a> InputFinder<'a> {
         self.scan_uncalled_functions();
     }
 
+    /// Says that the words of `text` are no secrets, though no step is in it.
+    pub fn add_vocabulary(&mut self, text: &[u8]) {
+        self.paths.add_vocabulary(text);
+    }
+
     /// Scanned text may run at any time, so a variable may have its first value or its last.
     fn leave_the_trace(&mut self) {
         self.place = Place { file: None, folder: self.subject.home.into(), dialect: self.subject.dialect, time: None };

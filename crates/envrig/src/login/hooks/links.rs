@@ -1,0 +1,92 @@
+//! Symlinks that each shell makes for itself and puts on PATH, as fnm does.
+//!
+//! A hook changes what PATH finds by pointing such a link elsewhere. Hooks therefore get a copy of it, or one
+//! project's version would become every folder's.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use bstr::ByteSlice;
+
+use crate::cache::Run;
+use crate::inputs::{Aspect, Dependency, Inputs};
+use crate::model::vars::Vars;
+use crate::model::{bytes, path_list};
+use crate::sys::clock;
+
+/// The variables that name a link on PATH that was made since `start`. The result depends on where each points.
+pub(super) fn find(env: &Vars, start: SystemTime, inputs: &mut Inputs) -> Vec<OsString> {
+    let (entries, mut names) = (path_list::entries(env), Vec::new());
+    for (name, value) in env.iter().filter(|(name, _)| *name != "PATH") {
+        let link = Path::new(value);
+        let is_new =
+            |made: fs::Metadata| made.is_symlink() && made.modified().is_ok_and(|it| clock::not_before(it, start));
+        if link.is_absolute()
+            && entries.iter().any(|it| it.starts_with(link))
+            && link.symlink_metadata().is_ok_and(is_new)
+        {
+            watch(link, inputs);
+            names.push(name.to_owned());
+        }
+    }
+    names
+}
+
+/// A command that points it elsewhere must not decide for the next one.
+fn watch(link: &Path, inputs: &mut Inputs) {
+    inputs.paths.add(Dependency::new(link, Aspect::Link));
+    inputs.paths.add_written(link.to_owned(), None);
+}
+
+/// Each link, and its copy.
+pub(super) struct OwnLinks(Vec<(PathBuf, PathBuf)>);
+
+impl OwnLinks {
+    /// Copies the links, beside themselves, and has `env` name the copies.
+    pub fn make(names: &[OsString], env: &mut Vars) -> Self {
+        let mut pairs = Vec::new();
+        for name in names {
+            let Some(link) = env.get(name).map(PathBuf::from) else { continue };
+            let copy = bytes::path([bytes::of(&link), format!("_{:x}", bytes::random_u64() >> 32).as_bytes()].concat());
+            if pairs.iter().all(|(_, made)| *made != link) {
+                // If it cannot be made the hook fails on it, which is better than changing the shared one.
+                let _ = fs::read_link(&link).and_then(|target| std::os::unix::fs::symlink(target, &copy));
+                for (name, value) in env.clone().iter() {
+                    env.set(name, replaced(value, &link, &copy));
+                }
+                pairs.push((link, copy));
+            }
+        }
+        Self(pairs)
+    }
+
+    pub fn remove(self) {
+        for (_, copy) in self.0 {
+            let _ = fs::remove_file(copy);
+        }
+    }
+
+    /// Takes each copy that still points where its link does out of the result again.
+    pub fn keep_if_changed(self, run: &mut Run, below: &Vars) {
+        for (link, copy) in self.0 {
+            run.inputs.paths.retain(|dependency| !dependency.path.starts_with(&copy));
+            if run.failure.is_none()
+                && fs::read_link(&copy).is_ok_and(|target| fs::read_link(&link).ok() != Some(target))
+            {
+                watch(&copy, &mut run.inputs);
+                continue;
+            }
+            let _ = fs::remove_file(&copy);
+            for value in run.diff.changes.iter_mut().filter_map(|(_, value)| value.as_mut()) {
+                *value = replaced(value, &copy, &link);
+            }
+            run.diff.changes.retain(|(name, value)| below.get(name) != value.as_deref());
+        }
+    }
+}
+
+fn replaced(value: &std::ffi::OsStr, one: &Path, other: &Path) -> OsString {
+    bytes::os(bytes::of(value).replace(bytes::of(one), bytes::of(other)))
+}

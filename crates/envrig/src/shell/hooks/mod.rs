@@ -1,0 +1,193 @@
+//! The user's folder hooks, as a saved state shows them: what runs after a `cd`, before a prompt or before a command.
+//!
+//! Only those that may change the environment, by their [`effects`], are ever run in a project. The others draw a
+//! prompt, or keep a database of visited folders that a probe must stay out of. [`places`] finds what they compare
+//! the folder's path with.
+
+mod effects;
+pub(crate) mod places;
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use super::state::calls::words;
+use super::state::{Definition, ShellState, support_of};
+use super::trace::Bytes;
+use super::trace::script::Dialect;
+use crate::inputs::Dependency;
+use crate::model::bytes;
+use crate::model::pattern::is_listed;
+use crate::model::vars::Vars;
+use crate::sys::text;
+
+/// These draw the prompt, serve the terminal, or only call other hooks. Many use `eval`, so their text cannot tell.
+const NOT_FOR_THE_ENVIRONMENT: &str = "_p9k_* starship_* _omp_* _omz_async* omz_termsupport* _omb_util_prompt_* \
+    _omb_theme_* _zsh_autosuggest* _zsh_highlight* _zsh-defer* @zinit* .zinit* vcs_info prompt_pure_* prompt_spaceship_* \
+    prompt_starship_* __bp_* __vsc_* iterm2_* __iterm2_* _ghostty* __ghostty* _ksi_* __wezterm* _atuin* __atuin* \
+    ble/* _z _z_precmd _zshz_* __zoxide_* _fasd_* __fish_* _tide_* __git_ps1";
+/// These tools have layers of their own, with their own trust.
+const PROVIDERS: [&[u8]; 3] = [b"direnv", b"mise", b"rtx"];
+
+/// What one shell's hooks are, and how to fire them.
+pub(crate) trait HookSupport: Sync {
+    fn text_dialect(&self) -> Dialect {
+        Dialect::Posix
+    }
+
+    /// Pieces of code that the shell runs by itself. Each function that they name is a hook.
+    fn entries(&self, state: &ShellState) -> Vec<Bytes>;
+
+    /// Where it finds the functions that it has not loaded yet, and what their files' names end with.
+    fn function_folders(&self, _state: &ShellState) -> (Vec<PathBuf>, &'static str) {
+        (Vec::new(), "")
+    }
+
+    /// Code that gives a shell without start-up files what the hooks need.
+    fn restore_for_hooks(&self, state: ShellState) -> Bytes;
+
+    /// Code that switches the idle hooks off and goes to `folder`. The probe then runs the prompt's hooks.
+    fn enter(&self, state: &ShellState, hooks: &Hooks, folder: &Path) -> Bytes;
+
+    /// Code for before the start-up files, after which their `cd` to `folder` does nothing.
+    fn keep_out_of(&self, folder: &Path) -> Bytes;
+}
+
+#[derive(Default)]
+pub(crate) struct Hooks {
+    /// The hooks that may change the environment. A wrapper is `cd`, whether it is a function or an alias.
+    pub acting: BTreeSet<Bytes>,
+    /// The other hooks, and direnv's and mise's.
+    pub idle: BTreeSet<Bytes>,
+    /// Code that may change the environment, and is in no function.
+    pub inline: Vec<Bytes>,
+    /// The text of each function that the acting hooks may call, and of themselves.
+    pub reached: BTreeMap<Bytes, Bytes>,
+    /// The files from which some of that text was read.
+    pub files: Vec<PathBuf>,
+}
+
+impl Hooks {
+    /// `links` are variables through which a program can change what PATH finds, with no assignment.
+    pub fn of(state: &ShellState, env: &Vars, links: &[OsString]) -> Self {
+        let Some(shell) = support_of(&state.program) else { return Self::default() };
+        let judge = effects::Judge::new(shell.text_dialect(), env, links);
+        let mut library = Library::new(state, shell.function_folders(state));
+        let mut hooks = Self::default();
+        let mut entries = shell.entries(state);
+        hooks.inline = entries.iter().filter(|code| judge.changes_the_environment(code)).cloned().collect();
+        entries.push(b"cd".to_vec());
+        let named: BTreeSet<&[u8]> = entries.iter().flat_map(|code| words(code)).collect();
+        for name in named {
+            if library.text(name).is_none() {
+                continue;
+            }
+            let reached = library.reached_from(name);
+            if reached.values().any(|text| judge.changes_the_environment(text)) {
+                hooks.acting.insert(name.to_vec());
+                hooks.reached.extend(reached);
+            } else if name != b"cd" {
+                hooks.idle.insert(name.to_vec());
+            }
+        }
+        // What an acting hook or inline code calls must stay, whatever else it is.
+        let is_called_inline = |name: &[u8]| {
+            let is_plain = !is_passed_over(name);
+            is_plain && hooks.inline.iter().any(|code| code.contains_str([b"(", name].concat()))
+        };
+        hooks.idle.retain(|name| !hooks.reached.contains_key(name) && !is_called_inline(name));
+        let of_providers = state.functions.iter().map(Definition::name).filter(|name| is_a_providers(name));
+        hooks.idle.extend(of_providers.filter(|name| name.starts_with(b"_")).map(Vec::from));
+        Self { files: library.read, ..hooks }
+    }
+
+    pub fn any_acts(&self) -> bool {
+        !self.acting.is_empty() || !self.inline.is_empty()
+    }
+
+    pub fn wraps_cd(&self) -> bool {
+        self.acting.contains(&b"cd"[..])
+    }
+
+    pub fn is_hook(&self, name: &[u8]) -> bool {
+        self.acting.contains(name) || self.idle.contains(name)
+    }
+
+    /// All code that may run.
+    pub fn texts(&self) -> impl Iterator<Item = &[u8]> {
+        self.reached.values().chain(&self.inline).map(Vec::as_slice)
+    }
+}
+
+fn is_a_providers(name: &[u8]) -> bool {
+    name.split_str("_").any(|part| PROVIDERS.contains(&part)) && (name.starts_with(b"_") || !name.contains(&b'_'))
+}
+
+fn is_passed_over(name: &[u8]) -> bool {
+    is_a_providers(name) || is_listed(NOT_FOR_THE_ENVIRONMENT, &bytes::os(name))
+}
+
+/// The text of functions by name, loaded or not.
+struct Library<'a> {
+    defined: HashMap<&'a [u8], &'a Definition>,
+    cd_alias: Option<&'a [u8]>,
+    unloaded: HashMap<Bytes, PathBuf>,
+    read: Vec<PathBuf>,
+}
+
+impl<'a> Library<'a> {
+    fn new(state: &'a ShellState, (folders, ending): (Vec<PathBuf>, &str)) -> Self {
+        let defined = state.functions.iter().filter(|it| it.is_loaded()).map(|it| (it.name(), it)).collect();
+        let mut unloaded = HashMap::new();
+        for folder in folders.iter().rev() {
+            for name in Dependency::matching(folder, &format!("*{ending}")).names() {
+                let function = bytes::of(&name).strip_suffix(ending.as_bytes()).unwrap_or_default();
+                unloaded.insert(function.to_vec(), folder.join(&name));
+            }
+        }
+        let cd_alias = state.aliases.iter().find(|alias| alias.name == "cd").map(Definition::text);
+        Self { defined, cd_alias, unloaded, read: Vec::new() }
+    }
+
+    fn text(&mut self, name: &[u8]) -> Option<Cow<'a, [u8]>> {
+        let defined = self.defined.get(name).map(|function| function.text());
+        if let Some(alias) = self.cd_alias.filter(|_| name == b"cd") {
+            return Some([alias, b"\n", defined.unwrap_or_default()].concat().into());
+        }
+        if let Some(text) = defined {
+            return Some(text.into());
+        }
+        let file = self.unloaded.get(name)?;
+        self.read.push(file.clone());
+        text::read_limited(file, 1 << 20).ok().map(Cow::Owned)
+    }
+
+    fn reached_from(&mut self, name: &[u8]) -> BTreeMap<Bytes, Bytes> {
+        let (mut reached, mut waiting) = (BTreeMap::new(), vec![name.to_vec()]);
+        while let Some(name) = waiting.pop() {
+            if reached.contains_key(&name) || is_passed_over(&name) {
+                continue;
+            }
+            let Some(text) = self.text(&name) else { continue };
+            let is_known = |word: &&[u8]| self.defined.contains_key(word) || self.unloaded.contains_key(*word);
+            waiting.extend(words(&text).filter(is_known).map(Vec::from));
+            reached.insert(name, text.into_owned());
+        }
+        reached
+    }
+}
+
+/// The words of a variable's statement after its name, without their quotes.
+pub(super) fn values_of(variable: &Definition, quoting: super::trace::words::Quoting) -> Vec<Bytes> {
+    let after_name = variable.text().split_once_str(variable.name()).unwrap_or_default().1;
+    super::trace::words::split(after_name.strip_prefix(b"=").unwrap_or(after_name), quoting)
+}
+
+/// The user's own among `folders`. The shell's own functions are no hooks, and there are thousands.
+pub(super) fn users_folders(folders: Vec<Bytes>) -> Vec<PathBuf> {
+    let is_shells = |it: &Bytes| ["/share/zsh/", "/share/fish/functions"].iter().any(|part| it.contains_str(part));
+    folders.into_iter().filter(|it| it.starts_with(b"/") && !is_shells(it)).map(bytes::path).collect()
+}
