@@ -18,10 +18,11 @@ const NODE_CALL: &str = "import { resolveSync } from 'envrig';
         return resolveSync().env.PLUGIN_59 && performance.now() - start;
     });
     console.log(times.sort((one, other) => one - other)[50]);";
-const NODE_IMPORT: &str = "const now = () => Number(process.hrtime.bigint()) / 1e6, start = now();
-    await import('envrig'); const end = now(); console.log(end - start);";
-const NODE_FIRST: &str = "const now = () => Number(process.hrtime.bigint()) / 1e6, start = now();
-    const end = (await import('envrig')).resolveSync().env.PLUGIN_59 && now(); console.log(end - start);";
+// `app.mjs` is empty. It stands for an app's own first file, which pays for starting Node's module loader.
+const NODE_IMPORT: &str = "await import('./app.mjs'); const start = performance.now();
+    await import('envrig'); const end = performance.now(); console.log(end - start);";
+const NODE_FIRST: &str = "await import('./app.mjs'); const start = performance.now();
+    const end = (await import('envrig')).resolveSync().env.PLUGIN_59 && performance.now(); console.log(end - start);";
 
 const PYTHON_CALL: &str = "import envrig, timeit
 print(sorted(timeit.repeat(lambda: envrig.resolve('.').env['PLUGIN_59'], 'gc.enable()', number=1, repeat=101))[50] * 1000)";
