@@ -68,12 +68,7 @@ fn zsh() {
 fn fish() {
     let rc = "set -gx A one\\ntwo\\ é\nset -gx RAW caf\\Xe9\nset -e GONE\nset -gx PATH ~/one $PATH\n\
               function hook --on-event fish_prompt; set -gx HOOK 1; end\n";
-    check(
-        "fish",
-        &[(".config/fish/config.fish", rc), (".local/share/fish/generated_completions/.keep", "")],
-        true,
-        &[],
-    );
+    check("fish", &[(".config/fish/config.fish", rc)], true, &[]);
 }
 
 #[test]

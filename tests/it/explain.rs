@@ -26,18 +26,19 @@ fn why_names_each_statement_and_the_winner() {
         );
         let text =
             ["A", "B", "C", "LD_PRELOAD", "NONE"].map(|name| report(&home, &["why", name, "--show-values"])).join("\n");
+        let text = text.replace(crate::support::rc_of(shell), "RC");
         insta::allow_duplicates!(assert_snapshot!(text, @r"
         A = second
         launch  set  launch
-        shell  set  ~/rc:1, loaded by ~/.bash_profile:1
-        shell  set  ~/rc:3, called from ~/rc:5, loaded by ~/.bash_profile:1  second  ← wins
+        shell  set  ~/rc:1, loaded by ~/RC:1
+        shell  set  ~/rc:3, called from ~/rc:5, loaded by ~/RC:1  second  ← wins
         B = 1
-        shell  set  ~/rc:9, loaded by ~/.bash_profile:1  1  ← wins
+        shell  set  ~/rc:9, loaded by ~/RC:1  1  ← wins
         C = new
-        shell  set  ~/rc:10, loaded by ~/.bash_profile:1
+        shell  set  ~/rc:10, loaded by ~/RC:1
         shell  set  file and line not known  new  ← wins
         LD_PRELOAD is not set
-        shell  denied  ~/rc:11, loaded by ~/.bash_profile:1  changes how every program is loaded
+        shell  denied  ~/rc:11, loaded by ~/RC:1  changes how every program is loaded
         NONE is not set: neither the launch nor any layer exports it.
         "));
         assert!(

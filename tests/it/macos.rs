@@ -52,7 +52,7 @@ fn an_env_without_the_nul_flag_gives_way_to_awk() {
     ];
     for (shell, line) in lines {
         let mut home = mac(&need_or_continue!(shell));
-        home.write(rc_of(shell), &format!("{line}\n")).write(".local/share/fish/generated_completions/.keep", "");
+        home.write(rc_of(shell), &format!("{line}\n"));
         home.write("old/env", "#!/bin/sh\n[ \"$1\" != -0 ] || exit 1\nexec /usr/bin/env \"$@\"\n");
         std::os::unix::fs::symlink(&awk, home.join("old/awk")).unwrap();
         let path = home.fill(&format!("@HOME@/old:{LAUNCHDS_PATH}"));
@@ -68,14 +68,14 @@ fn an_env_without_the_nul_flag_gives_way_to_awk() {
 }
 
 #[test]
-fn bash_3_has_no_trace_and_still_follows_what_its_files_source() {
+fn bash_3_follows_what_its_files_source() {
     let mut home = mac(&need!("bash"));
     home.set("BASH_COMPAT", "32");
     home.write(".bash_profile", "[ -r ~/.bashrc ] && . ~/.bashrc\nPROMPT_COMMAND='export HOOK=1'\n");
     home.write(".bashrc", "for file in ~/.rc.d/*.sh; do . \"$file\"; done\n").write(".rc.d/a.sh", "export A=1\n");
     assert_eq!(assert_equals_the_terminal(&home, &[])["HOOK"], "1");
     let why = home.envrig(&["why", "A"]).ok().out;
-    assert!(why.contains(".rc.d/a.sh") && !why.contains("a.sh:"), "the file is known, and the line is not: {why}");
+    assert!(why.contains(".rc.d/a.sh:1"), "{why}");
     home.write(".rc.d/a.sh", "export A=2\n");
     assert_eq!(home.var("A").as_deref(), Some("2"));
     home.write(".rc.d/b.sh", "export B=1\n");

@@ -26,6 +26,8 @@ const REPORTS: &[&str] = &[
     "summary",
     "cache show",
     "reload",
+    "diff",
+    "mcp list",
     "shells",
     "contract",
     "contract --check",

@@ -178,7 +178,7 @@ fn tracing_changes_no_value_in_bash_or_fish() {
     let bash = "false | true; export S=\"${PIPESTATUS[*]}\" H=$HISTFILE\nexport SHELLOPTS\nexport N=$(bash -c true 2>&1 | wc -l)\nexport -n SHELLOPTS\n";
     assert_eq!(assert_equals_the_terminal(&home(&need!("bash"), bash), &[])["N"], "0");
     let fish = home(&need!("fish"), "set -gx N (@TOOLS@/fish --no-config -c true 2>&1 | count)\n");
-    fish.link(&need!("fish")).write(".local/share/fish/generated_completions/.keep", "");
+    fish.link(&need!("fish"));
     assert_eq!(assert_equals_the_terminal(&fish, &[])["N"], "0");
 }
 

@@ -27,7 +27,7 @@ fn at_the_prompt(home: &Home, lister: &str) -> Listing {
 fn compare(shell: &Path, prompt: &str, rc: &str, lister: &str, expected: &[&str]) {
     let name = rc_of(shell.file_name().unwrap().to_str().unwrap());
     let home = Home::new(shell);
-    home.write(name, prompt).write(".local/share/fish/generated_completions/none", "");
+    home.write(name, prompt);
     let own = at_the_prompt(&home, lister);
     home.write(name, &format!("{prompt}{rc}")).write("functions/later", "print loaded $1\n");
     let mut real = at_the_prompt(&home, lister);

@@ -140,3 +140,14 @@ fn a_bare_launch_gets_a_name_and_a_locale() {
     assert_eq!(home.envrig(&["run", "--", "locale", "charmap"]).ok().out, "UTF-8\n");
     assert_eq!(home.set("LC_ALL", "C").var("LANG"), None);
 }
+
+#[test]
+fn an_own_ps4_costs_no_input_and_adds_none_of_what_never_runs() {
+    let rc = "echo >>@STARTS@\nexport PS4='+ '\nhook() { export A=$(cat ~/a); }\nPROMPT_COMMAND=hook\n\
+              by_hand() { ls ~; }\n_completer() { ls ~; }\ncomplete -F _completer tool\n";
+    let home = Home::with_rc(&need!("bash"), rc);
+    assert_eq!(home.write("a", "one").var("A").as_deref(), Some("one"));
+    let starts = home.starts();
+    assert_eq!((home.write("new", "").var("A").as_deref(), home.starts()), (Some("one"), starts));
+    assert_eq!(home.write("a", "two").var("A").as_deref(), Some("two"));
+}

@@ -54,8 +54,7 @@ impl Shell {
             _ => ".config/powershell/profile.ps1",
         };
         home.write(file, &(lines.join("\n") + "\n")).write(".bash_profile", ". ~/.bashrc\n");
-        // Without this folder fish starts a long job in the background.
-        home.write(".local/share/fish/generated_completions/.keep", "").write(".zshenv", "skip_global_compinit=1\n");
+        home.write(".zshenv", "skip_global_compinit=1\n");
     }
 
     /// `value` is written in double quotes.

@@ -83,7 +83,11 @@ fn each_fault_keeps_its_code() {
         ("required", "app/.env", "A=${UNSET:?}", "env --json"),
         ("not allowed", "other/.env", "A=1", "env --json -C other"),
     ] {
-        let home = Home::new(&bash);
+        let mut home = Home::new(&bash);
+        if file == ".bashrc" {
+            // On Linux the probe reads it, as a desktop's terminal does.
+            home.set("ENVRIG_TEST_AS_MACOS", "1");
+        }
         home.write(".bash_profile", "true").write("app/.keep", "").write(file, text);
         if file == "app/.env" {
             home.envrig(&["allow", "-C", "app"]).ok();

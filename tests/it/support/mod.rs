@@ -149,9 +149,6 @@ impl Home {
     /// A home whose login shell starts with `rc`.
     pub fn with_rc(shell: &Path, rc: &str) -> Self {
         let home = Self::new(shell);
-        // Without it, fish's first prompt starts to read every manual page.
-        home.write(".local/share/fish/generated_completions/.keep", "")
-            .write(".cache/fish/generated_completions/.keep", "");
         home.write(rc_of(shell.file_name().unwrap().to_str().unwrap()), rc);
         home
     }
@@ -171,7 +168,16 @@ impl Home {
         home.set("USER", "tester").set("LOGNAME", "tester").set("LANG", "C.UTF-8").set("MISE_OFFLINE", "1");
         home.set("POWERSHELL_TELEMETRY_OPTOUT", "1").set("POWERSHELL_UPDATECHECK", "Off");
         home.set("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1");
+        home.prepare_for(shell.as_ref());
         home
+    }
+
+    fn prepare_for(&self, program: &Path) {
+        if program.ends_with("fish") {
+            // Without these, its first prompt starts a job that reads every manual page, and outlives the test.
+            self.write(".local/share/fish/generated_completions/.keep", "")
+                .write(".cache/fish/generated_completions/.keep", "");
+        }
     }
 
     /// Sets a launch variable.
@@ -208,6 +214,7 @@ impl Home {
 
     /// Puts a program in `@TOOLS@`, which is on no PATH until a start-up file adds it.
     pub fn link(&self, program: &Path) -> &Self {
+        self.prepare_for(program);
         std::os::unix::fs::symlink(program, self.root.path().join("tools").join(program.file_name().unwrap())).unwrap();
         self
     }

@@ -83,12 +83,11 @@ pub(crate) fn system_folder() -> Option<PathBuf> {
 
 /// Adds what every terminal has, and a launch from a dock or a service may lack: the user's name, and a UTF-8 locale.
 pub(crate) fn supply_name_and_locale(env: &mut Vars) {
-    let given = env.non_empty("USER").or(env.non_empty("LOGNAME")).map(ToOwned::to_owned);
-    if let Some(name) = given.or_else(|| current().map(|account| account.name)) {
-        for variable in ["USER", "LOGNAME"] {
-            if env.non_empty(variable).is_none() {
-                env.set(variable, &name);
-            }
+    for (variable, twin) in [("USER", "LOGNAME"), ("LOGNAME", "USER")] {
+        if env.non_empty(variable).is_none()
+            && let Some(name) = current().map(|account| account.name).or_else(|| env.non_empty(twin).map(Into::into))
+        {
+            env.set(variable, name);
         }
     }
     if ["LANG", "LC_ALL", "LC_CTYPE"].iter().all(|name| env.non_empty(name).is_none()) {

@@ -246,10 +246,7 @@ fn give_back(env: &mut Vars, injected: &[(String, OsString)], before: &Vars) {
             env.put(name, before.get(name));
         }
     }
-    // `set -a` exports the probe's own shell variables too, and in zsh the option that the tracer switches.
-    if env.get("xtrace").is_some_and(|value| value == "on" || value == "off") {
-        env.put("xtrace", before.get("xtrace"));
-    }
+    // `set -a` exports the probe's own shell variables too.
     env.retain(|name, _| !bytes::of(name).to_ascii_lowercase().starts_with_str("__envrig_"));
 }
 

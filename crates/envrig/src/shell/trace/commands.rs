@@ -55,6 +55,8 @@ pub(super) fn role(words: &[Bytes]) -> Role {
             b"is" | b"filter" => Role::Test,
             b"resolve" => Role::Resolve,
             b"mtime" => Role::Inspect,
+            // nu builds a file's name with it.
+            b"join" => Role::Filter,
             _ => Role::Text,
         },
         b"cat" | b"head" | b"tail" | b"tac" | b"cut" | b"sort" | b"uniq" | b"wc" | b"paste" | b"cmp" | b"diff" => {

@@ -59,6 +59,7 @@ __envrig_idle() {
     done
   } always {
     TRY_BLOCK_ERROR=0
+    builtin typeset -g +x TRY_BLOCK_ERROR
   }
   if [[ -o zle ]] && { __envrig_is_pending || { builtin zmodload -e zsh/zle && builtin zle -l zle-line-init } }; then
     exec {__envrig_ready}</dev/null

@@ -11,8 +11,9 @@ typeset -gA __envrig_quiet __envrig_runs __envrig_plans
 typeset -g __envrig_none __envrig_at __envrig_text __envrig_mode __envrig_plan __envrig_pipe=@TRACE@
 typeset -g __envrig_prefix=$'\036'@NONCE@$'\037%D{%s.%6.}\037%e\037%x\037%I\037%N\037%/\037'
 typeset -g __envrig_field=$'\037' __envrig_end=$'\035' __envrig_tab=$'\t' __envrig_newline=$'\n'
-# Expanded for a command that is not quiet. It turns xtrace off without being traced, unless `options` is shadowed.
-typeset -g __envrig_wake='${${(M)${:-$-${(t)options}}:#*x*special*}:+${${options[xtrace]::=off}:+}}1'
+# Expanded for a command that is not quiet. It turns xtrace off without being traced, unless `options` is shadowed,
+# or `allexport` would export it.
+typeset -g __envrig_wake='${${(M)${:-${-:#*a*}${(t)options}}:#*x*special*}:+${${options[xtrace]::=off}:+}}1'
 
 # Sets __envrig_plan: `a` to trace the command or `t` not to, then the code that asks for its words.
 __envrig_make_plan() {

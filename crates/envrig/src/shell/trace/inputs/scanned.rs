@@ -19,12 +19,20 @@ use crate::shell::trace::{Bytes, assignment};
 const DEEPEST: usize = 16;
 /// How often one function is followed, for the arguments that it is given.
 const MOST_CALLS: usize = 8;
+/// The functions that a shell calls by their names alone.
+const HOOKS: &str = "precmd preexec chpwd periodic prompt fish_prompt fish_right_prompt fish_greeting fish_title";
+/// A function that these name runs only once a person types.
+const ONLY_FOR_TYPING: &str = "alias complete compdef bind bindkey unset __git_complete";
 
 #[derive(Default)]
 pub(super) struct Scan {
     files: HashSet<PathBuf>,
     functions: HashMap<Bytes, Function>,
     depth: usize,
+    /// The words that were assigned or given to a command. A function among them may be a hook.
+    mentioned: HashSet<Bytes>,
+    /// How each command starts whose name only running tells.
+    unknown_calls: HashSet<Bytes>,
     /// The names that the last untraced command assigned. Its substitutions' steps come after it.
     pub awaiting_output: Vec<Bytes>,
 }
@@ -87,6 +95,7 @@ impl InputFinder<'_> {
             let function = Function { script: Rc::clone(script), file: self.place.file.clone(), calls: 0 };
             self.scan.functions.insert(name.clone(), function);
         }
+        self.scan.mentioned.extend(script.handlers.iter().cloned());
         self.scan_body(script, None);
     }
 
@@ -119,15 +128,37 @@ impl InputFinder<'_> {
         }
     }
 
-    /// A hook may call these, or a command whose name only running tells.
+    /// Takes in the functions that may run though no command names them: as hooks, or by a computed name.
     pub(super) fn scan_uncalled_functions(&mut self) {
-        let uncalled = self.scan.functions.iter().filter(|(_, function)| function.calls == 0);
-        let mut names: Vec<Bytes> = uncalled.map(|(name, _)| name.clone()).collect();
-        names.sort_unstable();
-        for name in names {
-            self.opaque = 0;
-            self.scan_function(&name, Vec::new());
+        for _ in 0..DEEPEST {
+            let Scan { functions, mentioned, unknown_calls, .. } = &self.scan;
+            let may_run = |name: &Bytes| {
+                commands::is_listed(HOOKS, name)
+                    || mentioned.contains(name)
+                    || unknown_calls.iter().any(|start| name.starts_with(start))
+            };
+            let uncalled = functions.iter().filter(|(name, function)| function.calls == 0 && may_run(name));
+            let mut names: Vec<Bytes> = uncalled.map(|(name, _)| name.clone()).collect();
+            names.sort_unstable();
+            for name in names {
+                self.opaque = 0;
+                self.scan_function(&name, Vec::new());
+            }
         }
+    }
+
+    fn note_mentions(&mut self, readings: &[Vec<Bytes>]) {
+        let mut command = readings
+            .iter()
+            .skip_while(|options| commands::is_prefix(&options[0]) || assignment::split(&options[0]).is_some());
+        let names = command.next().map_or(&[][..], Vec::as_slice);
+        if names.iter().any(|name| commands::is_listed(ONLY_FOR_TYPING, name)) {
+            return;
+        }
+        let starts = names.iter().filter_map(|name| name.split_once_str(&[GAP])).map(|(start, _)| start.to_vec());
+        self.scan.unknown_calls.extend(starts);
+        let is_apart = |byte: &u8| !bytes::is_name_byte(*byte) && !b"-:.@+".contains(byte);
+        self.scan.mentioned.extend(readings.iter().flatten().flat_map(|word| word.split(is_apart)).map(Vec::from));
     }
 
     /// fish leaves the handlers of events out of its trace.
@@ -175,6 +206,9 @@ impl InputFinder<'_> {
         self.command_effects(command, text, Certainty::Runs);
         let readings = self.words_of(command, text);
         let (words, is_traced) = (readings.concat(), self.place.time.is_some());
+        if !is_traced {
+            self.note_mentions(&readings);
+        }
         // Where one of several branches may be what runs, a value is only one more possibility.
         let surely_runs = is_traced && text.script.commands.iter().filter(|it| !it.is_nested).count() == 1;
         self.assign(&words, surely_runs && readings.iter().all(|options| options.len() == 1));

@@ -29,6 +29,8 @@ type Body = (Rc<Path>, Option<Bytes>, bool);
 #[derive(Default)]
 struct Follower<'s> {
     parsed: HashMap<&'s [u8], Rc<Parsed>>,
+    /// The functions that have run, up to and with the step after this one.
+    entered: HashSet<&'s Bytes>,
     /// For each function and file, those of its commands whose paths no step need show.
     unshown: HashMap<Body, Rc<[usize]>>,
     /// The files whose every word counts as a variable that is read, since their steps come without text.
@@ -55,6 +57,7 @@ impl InputFinder<'_> {
                 .iter()
                 .take(4096)
                 .find(|it| !it.in_subshell && it.depth <= step.depth && it.at > step.at && !same_source(it, step));
+            follower.entered.extend(steps.get(index + 1).and_then(|following| following.function.as_ref()));
             self.enter(step, next.map_or(u64::MAX, |next| next.at));
             self.follow(step, before, &mut follower);
         }
@@ -145,6 +148,10 @@ impl InputFinder<'_> {
             self.assign_from_text(&Text { script: &parsed.script, answers: &[] });
             return true;
         }
+        if name == b"for" && self.place.dialect == Dialect::Fish {
+            self.assign_to_fish_loop(step);
+            return true;
+        }
         if matches!(&name[..], b"read" | b"mapfile" | b"readarray") {
             self.opaque |= follower.piped;
             self.read_into_variables(step, follower);
@@ -158,16 +165,31 @@ impl InputFinder<'_> {
         if !step.in_subshell {
             self.note_overwritten(words);
         }
-        let is_forced = step.words.iter().take(step.words.len() - words.len()).any(|prefix| prefix == b"command");
-        if self.facts.functions.contains(name) && !is_forced {
+        // zsh traces a command without its `command`.
+        let is_forced = step.words.iter().take(step.words.len() - words.len()).any(|prefix| prefix == b"command")
+            || step.source.as_ref().is_some_and(|source| source.text.contains_str("command "));
+        if self.facts.functions.contains(name) {
             self.scope.call(name, self.as_arguments(&words[1..]));
+            // A program may print the function that takes its name, as `mise activate` does.
+            let is_function = !is_forced && follower.entered.contains(name);
             // A function may wrap the builtin of its name. fish does not show `command` and `builtin` at all.
-            if commands::role(words) == Role::Other && self.place.dialect != Dialect::Fish {
+            if is_function && commands::role(words) == Role::Other && self.place.dialect != Dialect::Fish {
                 return false;
             }
         }
         self.command(words);
         assigns || matches!(&name[..], b"cd" | b"shift" | b"set")
+    }
+
+    /// fish traces a loop's values without its variable, which may be that of any loop in the same function.
+    fn assign_to_fish_loop(&mut self, step: &Step) {
+        let Some(file) = &step.file else { return };
+        let script = self.script_of(file);
+        let loops = script.commands.iter().filter(|it| it.function == step.function && it.starts_with("for"));
+        for variable in loops.filter_map(|command| command.plain_words().get(1)?.literal()) {
+            let head = [b"for".to_vec(), variable.to_vec(), b"in".to_vec()];
+            self.assign(&[&head, &step.command()[1..]].concat(), false);
+        }
     }
 
     fn reads_through_variables(&mut self, step: &Step, follower: &Follower) {
