@@ -35,9 +35,11 @@ impl Probe<'_> {
             all_steps.drain(..all_steps.iter().position(|step| step.file.as_deref() == Some(&entering)).unwrap_or(0));
             relocate::relocate(&mut all_steps, restored, shell.dialect(), folder);
         }
-        let end = all_steps
-            .iter()
-            .position(|step| step.words.last().is_some_and(|it| *it == ScriptContext::end_marker(nonce).as_bytes()));
+        let marker = ScriptContext::end_marker(nonce);
+        let end = all_steps.iter().position(|step| {
+            let last = step.untraced_text().or(step.words.last().map(Vec::as_slice));
+            last.is_some_and(|it| it.trim_end_with(|c| c == '\'').ends_with(marker.as_bytes()))
+        });
         let steps = &all_steps[..end.map_or(all_steps.len(), |end| end + 1)];
         let is_users = |step: &&Step| step.file.as_ref().is_some_and(|file| !file.starts_with(folder));
         let is_whole = (end.is_some() || !is_last && !steps.is_empty())
@@ -90,7 +92,12 @@ impl Probe<'_> {
             observer(&timeline, &attempt.output_tail, attempt.took);
         }
         let holds_nonce = |(name, value)| bytes::of(value).contains_str(nonce) && deny::reason(name).is_none();
-        let is_exposed = || steps.iter().filter(is_users).any(|step| shell.exposes_the_trace(step));
+        // A script that looks only to switch the trace off, and back on afterwards, does what it always does.
+        let switches_it_off = |at: usize| steps[at + 1..].iter().take(4).any(|step| shell.blinds_the_trace(step));
+        let is_exposed = || {
+            (0..steps.len())
+                .any(|at| is_users(&&steps[at]) && shell.exposes_the_trace(&steps[at]) && !switches_it_off(at))
+        };
         let is_disturbed = self.traced && after.is_some_and(|env| env.iter().any(holds_nonce) || is_exposed());
         Verdict { last: timeline.location_at(u64::MAX), is_disturbed }
     }

@@ -75,6 +75,7 @@ __envrig_is_idle() {
 
 # The outer loops have one round or none. Unlike other commands, they are not traced and leave $pipestatus alone.
 # zsh traces to descriptor 2, so xtrace needs that to be the terminal, or /dev/null, which is turned into our pipe.
+# So is the file in which powerlevel10k only keeps warnings for later.
 trap '
   for __envrig_none in ${__envrig_quiet[$-$ZSH_DEBUG_CMD]-${(e)__envrig_wake}}; do
     __envrig_pipes=("${pipestatus[@]}")
@@ -95,7 +96,7 @@ trap '
         __envrig_quiet[$-$ZSH_DEBUG_CMD]= ;;
       *)
         if [[ ! -t 2 && ! /dev/fd/2 -ef $__envrig_pipe ]]; then
-          if [[ -c /dev/fd/2 ]]; then exec 2>&$__envrig_fd; else __envrig_mode=t; fi
+          if [[ -c /dev/fd/2 || /dev/fd/2 -ef ${__p9k_instant_prompt_output-} ]]; then exec 2>&$__envrig_fd; else __envrig_mode=t; fi
         fi
         __envrig_plan=${__envrig_plans[$__envrig_mode$__envrig_text]-}
         if [[ -z $__envrig_plan ]]; then

@@ -14,6 +14,9 @@ use crate::shell::trace::scope::Value;
 use crate::shell::trace::script::Dialect;
 use crate::shell::trace::{Bytes, number};
 
+/// How many files of one tree are watched. Each costs every later call a look.
+const MOST_READ: usize = 512;
+
 impl InputFinder<'_> {
     /// Takes in the assignments among `words`, and returns whether there were any. Unless they surely `replace` the
     /// old values, they are further possibilities.
@@ -202,8 +205,12 @@ impl InputFinder<'_> {
         for word in operands.iter().filter(|word| number(word).is_none()) {
             for path in self.paths_for(word, Certainty::Runs) {
                 if path.is_dir() && with_folders {
-                    for file in self.tree(&path, usize::MAX) {
-                        self.watch_read(&file);
+                    let files = self.tree(&path, usize::MAX);
+                    if files.len() > MOST_READ {
+                        self.mark_unknown_path();
+                    }
+                    for file in files.iter().take(MOST_READ) {
+                        self.watch_read(file);
                     }
                 } else if path.exists() || could_be_a_path(word, self.subject.home) {
                     self.watch_read(&path);

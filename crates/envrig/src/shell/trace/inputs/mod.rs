@@ -31,6 +31,8 @@ use crate::model::vars::Vars;
 use crate::sys::text;
 
 const TEXT_LIMIT: u64 = 4 << 20;
+/// A longer script is a whole program, such as ble.sh. Its text could lead anywhere, so only its trace is followed.
+const LONGEST_SCRIPT: u64 = 1 << 20;
 
 /// What is known of the shell that is followed.
 pub(crate) struct Subject<'a> {
@@ -147,7 +149,7 @@ impl<'a> InputFinder<'a> {
             return Rc::clone(known);
         }
         let is_code = !glob::is_volatile(file) && !paths::is_completion_dump(file);
-        let code = if is_code { text::read_limited(file, TEXT_LIMIT).unwrap_or_default() } else { Vec::new() };
+        let code = if is_code { text::read_limited(file, LONGEST_SCRIPT).unwrap_or_default() } else { Vec::new() };
         if file.exists() {
             self.watch_code(file);
         }

@@ -19,6 +19,8 @@ use crate::shell::trace::{Bytes, assignment};
 const DEEPEST: usize = 16;
 /// How often one function is followed, for the arguments that it is given.
 const MOST_CALLS: usize = 8;
+/// How many commands are followed for one file that a start-up file loads.
+const MOST_COMMANDS: usize = 20_000;
 /// The functions that a shell calls by their names alone.
 const HOOKS: &str = "precmd preexec chpwd periodic prompt fish_prompt fish_right_prompt fish_greeting fish_title";
 /// A function that these name runs only once a person types.
@@ -29,6 +31,7 @@ pub(super) struct Scan {
     files: HashSet<PathBuf>,
     functions: HashMap<Bytes, Function>,
     depth: usize,
+    commands: usize,
     /// The words that were assigned or given to a command. A function among them may be a hook.
     mentioned: HashSet<Bytes>,
     /// How each command starts whose name only running tells.
@@ -54,8 +57,12 @@ impl InputFinder<'_> {
         if self.scan.depth >= DEEPEST || !self.scan.files.insert(file.to_owned()) {
             return;
         }
-        let script = self.script(file);
+        let (script, callers) = (self.script(file), self.scan.commands);
         self.in_frame(bytes::of(file), arguments, Some(file.into()), |finder| finder.scan_script(&script));
+        // One large framework must not use up what the rest of the user's own file needs.
+        if self.scan.depth <= 2 {
+            self.scan.commands = callers;
+        }
     }
 
     /// Takes in a script that runs as a process of its own, whose variables and folder end with it.
@@ -104,6 +111,11 @@ impl InputFinder<'_> {
         let mut decided: Vec<(u32, Opaque)> = Vec::new();
         let mut folder = None;
         for command in script.commands.iter().filter(|command| command.function.as_deref() == function) {
+            self.scan.commands += 1;
+            if self.scan.commands > MOST_COMMANDS {
+                self.mark_unknown_path();
+                break;
+            }
             decided.retain(|(until, _)| command.line <= *until);
             self.opaque = decided.iter().fold(inherited, |all, (_, programs)| all | programs);
             if command.is_nested {
@@ -156,7 +168,13 @@ impl InputFinder<'_> {
             return;
         }
         let starts = names.iter().filter_map(|name| name.split_once_str(&[GAP])).map(|(start, _)| start.to_vec());
-        self.scan.unknown_calls.extend(starts);
+        for start in starts {
+            if start.is_empty() {
+                self.mark_unknown_path();
+            } else {
+                self.scan.unknown_calls.insert(start);
+            }
+        }
         let is_apart = |byte: &u8| !bytes::is_name_byte(*byte) && !b"-:.@+".contains(byte);
         self.scan.mentioned.extend(readings.iter().flatten().flat_map(|word| word.split(is_apart)).map(Vec::from));
     }
