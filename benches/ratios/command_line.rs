@@ -4,10 +4,10 @@ use crate::heavy::tool;
 use crate::measure::{Target, envrig, medians, program, ratio};
 use crate::support::{Home, finish, rc_of};
 
-/// In the manner of oh-my-zsh with nvm: 400 functions from one line to 8 KB, 200 aliases and 100 variables.
+/// In the manner of oh-my-zsh with nvm: 450 functions from one line to 8 KB, 200 aliases and 100 variables.
 fn definitions() -> String {
     let mut rc = String::new();
-    for n in 0..400 {
+    for n in 0..450 {
         let steps = match n % 40 {
             0 => 50,
             1..10 => 10,
