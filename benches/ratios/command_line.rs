@@ -51,6 +51,6 @@ pub fn cached() {
         println!("  {shell}, {} KB of functions and aliases", plain.len() / 1000);
         ratio(&format!("envrig run -c true ÷ {shell} {bare} true"), run, bare_shell, Target::AtMost(4.0));
         ratio("sourcing a plain dump ÷ envrig run -c true", sourcing, run, Target::AtLeast(4.0));
-        ratio("the same ÷ a line that calls one of the longest", sourcing, calling, Target::None);
+        ratio("a line that calls one of the longest ÷ the bare shell", calling, bare_shell, Target::None);
     }
 }

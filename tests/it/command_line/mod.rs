@@ -134,6 +134,17 @@ fn a_bash_function_that_the_line_does_not_name_loads_when_it_is_called() {
 }
 
 #[test]
+fn a_bash_line_that_names_no_function_still_has_those_that_run_unnamed() {
+    let rc = "shared() { echo shared; }; export -f shared; helper() { echo \"no $1\"; }; alias a=b
+        command_not_found_handle() { helper \"$1\"; }; set -o noclobber";
+    let Some(home) = home_with("bash", rc, "") else { return };
+    home.write("child", "#!/bin/bash\nshared\n").write("sourced", "helper sourced\n");
+    assert_eq!(run(&home, "./child; absent"), "shared\nno absent\n");
+    assert_eq!([run(&home, ". ./sourced"), run(&home, "alias")], ["no sourced\n", "alias a='b'\n"]);
+    assert_eq!(home.envrig(&["-c", "echo >child"]).status, Some(1));
+}
+
+#[test]
 fn a_function_that_cannot_be_restored_costs_only_itself() {
     // zsh prints this body with one quote too few.
     let rc = "setopt rc_quotes\nbroken() { echo 'it''s' }\ngood() { echo 'good' }";

@@ -84,7 +84,8 @@ pub(crate) fn restore(saved: &SavedState, runtime: &Path, request: &Request) -> 
 
 fn from_folder(folder: &StateFolder, request: &Request) -> Option<Restored> {
     let index = Index::decode(&mut &folder.read(INDEX)?[..])?;
-    let name = script_name(&index.variables, request);
+    let shell = state::support_of(&index.program)?;
+    let name = script_name(&index, shell, request);
     folder.read(&format!("{name}{COMPILED}")).or_else(|| folder.read(&name))?;
     folder.read(LOADER)?;
 
@@ -97,7 +98,7 @@ fn from_folder(folder: &StateFolder, request: &Request) -> Option<Restored> {
         folder.read(file)?;
     }
     let script = Script::Stored { file: &folder.path().join(name), wanted: &wanted };
-    let start = start(state::support_of(&index.program)?, script, request);
+    let start = start(shell, script, request);
     Some(Restored { diagnostics: named_in(line, index.missing), program: index.program, start: Some(start) })
 }
 
@@ -105,9 +106,16 @@ fn start(shell: &dyn RestoreSupport, script: Script, request: &Request) -> Shell
     shell.start(&Start { script, env: request.env, line: request.line, arguments: request.arguments })
 }
 
-fn script_name(variables: &[OsString], request: &Request) -> String {
-    let decided: Vec<&[u8]> = variables.iter().filter(|name| (request.is_decided)(name)).map(bytes::of).collect();
-    format!("script-{}-{:016x}", u8::from(request.aliases), xxh3_64(&decided.join(&0)))
+fn script_name(index: &Index, shell: &dyn RestoreSupport, request: &Request) -> String {
+    let decided: Vec<&[u8]> = index.variables.iter().filter(|name| (request.is_decided)(name)).map(bytes::of).collect();
+    let kind = if names_nothing(index, shell, request) { 2 } else { u8::from(request.aliases) };
+    format!("script-{kind}-{:016x}", xxh3_64(&decided.join(&0)))
+}
+
+/// Whether the line is sure to use no function and no alias.
+fn names_nothing(index: &Index, shell: &dyn RestoreSupport, request: &Request) -> bool {
+    let line = bytes::of(request.line);
+    shell.is_literal(line) && index.calls.reached_from(line).is_empty()
 }
 
 fn leave_out(state: &mut ShellState, shell: &dyn RestoreSupport, request: &Request) {
@@ -144,7 +152,10 @@ fn build(
         }
     }
     leave_out(&mut state, shell, request);
-    let (name, script) = (script_name(&index.variables, request), shell.script(&state, Some(folder.path())));
+    if names_nothing(&index, shell, request) {
+        shell.remove_what_must_be_named(&mut state);
+    }
+    let (name, script) = (script_name(&index, shell, request), shell.script(&state, Some(folder.path())));
     // Only one of the two may be there: the shell chooses by itself, and only one is checked.
     match compile(folder, &name, &script, &state.program, shell) {
         Some(compiled) => folder.remove(&name).and_then(|()| folder.write(&format!("{name}{COMPILED}"), &compiled))?,

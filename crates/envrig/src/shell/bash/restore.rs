@@ -1,5 +1,5 @@
 //! Restoring bash's state. Parsing every function would take ten times as long as starting bash, so each longer one
-//! has a file, and a stub that loads it.
+//! has a file, and a stub that loads it. Even stubs take time, so a line such as `git status` gets none.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -9,13 +9,19 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Bash;
 use crate::model::bytes;
+use crate::model::pattern::is_listed;
 use crate::shell::posix::quote;
+use crate::shell::state::calls::{CallGraph, words};
 use crate::shell::state::restore::{LOADER, RestoreSupport, Script, Start, complaint, push_line};
 use crate::shell::state::{Definition, ShellState};
 use crate::shell::{ShellCommand, template};
 
 /// A function of this length is read as quickly as a stub.
 const SHORT: usize = 80;
+
+/// Builtins that list definitions, or run code from elsewhere.
+const INSPECTING: &str =
+    ". alias command compgen complete declare eval export fc let readonly set source trap type typeset unalias";
 
 impl RestoreSupport for Bash {
     fn script(&self, state: &ShellState, folder: Option<&Path>) -> Vec<u8> {
@@ -53,6 +59,18 @@ impl RestoreSupport for Bash {
         // A child must import the real thing, and a read-only stub could not be replaced.
         let is_plain = !function.flags.contains(['x', 'r']);
         (is_plain && function.text().len() > SHORT).then(|| format!("{:x}", xxh3_64(function.text()) >> 16))
+    }
+
+    fn is_literal(&self, line: &[u8]) -> bool {
+        let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b" \n_-./:=,+@%~|&;<>".contains(byte);
+        line.iter().all(is_plain) && !words(line).any(|word| is_listed(INSPECTING, &bytes::os(word)))
+    }
+
+    fn remove_what_must_be_named(&self, state: &mut ShellState) {
+        let reached = CallGraph::of(state).reached_from(b"command_not_found_handle");
+        let is_needed = |(at, function): &(usize, Definition)| reached.contains(at) || function.flags.contains('x');
+        state.functions = state.functions.drain(..).enumerate().filter(is_needed).map(|(_, it)| it).collect();
+        state.aliases.clear();
     }
 
     fn script_flags(&self) -> &'static [&'static str] {

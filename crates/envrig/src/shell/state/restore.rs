@@ -32,6 +32,15 @@ pub(crate) trait RestoreSupport: Sync {
         None
     }
 
+    /// Whether `line` can neither work out a name nor look at definitions, so that it reaches only what it spells.
+    /// Only a shell that is slow to define things need tell.
+    fn is_literal(&self, _line: &[u8]) -> bool {
+        false
+    }
+
+    /// Leaves only what runs without being named.
+    fn remove_what_must_be_named(&self, _state: &mut ShellState) {}
+
     /// The arguments that run a script file, and no start-up file.
     fn script_flags(&self) -> &'static [&'static str];
 
