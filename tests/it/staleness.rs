@@ -201,3 +201,27 @@ fn an_unexported_value_that_is_tested_as_a_path_is_stored_nowhere_and_still_foll
         }
     }
 }
+
+#[test]
+fn what_nvms_untraced_look_ups_read_is_watched() {
+    let home = Home::with_rc(&need!("zsh"), "export NVM_DIR=~/nvm\n. $NVM_DIR/nvm.sh\n");
+    let nvm = r#"nvm_alias() { cat $NVM_DIR/alias/$1; }
+        nvm_ls() { ls $NVM_DIR/versions/node | grep "^v$(nvm_alias default)" | tail -n 1; }
+        nvm_process_parameters() { export NODE=$(nvm_ls); }
+        nvm_process_parameters"#;
+    home.write("nvm/nvm.sh", nvm).write("nvm/alias/default", "20");
+    home.write("nvm/versions/node/v20.1/bin/node", "").write("nvm/versions/node/v22.1/bin/node", "");
+    assert_eq!(home.var("NODE").as_deref(), Some("v20.1"));
+    assert_eq!(home.write("nvm/alias/default", "22").var("NODE").as_deref(), Some("v22.1"));
+    assert_eq!(home.write("nvm/versions/node/v22.2/bin/node", "").var("NODE").as_deref(), Some("v22.2"));
+}
+
+#[test]
+fn a_start_up_whose_errors_go_to_a_file_is_followed_without_its_other_functions() {
+    let rc = "echo >>@STARTS@\nexec 2>>~/errors.log\nprompt() { ls ~ }\nexport A=$(<~/a)\n";
+    let home = Home::with_rc(&need!("zsh"), rc);
+    assert_eq!(home.write("a", "one").var("A").as_deref(), Some("one"));
+    let starts = home.starts();
+    assert_eq!((home.write("new", "").var("A").as_deref(), home.starts()), (Some("one"), starts));
+    assert_eq!(home.write("a", "two").var("A").as_deref(), Some("two"));
+}

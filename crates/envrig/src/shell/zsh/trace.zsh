@@ -73,54 +73,61 @@ __envrig_is_idle() {
   done
 }
 
+# A command that only defines an alias, a key or a style is passed over.
 # The outer loops have one round or none. Unlike other commands, they are not traced and leave $pipestatus alone.
 # zsh traces to descriptor 2, so xtrace needs that to be the terminal, or /dev/null, which is turned into our pipe.
 # So is the file in which powerlevel10k only keeps warnings for later.
+# Functions that only set up completion or draw the prompt are quiet, with all that they call. So are
+# nvm's look-ups, whose files are known.
 trap '
   for __envrig_none in ${__envrig_quiet[$-$ZSH_DEBUG_CMD]-${(e)__envrig_wake}}; do
     __envrig_pipes=("${pipestatus[@]}")
     ((0))
   done || ! {
     if [[ -o xtrace ]]; then builtin unsetopt xtrace; fi
-    __envrig_at=${(%)__envrig_prefix}$ZSH_SUBSHELL$__envrig_field
-    __envrig_text=$ZSH_DEBUG_CMD __envrig_mode=a __envrig_plan=
-    if [[ $__envrig_text == *"$__envrig_newline"* ]]; then
-      __envrig_text=${(F)${(@f)__envrig_text}:#${__envrig_tab}*}
-    fi
-    case ${(%):-%N}:$__envrig_text in
-      compinit:*|compaudit:*|compdump:*|compdef:*|add-zsh-hook:*|is-at-least:*|colors:*)
-        builtin typeset __envrig_wake= ;;
-      *:source*/tools/check_for_upgrade.sh*|*:env*/tools/check_for_upgrade.sh*)
-        builtin setopt errexit ;;
-      *" () {$__envrig_newline}"|*":{$__envrig_newline}"|*":if "*"${__envrig_newline}fi")
-        __envrig_quiet[$-$ZSH_DEBUG_CMD]= ;;
-      *)
-        if [[ ! -t 2 && ! /dev/fd/2 -ef $__envrig_pipe ]]; then
-          if [[ -c /dev/fd/2 || /dev/fd/2 -ef ${__p9k_instant_prompt_output-} ]]; then exec 2>&$__envrig_fd; else __envrig_mode=t; fi
-        fi
-        __envrig_plan=${__envrig_plans[$__envrig_mode$__envrig_text]-}
-        if [[ -z $__envrig_plan ]]; then
-          case $__envrig_mode$__envrig_text in
-            "aalias "*|"azstyle "*|"abindkey "*) __envrig_plan=a __envrig_quiet[$-$ZSH_DEBUG_CMD]= ;;
-            t*|*[\<\>*?]*|*[!\$\{=\ ]\(*|*/*\[*|*\$[-~]*|*\$\{[-~]*|*xtrace*|*DEBUG*|*"set "[-+]*|*"$__envrig_newline"*|*source\ *[\&\|]*|*[.l]\ *[\&\|]*)
-              __envrig_make_plan ;;
-            *) __envrig_plan=a ;;
+    if [[ $ZSH_DEBUG_CMD != (alias|bindkey|compdef|zle|"zstyle "[\"\:\$]*|"zstyle "?:*)(|" "*) || $ZSH_DEBUG_CMD == *(\$\(|\`|" && "|" || "|" | ")* ]]; then
+      __envrig_at=${(%)__envrig_prefix}$ZSH_SUBSHELL$__envrig_field
+      __envrig_text=$ZSH_DEBUG_CMD __envrig_mode=a __envrig_plan=
+      if [[ $__envrig_text == *"$__envrig_newline"* ]]; then
+        __envrig_text=${(F)${(@f)__envrig_text}:#${__envrig_tab}*}
+      fi
+      case ${(%):-%N:%x}:$__envrig_text in
+        compinit:*|compaudit:*|compdump:*|compdef:*|add-zsh-hook:*|is-at-least:*|colors:*|regexp-replace:*|bind2maps:*|\
+        vcs_info:*|omz_urlencode:*|_p9k_*|"(anon):"*/powerlevel10k.zsh-theme:*|"(anon):"*/.p10k.zsh:*|"(anon):"*/p10k-instant-prompt-*)
+          builtin typeset __envrig_wake= ;;
+        nvm_(ls*|version*|resolve_*|alias*|*_path|get_*|grep|num_*|validate_*|tree_*|*_prefix|is_*|format_*):*/nvm.sh:*)
+          if (( ZSH_SUBSHELL )); then builtin setopt localtraps; builtin trap - DEBUG; else builtin typeset __envrig_wake=; fi ;;
+        *:source*/tools/check_for_upgrade.sh*|*:env*/tools/check_for_upgrade.sh*)
+          builtin setopt errexit ;;
+        *" () {$__envrig_newline}"|*":{$__envrig_newline}"|*":if "*"${__envrig_newline}fi")
+          __envrig_quiet[$-$ZSH_DEBUG_CMD]= ;;
+        *)
+          if [[ ! -t 2 && ! /dev/fd/2 -ef $__envrig_pipe ]]; then
+            if [[ -c /dev/fd/2 || /dev/fd/2 -ef ${__p9k_instant_prompt_output-} ]]; then exec 2>&$__envrig_fd; else __envrig_mode=t; fi
+          fi
+          __envrig_plan=${__envrig_plans[$__envrig_mode$__envrig_text]-}
+          if [[ -z $__envrig_plan ]]; then
+            case $__envrig_mode$__envrig_text in
+              t*|*[\<\>*?]*|*[!\$\{=\ ]\(*|*/*\[*|*\$[-~]*|*\$\{[-~]*|*xtrace*|*DEBUG*|*"set "[-+]*|*"$__envrig_newline"*|*source\ *[\&\|]*|*[.l]\ *[\&\|]*)
+                __envrig_make_plan ;;
+              *) __envrig_plan=a ;;
+            esac
+            __envrig_plans[$__envrig_mode$__envrig_text]=$__envrig_plan
+          fi
+          case ${__envrig_runs[$ZSH_DEBUG_CMD]-} in
+            ..) if __envrig_is_idle; then __envrig_runs[$ZSH_DEBUG_CMD]=idle; else __envrig_runs[$ZSH_DEBUG_CMD]=busy; fi ;;
+            idle) __envrig_quiet[$-$ZSH_DEBUG_CMD]= __envrig_plan= ;;
+            busy) ;;
+            *) __envrig_runs[$ZSH_DEBUG_CMD]+=. ;;
           esac
-          __envrig_plans[$__envrig_mode$__envrig_text]=$__envrig_plan
-        fi
-        case ${__envrig_runs[$ZSH_DEBUG_CMD]-} in
-          ..) if __envrig_is_idle; then __envrig_runs[$ZSH_DEBUG_CMD]=idle; else __envrig_runs[$ZSH_DEBUG_CMD]=busy; fi ;;
-          idle) __envrig_quiet[$-$ZSH_DEBUG_CMD]= ;;
-          busy) ;;
-          *) __envrig_runs[$ZSH_DEBUG_CMD]+=. ;;
-        esac
-        builtin print -rnu $__envrig_fd -- "$__envrig_at${__envrig_plan:0:1}$__envrig_field${(pj:\1:)funcfiletrace[@]}$__envrig_field${(pj:\1:)funcstack[@]}$__envrig_field$__envrig_text$__envrig_end"
-        if [[ $__envrig_plan == ??* ]]; then builtin eval "${__envrig_plan:1}" 2>&$__envrig_null; fi ;;
-    esac
-    if [[ $__envrig_plan == a* ]]; then
-      if [[ -o promptpercent ]]; then PS4=$__envrig_prefix$ZSH_SUBSHELL$__envrig_field; else PS4=$__envrig_at; fi
-      PS4+=x$__envrig_field
-      builtin setopt xtrace
+          [[ -z $__envrig_plan ]] || builtin print -rnu $__envrig_fd -- "$__envrig_at${__envrig_plan:0:1}$__envrig_field${(pj:\1:)funcfiletrace[@]}$__envrig_field${(pj:\1:)funcstack[@]}$__envrig_field$__envrig_text$__envrig_end"
+          if [[ $__envrig_plan == ??* ]]; then builtin eval "${__envrig_plan:1}" 2>&$__envrig_null; fi ;;
+      esac
+      if [[ $__envrig_plan == a* ]]; then
+        if [[ -o promptpercent ]]; then PS4=$__envrig_prefix$ZSH_SUBSHELL$__envrig_field; else PS4=$__envrig_at; fi
+        PS4+=x$__envrig_field
+        builtin setopt xtrace
+      fi
     fi
   } || for __envrig_none in ${${(A)pipestatus::=${__envrig_pipes[@]}}:+}; do; done
 ' DEBUG

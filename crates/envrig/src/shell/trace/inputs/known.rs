@@ -65,6 +65,10 @@ pub(super) fn files_of(program: &[u8], arguments: &[Vec<u8>]) -> Option<(&'stati
     })
 }
 
+/// What nvm's look-ups read. They are functions, which zsh does not trace, since each starts many subshells.
+pub(super) const NVM: &str =
+    "${NVM_DIR:-~/.nvm}/{alias/,alias/*,alias/*/*,v[0-9]*/,versions/,versions/*/,versions/*/*/bin/} ~/.npmrc";
+
 /// The launch variables that steer a program, where that is not every name that starts with its own.
 pub(super) fn variables_of(program: &[u8]) -> Option<&'static str> {
     // git sets GIT_AUTHOR_DATE and others anew for each hook that it runs.

@@ -270,6 +270,9 @@ impl InputFinder<'_> {
 
     /// At the end, since their own variables may be set only after they ran.
     pub(super) fn watch_known_programs(&mut self) {
+        if self.subject.announces_all && self.facts.functions.contains(&b"nvm_process_parameters"[..]) {
+            self.programs.known.insert((known::NVM, PathBuf::new()));
+        }
         for (files, root) in std::mem::take(&mut self.programs.known) {
             *self.scope.slot(b"ROOT", false) = Value::of(bytes::of(&root));
             for path in self.files_named_by(files) {

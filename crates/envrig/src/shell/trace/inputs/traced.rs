@@ -31,6 +31,8 @@ struct Follower<'s> {
     parsed: HashMap<&'s [u8], Rc<Parsed>>,
     /// The functions that have run, up to and with the step after this one.
     entered: HashSet<&'s Bytes>,
+    /// The head of the loop that is running. bash traces it again for each round, with the same words.
+    loop_head: Option<&'s Step>,
     /// For each function and file, those of its commands whose paths no step need show.
     unshown: HashMap<Body, Rc<[usize]>>,
     /// The files whose every word counts as a variable that is read, since their steps come without text.
@@ -78,6 +80,14 @@ impl InputFinder<'_> {
     }
 
     fn follow<'s>(&mut self, step: &'s Step, before: Option<&Step>, follower: &mut Follower<'s>) {
+        let is_beside = |head: &Step| step.depth == head.depth && step.file == head.file;
+        follower.loop_head.take_if(|head| step.depth < head.depth || is_beside(head) && step.line < head.line);
+        if step.runs("for") && self.place.dialect != Dialect::Fish && step.line.is_some() {
+            let last = follower.loop_head.replace(step);
+            if last.is_some_and(|head| is_beside(head) && head.line == step.line && head.words == step.words) {
+                return;
+            }
+        }
         let parsed = step.source.as_ref().map(|source| self.parse(&source.text, follower));
         let mut inherited = self.inherited_opaque(step, parsed.as_deref(), follower);
         if before.is_some_and(|before| same_source(before, step)) {
@@ -194,12 +204,12 @@ impl InputFinder<'_> {
 
     fn reads_through_variables(&mut self, step: &Step, follower: &Follower) {
         let Some(source) = &step.source else { return };
-        let mut values = self.scope.get(b"@").unwrap_or_default();
-        for name in &follower.parsed[&source.text[..]].names {
-            values.merge(&self.scope.get(name).unwrap_or_default());
-        }
-        for name in values.options.iter().filter(|option| bytes::is_identifier(option)) {
-            self.reads_variable(name);
+        let arguments = self.scope.get(b"@").unwrap_or_default();
+        let named = follower.parsed[&source.text[..]].names.iter().filter_map(|name| self.scope.variable(name));
+        for name in named.chain([&arguments]).flat_map(|value| &value.options) {
+            if bytes::is_identifier(name) && !self.facts.overwritten.contains(name) {
+                self.inputs.variables.add(name);
+            }
         }
     }
 
