@@ -87,7 +87,8 @@ fn no_command_shows_or_stores_a_secret_of_any_layer() {
     let by_the_user = Home::files_holding(&home.path, SECRET);
     let help = home.envrig(&["--help"]).ok().out;
     let commands = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    for command in commands.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help") {
+    let first_lines = commands.filter(|line| !line.starts_with("   "));
+    for command in first_lines.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help") {
         let all = [REPORTS, OTHERS, LASTING].concat();
         assert!(all.iter().any(|line| line.split(' ').next() == Some(command)), "{command} is not tried");
     }

@@ -6,9 +6,8 @@
 # from then on: it costs one look-up.
 zmodload zsh/parameter
 exec {__envrig_fd}>@TRACE@ {__envrig_null}>/dev/null
-typeset -ga __envrig_pipes
 typeset -gA __envrig_quiet __envrig_runs __envrig_plans
-typeset -g __envrig_none __envrig_at __envrig_text __envrig_mode __envrig_plan __envrig_pipe=@TRACE@
+typeset -g __envrig_none __envrig_pipes __envrig_at __envrig_text __envrig_mode __envrig_plan __envrig_pipe=@TRACE@
 typeset -g __envrig_prefix=$'\036'@NONCE@$'\037%D{%s.%6.}\037%e\037%x\037%I\037%N\037%/\037'
 typeset -g __envrig_field=$'\037' __envrig_end=$'\035' __envrig_tab=$'\t' __envrig_newline=$'\n'
 # Expanded for a command that is not quiet. It turns xtrace off without being traced, unless `options` is shadowed,
@@ -74,14 +73,15 @@ __envrig_is_idle() {
 }
 
 # A command that only defines an alias, a key or a style is passed over.
-# The outer loops have one round or none. Unlike other commands, they are not traced and leave $pipestatus alone.
+# The outer loops have one round or none. Unlike other commands, they are not traced, and they leave $pipestatus
+# alone as long as they assign no list.
 # zsh traces to descriptor 2, so xtrace needs that to be the terminal, or /dev/null, which is turned into our pipe.
 # So is the file in which powerlevel10k only keeps warnings for later.
 # Functions that only set up completion or draw the prompt are quiet, with all that they call. So are
 # nvm's look-ups, whose files are known.
 trap '
   for __envrig_none in ${__envrig_quiet[$-$ZSH_DEBUG_CMD]-${(e)__envrig_wake}}; do
-    __envrig_pipes=("${pipestatus[@]}")
+    __envrig_pipes=${(j: :)pipestatus[@]}
     ((0))
   done || ! {
     if [[ -o xtrace ]]; then builtin unsetopt xtrace; fi
@@ -129,5 +129,5 @@ trap '
         builtin setopt xtrace
       fi
     fi
-  } || for __envrig_none in ${${(A)pipestatus::=${__envrig_pipes[@]}}:+}; do; done
+  } || for __envrig_none in ${${(A)pipestatus::=${(s: :)__envrig_pipes}}:+}; do; done
 ' DEBUG
