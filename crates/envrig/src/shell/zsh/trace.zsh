@@ -72,6 +72,7 @@ __envrig_is_idle() {
   done
 }
 
+# The trap runs with the user's options, so its patterns have no groups.
 # A command that only defines an alias, a key or a style is passed over.
 # The outer loops have one round or none. Unlike other commands, they are not traced, and they leave $pipestatus
 # alone as long as they assign no list.
@@ -85,9 +86,14 @@ trap '
     ((0))
   done || ! {
     if [[ -o xtrace ]]; then builtin unsetopt xtrace; fi
-    if [[ $ZSH_DEBUG_CMD != (alias|bindkey|compdef|zle|"zstyle "[\"\:\$]*|"zstyle "?:*)(|" "*) || $ZSH_DEBUG_CMD == *(\$\(|\`|" && "|" || "|" | ")* ]]; then
+    case $ZSH_DEBUG_CMD in
+      *\$\(*|*\`*|*" && "*|*" |"*|"zstyle -"*) __envrig_mode=a ;;
+      "alias "*|"bindkey "*|"compdef "*|"zle "*|"zstyle "*) __envrig_mode= ;;
+      *) __envrig_mode=a ;;
+    esac
+    if [[ -n $__envrig_mode ]]; then
       __envrig_at=${(%)__envrig_prefix}$ZSH_SUBSHELL$__envrig_field
-      __envrig_text=$ZSH_DEBUG_CMD __envrig_mode=a __envrig_plan=
+      __envrig_text=$ZSH_DEBUG_CMD __envrig_plan=
       if [[ $__envrig_text == *"$__envrig_newline"* ]]; then
         __envrig_text=${(F)${(@f)__envrig_text}:#${__envrig_tab}*}
       fi
@@ -95,7 +101,8 @@ trap '
         compinit:*|compaudit:*|compdump:*|compdef:*|add-zsh-hook:*|is-at-least:*|colors:*|regexp-replace:*|bind2maps:*|\
         vcs_info:*|omz_urlencode:*|_p9k_*|"(anon):"*/powerlevel10k.zsh-theme:*|"(anon):"*/.p10k.zsh:*|"(anon):"*/p10k-instant-prompt-*)
           builtin typeset __envrig_wake= ;;
-        nvm_(ls*|version*|resolve_*|alias*|*_path|get_*|grep|num_*|validate_*|tree_*|*_prefix|is_*|format_*):*/nvm.sh:*)
+        nvm_ls*/nvm.sh:*|nvm_version*/nvm.sh:*|nvm_resolve_*/nvm.sh:*|nvm_alias*/nvm.sh:*|nvm_*_path:*/nvm.sh:*|\
+        nvm_get_*/nvm.sh:*|nvm_grep:*/nvm.sh:*|nvm_num_*/nvm.sh:*|nvm_validate_*/nvm.sh:*|nvm_is_*/nvm.sh:*)
           if (( ZSH_SUBSHELL )); then builtin setopt localtraps; builtin trap - DEBUG; else builtin typeset __envrig_wake=; fi ;;
         *:source*/tools/check_for_upgrade.sh*|*:env*/tools/check_for_upgrade.sh*)
           builtin setopt errexit ;;
