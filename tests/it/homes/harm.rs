@@ -105,3 +105,13 @@ fn doctor_names_a_syntax_error_without_its_text() {
         assert!(told.contains("syntax error at ~/work.fish:2") && !told.contains("canary"), "{shell:?}: {told}");
     }
 }
+
+#[test]
+fn a_new_fish_home_gets_no_job_that_reads_the_manual() {
+    let home = Home::with_rc(&need!("fish"), "set -gx A 1\n");
+    home.sh("rm -r .local/share/fish .cache/fish");
+    let vars = home.vars(&[]);
+    assert!(vars.contains_key("A") && !vars.contains_key("FISH_UNIT_TESTS_RUNNING"));
+    eventually("every process ends", || home.processes().is_empty());
+    assert_eq!(home.sh("find . -name generated_completions"), "");
+}

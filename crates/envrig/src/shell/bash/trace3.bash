@@ -21,4 +21,5 @@ __envrig_announce() {
 
 # The last word of the trap gives `$_` its value back.
 set -T
+# shellcheck disable=SC2154
 trap '{ __envrig_last=$_; builtin set +x; } 2>/dev/null; if __envrig_announce $LINENO; then { builtin set -x; : "$__envrig_last"; } 2>/dev/null; else : "$__envrig_last"; fi' DEBUG

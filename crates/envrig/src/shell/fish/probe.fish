@@ -1,6 +1,8 @@
 # Runs after the start-up files. The probe fills in the @WORDS@.
 if builtin test @STARTS_UP@ = no; eval @BEFORE@; end
 if builtin test @HAS_AFTER@ = yes; builtin source @AFTER@; end
+# Without this switch, a first prompt leaves a job behind that reads every manual page. That is a terminal's to start.
+builtin set -q FISH_UNIT_TESTS_RUNNING; or builtin set -g FISH_UNIT_TESTS_RUNNING __envrig_switch
 # The hooks before the prompt and before a command are called by name, since fish does not trace an event's handlers.
 for __envrig_event in fish_prompt fish_preexec
     for __envrig_hook in (builtin functions --handlers-type generic | builtin string replace -rf "^$__envrig_event " '')
@@ -10,6 +12,7 @@ for __envrig_event in fish_prompt fish_preexec
     end
 end
 builtin true @END@
+if builtin test "$FISH_UNIT_TESTS_RUNNING" = __envrig_switch; builtin set -e FISH_UNIT_TESTS_RUNNING; end
 begin
     builtin set -l fish_trace
     builtin source @STATE@ >@NAMES@
