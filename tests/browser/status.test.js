@@ -230,5 +230,5 @@ test("a value from a program whose inputs are unknown is marked, and a syntax er
   const { page } = await open(t, browser, "Folder", { files: { ".zshrc": zshrc.join("\n") } });
   await shows(row(page, "ASKED").locator("summary"), "may be out of date: from perl");
   assert.doesNotMatch(await row(page, "PLAIN").innerText(), /out of date/);
-  await shows(page.locator(".notice"), /\.zshrc:[34]/);
+  await shows(page.locator(".notice:visible"), /\.zshrc:[34]/);
 });
