@@ -98,7 +98,9 @@ fn a_provider_that_hangs_is_ended_with_what_it_started() {
     let child = home.env.remove("CHILD").unwrap();
     home.env.insert("MISE_CHILD", child);
     let shim = fs::read_to_string(home.join(r"bin\mise.cmd")).unwrap();
-    home.write(r"bin\mise.cmd", &shim.trim().replace("%CHILD%", "%MISE_CHILD%").replace("%*", "\n"));
+    let line = shim.trim().replace("%CHILD%", "%MISE_CHILD%").replace("%*", "\n");
+    // mise is first asked outside any project.
+    home.write(r"bin\mise.cmd", &format!("@cd /d \"%USERPROFILE%\\app\"\n{line}"));
     home.write(r"app\mise.toml", "").write(r"Roaming\envrig\config.toml", "providers.timeout = 10\n");
     assert!(home.run(&[], "0").ok().err.contains("did not finish"));
     eventually("its child ends", || !home.has_a_lingerer());
