@@ -151,7 +151,8 @@ alias quotes="echo 'it is'"
 "#;
     let lister = r#"
 for n in (functions -a -n | string match -rv '^(__)?fish_|^__update_cwd')
-    printf '\0function %s\0' $n; functions $n | string match -rv '^# Defined'
+    # fish 4 indents anew each time that it prints a function.
+    printf '\0function %s\0' $n; functions $n | string match -rv '^# Defined' | string trim --left
 end
 for n in (set -n); test $n = history; and continue; printf '\0variable %s\0' $n; string escape -- $$n; end
 true

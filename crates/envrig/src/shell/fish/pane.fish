@@ -75,6 +75,9 @@ function __envrig_member -a name value
     builtin printf '"'
 end
 
+# fish 4 would report the folder too, unless this is defined. A host counts on one report for each prompt.
+functions -q __fish_update_cwd_osc; or function __fish_update_cwd_osc; end
+
 function __envrig_prompt --on-event fish_prompt
     __envrig_take_layers
     if set -q __envrig_first
