@@ -12,8 +12,8 @@ export const app = fileURLToPath(new URL("..", import.meta.url));
 export const unixOnly = { skip: process.platform === "win32" && "Windows has no login shell" };
 export const SECRET = "canary-4f1c9e";
 
-/** Start-up code that waits until the test writes `~/go`. Only another program looks, so that file is no input. */
-export const WAIT = "sh -c 'until test -e $HOME/go || ! test -d $HOME; do sleep 0.05; done'\n";
+/** Start-up code that waits until the test writes `~/go`. Only Perl looks, so that file is no input. */
+export const WAIT = "perl -e 'select undef, undef, undef, 0.05 until -e q(go) or not -d $ENV{HOME}'\n";
 
 const outer = { ...process.env };
 const temporary = realpathSync.native(tmpdir());

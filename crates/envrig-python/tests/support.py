@@ -11,8 +11,8 @@ from pathlib import Path
 from unittest import mock
 
 SECRET = "canary-4f1c9e"
-#: Start-up code that waits until the test writes `~/go`. Only another program looks, so that file is no input.
-WAIT = "sh -c 'until test -e $HOME/go || ! test -d $HOME; do sleep 0.05; done'\n"
+#: Start-up code that waits until the test writes `~/go`. Only Perl looks, so that file is no input.
+WAIT = "perl -e 'select undef, undef, undef, 0.05 until -e q(go) or not -d $ENV{HOME}'\n"
 #: Guards against a hang. No test measures speed.
 PATIENCE = 60
 
