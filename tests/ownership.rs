@@ -56,7 +56,8 @@ fn another_users_record_or_folder_is_not_used() {
     files().for_each(|file| give_away(&file));
     assert_ne!(value(), first);
 
-    files().for_each(|file| fs::remove_file(file).unwrap());
+    fs::remove_dir_all(&folder).unwrap();
+    fs::create_dir(&folder).unwrap();
     give_away(&folder);
     assert_ne!(value(), value());
     assert_eq!(files().count(), 0);
