@@ -1,14 +1,23 @@
 # Sourced after the start-up files, so their aliases are off while it is read. The probe fills in the @WORDS@.
+__envrig_is_on=0
 [[ -o aliases ]] && __envrig_aliases=aliases || __envrig_aliases=no_aliases
 \builtin \unsetopt \aliases \errexit \errreturn
 
+# The probe's own commands are not traced.
+__envrig_traced() {
+  builtin local __envrig_is_on=1
+  "$@"
+}
+
 # Runs the hooks that come just before a command, then reports and ends.
 __envrig_report() {
+  builtin local __envrig_is_on=0
   {
     for __envrig_hook in preexec ${preexec_functions[@]+"${preexec_functions[@]}"}; do
-      if builtin typeset -f -- "$__envrig_hook" >/dev/null; then "$__envrig_hook" '' '' ''; fi
+      if builtin typeset -f -- "$__envrig_hook" >/dev/null; then __envrig_traced "$__envrig_hook" '' '' ''; fi
     done
   } always {
+    __envrig_is_on=1
     builtin : @END@
     builtin trap - DEBUG
     builtin unsetopt xtrace
@@ -26,7 +35,6 @@ __envrig_report() {
 # Whether work is put off to the line editor or to `sched`, and is due within two seconds of the prompt.
 # The listeners of prompt themes never end, and neither does zinit's timer once it has no tasks.
 __envrig_is_pending() {
-  builtin local __envrig_wake=
   builtin emulate -L zsh
   builtin local now=${(%):-%D{%s%.}} event
   builtin local -a waiting
@@ -43,8 +51,8 @@ __envrig_is_pending() {
 
 # The line editor calls this whenever it is idle. The dot tells the probe that this silence is no question.
 __envrig_idle() {
+  builtin local __envrig_is_on=0
   __envrig_is_pending || __envrig_report
-  builtin local __envrig_wake=
   builtin print -n . >>@TRACE@
   builtin zmodload zsh/zselect && builtin zselect -t 1
 }
@@ -53,9 +61,13 @@ __envrig_idle() {
   builtin setopt $__envrig_aliases
   builtin disable fc
   {
-    if [[ @HAS_AFTER@ == yes ]]; then builtin source @AFTER@; fi
+    if [[ @HAS_AFTER@ == yes ]]; then
+      __envrig_is_on=1
+      builtin source @AFTER@
+      __envrig_is_on=0
+    fi
     for __envrig_hook in precmd ${precmd_functions[@]+"${precmd_functions[@]}"}; do
-      if builtin typeset -f -- "$__envrig_hook" >/dev/null; then "$__envrig_hook"; fi
+      if builtin typeset -f -- "$__envrig_hook" >/dev/null; then __envrig_traced "$__envrig_hook"; fi
     done
   } always {
     TRY_BLOCK_ERROR=0
@@ -66,6 +78,7 @@ __envrig_idle() {
     builtin zle -F $__envrig_ready __envrig_idle
     builtin unset zle_bracketed_paste
     # It ends early only if the probe's end-of-file, meant for a question, reaches the editor.
+    __envrig_is_on=1
     repeat 8 builtin vared -c -e __envrig_line
   fi
 } always {

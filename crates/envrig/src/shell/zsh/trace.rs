@@ -6,6 +6,7 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 
 use crate::shell::trace::assignment;
+use crate::shell::trace::script::{Dialect, Script};
 use crate::shell::trace::words::{self, Quoting};
 use crate::shell::trace::{self, Bytes, FIELD_END, Paths, RECORD_START, RawTrace, Shown, Source, Step, TEXT_END};
 
@@ -37,13 +38,17 @@ pub(super) fn steps(trace: &RawTrace, nonce: &str) -> Vec<Step> {
         }
     }
     let mut steps: Vec<Step> = Vec::with_capacity(records.len());
-    let mut sources: HashMap<(u32, bool), Rc<Source>> = HashMap::new();
+    // The latest announcement at each depth, of the shell itself and of its subshells.
+    let mut announced: HashMap<(u32, bool), usize> = HashMap::new();
     // For each depth, the step of the shell itself that is running there.
     let mut running: Vec<usize> = Vec::new();
     for Record { mut step, callers } in records {
-        match &step.source {
-            Some(source) => drop(sources.insert((step.depth, step.in_subshell), Rc::clone(source))),
-            None => step.source = sources.get(&(step.depth, step.in_subshell)).cloned(),
+        if let Some(&at) = announced.get(&(step.depth, step.in_subshell)).filter(|_| callers.is_none()) {
+            step.source = steps[at].source.clone();
+            if step.file.is_none() {
+                let Step { file, line, function, .. } = &steps[at];
+                (step.file, step.line, step.function) = (file.clone(), *line, function.clone());
+            }
         }
         if !step.in_subshell {
             if let Some((places, names)) = callers {
@@ -52,51 +57,73 @@ pub(super) fn steps(trace: &RawTrace, nonce: &str) -> Vec<Step> {
             running.resize((step.depth as usize).min(1000), steps.len());
             running.push(steps.len());
         }
+        if callers.is_some() {
+            announced.insert((step.depth, step.in_subshell), steps.len());
+        }
         steps.push(step);
     }
     steps
 }
 
 fn read<'a>(record: &'a [u8], paths: &mut Paths, records: &mut Vec<Record<'a>>) -> Option<()> {
-    let fields: Vec<&[u8]> = record.splitn(9, |&byte| byte == FIELD_END).collect();
-    let [time, depth, file, line, context, folder, subshells, form, rest] = fields[..] else { return None };
-    let mut step = Step {
+    let [time, depth, line, folder, subshells, file, form, rest] = fields(record)?;
+    let step = Step {
         at: trace::microseconds(time)?,
         depth: trace::number(depth)?,
         in_subshell: subshells != b"0",
-        file: paths.get(file),
         line: trace::number(line),
-        function: function_name(context, file),
         folder: paths.get(folder),
         ..Step::default()
     };
-    let mut callers = None;
     if form == b"x" {
+        let [context, rest] = fields(rest)?;
         let command = rest.lines().next()?;
         // zsh writes `name=` before it runs a substitution, and the whole record again after it.
         if command.ends_with(b"=") && !rest.contains(&b'\n') || command.starts_with(b"__envrig_") {
             return None;
         }
-        step.words = words::split(command, Quoting::Posix);
+        let step = Step { file: paths.get(file), function: function_name(context, file), ..step };
+        add_words(step, words::split(command, Quoting::Posix), records);
     } else if form == b"?" {
         let announced = records.iter_mut().rev().take(64).find(|it| it.step.at == step.at && it.callers.is_some())?;
         Rc::get_mut(announced.step.source.as_mut()?)?.answers = answers(rest.rsplit_once_str(&[TEXT_END])?.0);
-        return None;
     } else {
-        let [places, names, text] = rest.splitn(3, |&byte| byte == FIELD_END).collect::<Vec<_>>()[..] else {
-            return None;
-        };
-        let text = text.rsplit_once_str(&[TEXT_END])?.0.to_vec();
-        step.source = Some(Rc::new(Source { text, answers: Vec::new() }));
-        step.shown = if form == b"a" { Shown::Announced } else { Shown::TextOnly };
-        callers = Some((places, names));
+        let [places, names, text] = fields(rest)?;
+        let text = text.rsplit_once_str(&[TEXT_END])?.0;
+        // In a trap, a line is counted from where its function or its `eval` starts.
+        let (context, (file, start)) =
+            (names.split_str(&[ITEM]).next()?, file.rsplit_once_str(":").unwrap_or_default());
+        let start = trace::number(start).unwrap_or(0);
+        let line = step.line.map(|line| line.saturating_add(start));
+        let step = Step { file: paths.get(file), line, function: function_name(context, file), ..step };
+        let source = Some(Rc::new(Source { text: text.to_vec(), answers: Vec::new() }));
+        let shown = if form == b"t" { Shown::TextOnly } else { Shown::Announced };
+        records.push(Record { step: Step { source, shown, ..step.clone() }, callers: Some((places, names)) });
+        if form == b"l" {
+            let command = Script::parse(text, Dialect::Posix).commands.pop()?;
+            add_words(step, command.words.iter().map(|word| word.literal_start().to_vec()).collect(), records);
+        }
     }
-    records.push(Record { step, callers });
     Some(())
 }
 
+/// The last one is all that is left.
+fn fields<const COUNT: usize>(record: &[u8]) -> Option<[&[u8]; COUNT]> {
+    record.splitn(COUNT, |&byte| byte == FIELD_END).collect::<Vec<_>>().try_into().ok()
+}
+
+/// `A=1 tool` is two steps, as it is in bash.
+fn add_words(step: Step, mut words: Vec<Bytes>, records: &mut Vec<Record>) {
+    let assignments = words.iter().take_while(|word| assignment::split(word).is_some()).count();
+    if (1..words.len()).contains(&assignments) && !words[assignments - 1].ends_with(b"=(") {
+        let words = words.drain(..assignments).collect();
+        records.push(Record { step: Step { words, ..step.clone() }, callers: None });
+    }
+    records.push(Record { step: Step { words, ..step }, callers: None });
+}
+
 fn function_name(context: &[u8], file: &[u8]) -> Option<Bytes> {
-    (context != file && context != b"(eval)").then(|| context.to_vec())
+    (!context.is_empty() && context != file && context != b"(eval)").then(|| context.to_vec())
 }
 
 /// Each word as it is written, then what it expands to, with a NUL after each.

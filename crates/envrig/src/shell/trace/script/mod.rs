@@ -110,6 +110,10 @@ impl Word {
         self.parts.iter().any(|part| match part {
             Part::Glob(_) => true,
             Part::Choice(words) => words.iter().any(Self::has_glob),
+            Part::Variable(reference) => match &reference.operator {
+                Operator::Default { word, .. } | Operator::Alternative(word) => word.has_glob(),
+                _ => false,
+            },
             _ => false,
         })
     }

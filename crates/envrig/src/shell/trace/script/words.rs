@@ -120,6 +120,10 @@ impl Reader<'_> {
         } else if self.eat("(") {
             self.output(b')')
         } else if self.eat("{") {
+            // `${~name}` makes a glob of the value, as `$~name` does.
+            if self.rest.iter().take_while(|byte| b"^=~".contains(byte)).any(|&byte| byte == b'~') {
+                word.parts.push(Part::Glob(Vec::new()));
+            }
             self.nested(|reader| Some(reader.braced_variable())).unwrap_or(Part::Unknown)
         } else if self.peek() == Some(b'\'') && self.closes_a_c_string() {
             Part::Unknown
