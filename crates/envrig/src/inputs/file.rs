@@ -111,7 +111,12 @@ impl Dependency {
         let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
         let entries = fs::read_dir(&self.path).into_iter().flatten().flatten();
         let mut names: Vec<OsString> = entries.map(|entry| entry.file_name()).collect();
-        names.retain(|name| filter.as_ref().is_none_or(|glob| glob.matches_with(&name.to_string_lossy(), options)));
+        match filter {
+            // The filter of each PATH folder, which may hold thousands of names.
+            _ if self.filter == "*" => names.retain(|name| !bytes::of(name).starts_with(b".")),
+            Some(glob) => names.retain(|name| glob.matches_with(&name.to_string_lossy(), options)),
+            None => {}
+        }
         names.sort_unstable();
         names
     }

@@ -32,7 +32,7 @@ pub(crate) fn without_secrets(dependency: &Dependency, is_secret: &dyn Fn(&[u8])
 pub(crate) fn hide_values(inputs: &mut [PathFingerprint], values: &[&OsStr]) {
     for input in inputs.iter_mut().filter(|input| input.was_absent()) {
         let path = bytes::of(input.path());
-        let appears = |value: &&&OsStr| value.len() >= SHORTEST_SECRET && path.contains_str(bytes::of(value));
+        let appears = |value: &&&OsStr| value.len() >= SHORTEST_SECRET && bytes::has(path, bytes::of(value));
         let secrets: Vec<&&OsStr> = values.iter().filter(appears).filter(|value| !looks_like_a_folder(value)).collect();
         if secrets.is_empty() {
             continue;

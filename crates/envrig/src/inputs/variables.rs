@@ -1,7 +1,6 @@
 //! Which variables of the environment below a result matter to it. Names and values are kept only as hashes.
 
-use std::collections::HashSet;
-
+use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::model::bytes;
@@ -18,11 +17,11 @@ const NEVER: &[&str] = &["_", "PWD", "OLDPWD", "SHLVL", "TERM", "COLUMNS", "LINE
 
 /// The names that one run could have read.
 #[derive(Debug, Clone)]
-pub(crate) struct Variables(HashSet<u32>);
+pub(crate) struct Variables(FxHashSet<u32>);
 
 impl Default for Variables {
     fn default() -> Self {
-        let mut names = Self(HashSet::new());
+        let mut names = Self(FxHashSet::default());
         names.add_text(ALWAYS.as_bytes());
         names
     }

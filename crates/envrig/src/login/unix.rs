@@ -29,7 +29,7 @@ use crate::shell::trace::glob::{self, GlobOptions};
 use crate::shell::trace::timeline::Timeline;
 use crate::sys::account;
 use crate::sys::places::Places;
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 use std::os::unix::fs::FileTypeExt;
 use std::time::SystemTime;
 
@@ -119,7 +119,7 @@ pub(crate) fn start(
         }
     };
     let (mut run, mut details, mut state) = (Run::default(), Details::default(), None);
-    let (mut partial, mut overwritten) = (None, HashSet::new());
+    let (mut partial, mut overwritten) = (None, FxHashSet::default());
     let program = chosen_shell(launch, settings, &places.home);
     if named_shell(launch, settings).is_none() {
         run.inputs.paths.add(Dependency::content("/etc/passwd"));
@@ -183,7 +183,7 @@ fn as_in_a_terminal(launch: &Vars, shell: &Path, home: &Path) -> Vars {
     start
 }
 
-fn add_inputs_of_the_result(run: &mut Run, env: &Vars, overwritten: &HashSet<Vec<u8>>, home: &Path) {
+fn add_inputs_of_the_result(run: &mut Run, env: &Vars, overwritten: &FxHashSet<Vec<u8>>, home: &Path) {
     let Inputs { paths, variables } = &mut run.inputs;
     for name in ["NVM_DIR", "CARGO_HOME", "PYENV_ROOT"] {
         variables.add(name.as_bytes());

@@ -27,6 +27,13 @@ pub(crate) fn is_identifier(name: &[u8]) -> bool {
     name.first().is_some_and(|first| !first.is_ascii_digit()) && name.iter().copied().all(is_name_byte)
 }
 
+/// For a short text that is searched once, where `contains_str` spends longer on preparing than on the search.
+#[inline]
+pub(crate) fn has(text: &[u8], part: impl AsRef<[u8]>) -> bool {
+    let Some((first, rest)) = part.as_ref().split_first() else { return true };
+    text.iter().enumerate().any(|(at, byte)| byte == first && text[at + 1..].starts_with(rest))
+}
+
 /// The last component of a path on either separator, so that a Windows path reads the same on any host.
 pub(crate) fn file_name(path: &[u8]) -> &[u8] {
     path.rsplit(|&byte| byte == b'/' || byte == b'\\').next().unwrap_or(path)

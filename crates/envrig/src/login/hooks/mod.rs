@@ -11,7 +11,7 @@ mod links;
 pub(super) mod outlook;
 pub(super) mod wander;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -155,7 +155,7 @@ impl Visitor<'_> {
             state: &mut None,
             observer: None,
             partial: &mut None,
-            overwritten: &mut HashSet::new(),
+            overwritten: &mut Default::default(),
             visit: &visit,
         };
         match probe.environment(&self.state.program, &env) {

@@ -53,7 +53,7 @@ impl Channels {
             Some(trace) => self.terminal.take(shown, Some(&mut |piece| append(trace, piece))),
             None => self.terminal.take(shown, None),
         }
-        let mut total = shown.len();
+        let (mut total, is_terminal_filling) = (shown.len(), shown.len() >= 2048);
 
         let traced = read(&self.trace_pipe, &mut self.buffer);
         if !traced.is_empty() {
@@ -73,8 +73,8 @@ impl Channels {
         }
         // Waking for every line of trace would cost the shell more than tracing does.
         // But on macOS a terminal holds only 1,024 bytes, and a short sleep may be stretched.
-        let may_fill_the_terminal = cfg!(target_vendor = "apple") && self.shown_trace.is_some();
-        if (1..2048).contains(&total) && self.values.is_empty() && !may_fill_the_terminal {
+        let may_fill_the_terminal = is_terminal_filling || cfg!(target_vendor = "apple") && self.shown_trace.is_some();
+        if (1..8192).contains(&total) && self.values.is_empty() && !may_fill_the_terminal {
             std::thread::sleep(Duration::from_micros(400));
         }
         total > 0

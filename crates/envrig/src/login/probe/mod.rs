@@ -33,7 +33,7 @@ use crate::shell::state::ShellState;
 use crate::shell::trace::timeline::Timeline;
 use crate::sys::places::Places;
 use crate::sys::scratch::Scratch;
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 const MOST_HANDOVERS: usize = 4;
 /// With these, tmux, screen and zellij fail at once, before they can attach to one of the user's sessions.
@@ -58,7 +58,7 @@ pub(crate) struct Probe<'a> {
     /// Receives what a start-up that timed out had exported, as far as that is known.
     pub partial: &'a mut Option<Vars>,
     /// Receives the names that the start-up exported without reading the launch's value.
-    pub overwritten: &'a mut HashSet<Vec<u8>>,
+    pub overwritten: &'a mut FxHashSet<Vec<u8>>,
     pub visit: &'a Visit,
 }
 

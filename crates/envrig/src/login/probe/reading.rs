@@ -57,7 +57,7 @@ impl Probe<'_> {
         *self.overwritten = if is_whole && self.details.shells.len() == 1 {
             std::mem::take(&mut facts.overwritten)
         } else {
-            HashSet::new()
+            Default::default()
         };
 
         let timeline = Timeline::new(steps, home, folder);

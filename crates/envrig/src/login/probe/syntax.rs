@@ -20,7 +20,7 @@ const SIGNS: [&str; 7] = [
 ];
 
 pub(super) fn is_complaint(line: &[u8]) -> bool {
-    SIGNS.iter().any(|sign| line.contains_str(sign))
+    SIGNS.iter().any(|sign| bytes::has(line, sign))
 }
 
 /// One for each of the `sourced` files that a complaint names.

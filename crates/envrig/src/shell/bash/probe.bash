@@ -47,9 +47,14 @@ if [ @TRACED@ = yes ]; then
   exec 247>@TRACE@
   export -n PS4 BASH_XTRACEFD
   if [ @AS_BASH_3@ = no ] && ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 401)); then
-    declare -A __envrig_ran
     # shellcheck disable=SC2016
-    PS4=$'\036'@NONCE@$'\037${EPOCHREALTIME-}\037${#BASH_SOURCE[@]}\037$BASH_SUBSHELL\037${BASH_SOURCE[0]-}\037$LINENO\037${FUNCNAME[0]-}\037${PWD-}\037$BASH_COMMAND${__envrig_ran[.${BASH_SOURCE[0]-}]=}\035'
+    PS4=$'\036'@NONCE@$'\037${EPOCHREALTIME-}\037${#BASH_SOURCE[@]}\037$BASH_SUBSHELL\037${BASH_SOURCE-}\037$LINENO\037${FUNCNAME-}\037${PWD-}\037$BASH_COMMAND\035'
+    # Noting each file that runs makes the trace a third dearer.
+    if [ @READS_BASHRC@ = yes ]; then
+      declare -A __envrig_ran
+      # shellcheck disable=SC2016
+      PS4+='${__envrig_ran[.${BASH_SOURCE-}]=}'
+    fi
     BASH_XTRACEFD=247
     set -x
   else

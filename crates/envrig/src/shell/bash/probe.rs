@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use super::Bash;
-use crate::model::bytes::shown;
+use crate::model::bytes::{self, shown};
 use crate::model::error::Diagnostic;
 use crate::model::vars::Vars;
 use crate::shell::probe::code_of;
@@ -93,8 +93,7 @@ impl ProbeSupport for Bash {
         let stops = |flag: &Vec<u8>| flag.starts_with(b"+") && flag.contains(&b'x') || flag == b"xtrace";
         let takes_over = |it: &assignment::Assignment| it.name == b"PS4" || it.name == b"BASH_XTRACEFD";
         // Only an old bash is traced from a trap.
-        let replaces_the_trap =
-            step.untraced_text().is_some_and(|text| text.contains_str("DEBUG")) && step.runs("trap");
+        let replaces_the_trap = step.untraced_text().is_some_and(|text| bytes::has(text, "DEBUG")) && step.runs("trap");
         step.runs("set") && step.words.iter().any(stops)
             || replaces_the_trap
             || assignment::of(step.command(), false).iter().any(takes_over)
@@ -130,8 +129,8 @@ fn looks_at_xtrace(step: &Step) -> bool {
     let Some(text) = step.source.as_ref().filter(|_| step.shown == Shown::Words).map(|source| &source.text) else {
         return false;
     };
-    if !text.contains_str("$-") && !text.contains_str("${-") {
-        return text.contains_str("-o xtrace ]") || text.contains_str("-qo xtrace") || text.contains_str("$SHELLOPTS");
+    if !bytes::has(text, "$-") && !bytes::has(text, "${-") {
+        return bytes::has(text, "-o xtrace ]") || bytes::has(text, "-qo xtrace") || bytes::has(text, "$SHELLOPTS");
     }
     if step.runs("export") {
         return true;
@@ -144,5 +143,5 @@ fn looks_at_xtrace(step: &Step) -> bool {
         .map(|file| text::read_limited(file, 4 << 20).unwrap_or_default());
     let lines =
         file.iter().flat_map(|file| file.lines()).skip(step.line.unwrap_or(1).saturating_sub(1) as usize).take(4);
-    lines.chain([&text[..]]).any(|line| ["*x", "=~ x"].iter().any(|pattern| line.contains_str(pattern)))
+    lines.chain([&text[..]]).any(|line| ["*x", "=~ x"].iter().any(|pattern| bytes::has(line, pattern)))
 }

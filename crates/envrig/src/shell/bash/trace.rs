@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use bstr::ByteSlice;
 
+use crate::model::bytes;
 use crate::shell::trace::words::{self, Quoting};
 use crate::shell::trace::{
     self, Bytes, FIELD_END, Paths, RECORD_START, RawTrace, Shown, Source, Step, TEXT_END, assignment,
@@ -43,7 +44,8 @@ impl<'a> Reader<'a> {
         }
         let fields: Vec<&[u8]> = record.splitn(8, |&byte| byte == FIELD_END).collect();
         let [first, second, third, file, line, function, folder, rest] = fields[..] else { return None };
-        let (text, command) = rest.split_once_str(&[TEXT_END])?;
+        let (text, command) = rest.split_at(rest.find_byte(TEXT_END)?);
+        let command = &command[1..];
         let mut step = Step {
             file: self.paths.get(file),
             line: trace::number(line),
@@ -110,7 +112,7 @@ impl<'a> Reader<'a> {
 /// Inside a trap of the user's, bash goes on giving the text of the command that set it off.
 fn could_be_traced_as(text: &[u8], first_word: &[u8]) -> bool {
     if let Some((name, ..)) = assignment::split(first_word) {
-        return text.contains_str(name);
+        return bytes::has(text, name);
     }
     let start = text.split(|byte| b" \t\n".contains(byte)).next().unwrap_or_default();
     start.strip_prefix(b"\\").unwrap_or(start) == first_word

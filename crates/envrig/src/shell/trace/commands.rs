@@ -1,5 +1,9 @@
 //! What builtins and plain utilities do with the paths among their arguments.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
 use super::Bytes;
 use crate::model::bytes;
 
@@ -39,6 +43,8 @@ const TEXT: &str = ": true false echo printf print return exit break continue sh
     sleep umask ulimit kill wait disown id uname (( ]] fi done esac pwd mapfile readarray getopts seq tty stty tput \
     hostname whoami logname groups arch nproc getconf locale printenv clear rev sw_vers infocmp ps pgrep";
 
+static ONLY_TEXT: LazyLock<FxHashSet<&[u8]>> = LazyLock::new(|| TEXT.split(' ').map(str::as_bytes).collect());
+
 pub(super) fn is_listed(list: &str, name: &[u8]) -> bool {
     list.as_bytes().split(|&byte| byte == b' ').any(|word| word == name)
 }
@@ -76,7 +82,7 @@ pub(super) fn role(words: &[Bytes]) -> Role {
         b"env" | b"timeout" | b"gtimeout" | b"nice" | b"nohup" | b"setsid" | b"stdbuf" | b"sudo" | b"xargs" => {
             Role::Wrapper
         }
-        _ if super::assignment::split(first).is_some() || is_listed(TEXT, name) => Role::Text,
+        _ if super::assignment::split(first).is_some() || ONLY_TEXT.contains(name) => Role::Text,
         _ => Role::Other,
     }
 }

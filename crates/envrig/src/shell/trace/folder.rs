@@ -65,12 +65,12 @@ impl FolderSteps {
             if timeline.location(index).is_none() {
                 continue;
             }
-            let names_the_folder = text.contains_str("PWD") || text.contains_str("pwd");
+            let names_the_folder = bytes::has(&text, "PWD") || bytes::has(&text, "pwd");
             for name in names_in(step, &text, names_the_folder, home) {
                 self.names.push((name, within()));
             }
             if names_the_folder {
-                let is_block = text.contains_str("case ") || text.contains_str("switch ");
+                let is_block = bytes::has(&text, "case ") || bytes::has(&text, "switch ");
                 let code = if is_block { files.lines_of(step, MOST_LINES) } else { None };
                 self.mentions.push((code.unwrap_or(text), within()));
             }
@@ -109,7 +109,8 @@ fn names_in(step: &Step, text: &[u8], names_the_folder: bool, home: &Path) -> Ve
 
 /// What is quoted for later, as in an alias, does not run here.
 fn without_quoted_code(text: &[u8]) -> Bytes {
-    let pieces = text.split_str("'").enumerate().filter(|(at, piece)| at % 2 == 0 || !piece.contains(&b' '));
+    let pieces =
+        text.split(|&byte| byte == b'\'').enumerate().filter(|(at, piece)| at % 2 == 0 || !piece.contains(&b' '));
     pieces.map(|(_, piece)| piece).collect::<Vec<_>>().join(&b'\'')
 }
 

@@ -116,7 +116,7 @@ impl Step {
 
 /// Gives equal paths one allocation: a trace repeats a few of them many thousand times.
 #[derive(Default)]
-pub(crate) struct Paths(std::collections::HashMap<Bytes, Rc<Path>>);
+pub(crate) struct Paths(rustc_hash::FxHashMap<Bytes, Rc<Path>>);
 
 impl Paths {
     pub fn get(&mut self, path: &[u8]) -> Option<Rc<Path>> {
@@ -135,6 +135,6 @@ pub(crate) fn number(field: &[u8]) -> Option<u32> {
 
 /// Reads `seconds.microseconds`, whose separator follows the locale.
 pub(crate) fn microseconds(field: &[u8]) -> Option<u64> {
-    let digits: String = field.iter().filter(|byte| byte.is_ascii_digit()).map(|&byte| char::from(byte)).collect();
-    digits.parse().ok().filter(|_| digits.len() + 1 == field.len())
+    let (seconds, rest) = field.split_at(field.iter().position(|byte| !byte.is_ascii_digit())?);
+    Some(u64::from(number(seconds)?) * 1_000_000 + u64::from(number(&rest[1..])?))
 }

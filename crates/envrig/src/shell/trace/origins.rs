@@ -1,10 +1,10 @@
 //! The statements behind each variable and each PATH entry.
 
-use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assignment::{Assignment, Kind};
 use super::script::{Dialect, Script};
@@ -29,9 +29,9 @@ struct Assigned {
 
 /// Adds the statements behind each name that is in `before` or `after`.
 pub(crate) fn explain(timeline: &Timeline, before: &Vars, after: &Vars, set_assigns: bool, details: &mut Details) {
-    let mut found: HashMap<OsString, Vec<Assigned>> = HashMap::new();
+    let mut found: FxHashMap<OsString, Vec<Assigned>> = FxHashMap::default();
     let mut on_path = PathOrigins::new(before);
-    let mut locals: HashSet<(Option<usize>, Bytes)> = HashSet::new();
+    let mut locals: FxHashSet<(Option<usize>, Bytes)> = FxHashSet::default();
     let mut prefixes = Prefixes::default();
     for (index, step) in timeline.steps.iter().enumerate().filter(|(_, step)| !step.in_subshell) {
         let from_text = step.untraced_text().map(assignment_words).unwrap_or_default();
@@ -102,24 +102,24 @@ fn statements_of(timeline: &Timeline, mut all: Vec<Assigned>) -> (Vec<(usize, St
 /// For each file, the lines and names of assignments that last for one command, as in `PATH=/bin sort`.
 /// A trace shows those like any other.
 #[derive(Default)]
-pub(super) struct Prefixes(HashMap<PathBuf, HashSet<(u32, Bytes)>>);
+pub(super) struct Prefixes(FxHashMap<PathBuf, FxHashSet<(u32, Bytes)>>);
 
 impl Prefixes {
     pub fn holds(&mut self, step: &Step, home: &Path, name: &[u8]) -> bool {
         let is_bare = step.untraced_text().is_some()
             || step.words.first().is_some_and(|first| assignment::split(first).is_some());
         let (true, Some(file), Some(line)) = (is_bare, &step.file, step.line) else { return false };
-        // Where the shell tells the text, an assignment that stands alone needs no look at its file.
-        if step.source.as_ref().is_some_and(|source| !source.text.trim_ascii().contains(&b' ')) {
-            return false;
+        if let Some(source) = &step.source {
+            return prefixes_in(&source.text).iter().any(|(_, prefix)| prefix == name);
         }
-        self.0.entry(home.join(file)).or_insert_with_key(|file| prefixes_in(file)).contains(&(line, name.to_vec()))
+        let read = |file: &PathBuf| prefixes_in(&text::read_limited(file, 4 << 20).unwrap_or_default());
+        self.0.entry(home.join(file)).or_insert_with_key(read).contains(&(line, name.to_vec()))
     }
 }
 
-fn prefixes_in(file: &Path) -> HashSet<(u32, Bytes)> {
-    let mut found = HashSet::new();
-    for command in Script::parse(&text::read_limited(file, 4 << 20).unwrap_or_default(), Dialect::Posix).commands {
+fn prefixes_in(code: &[u8]) -> FxHashSet<(u32, Bytes)> {
+    let mut found = FxHashSet::default();
+    for command in Script::parse(code, Dialect::Posix).commands {
         let starts: Vec<Bytes> = command.words.iter().map(|word| word.literal_start().to_vec()).collect();
         let starts = super::commands::without_prefixes(&starts);
         let names: Vec<&[u8]> = starts.iter().map_while(|word| Some(assignment::split(word)?.0)).collect();
@@ -135,7 +135,7 @@ fn prefixes_in(file: &Path) -> HashSet<(u32, Bytes)> {
 }
 
 /// For each PATH entry so far, the step that brought it in. `None` for the launch's.
-struct PathOrigins(HashMap<PathBuf, Option<usize>>);
+struct PathOrigins(FxHashMap<PathBuf, Option<usize>>);
 
 impl PathOrigins {
     fn new(launch: &Vars) -> Self {
@@ -145,7 +145,7 @@ impl PathOrigins {
     /// Returns the entries that it drops.
     fn take(&mut self, assignment: &Assignment, index: usize) -> Vec<PathBuf> {
         let entries = assignment.values.iter().flat_map(|value| value.split_str(":")).map(bytes::path);
-        let entries: HashSet<PathBuf> = entries.collect();
+        let entries: FxHashSet<PathBuf> = entries.collect();
         let mut dropped = Vec::new();
         if assignment.kind == Kind::Sets {
             let gone = self.0.extract_if(|entry, _| !entries.contains(entry));

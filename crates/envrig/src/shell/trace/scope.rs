@@ -1,6 +1,6 @@
 //! The shell's variables and arguments, as far as they can be followed from outside.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::Bytes;
 
@@ -64,14 +64,14 @@ impl Value {
 struct Frame {
     caller: Bytes,
     arguments: Vec<Value>,
-    locals: HashMap<Bytes, Value>,
+    locals: FxHashMap<Bytes, Value>,
 }
 
 /// Frames are known by their names, not by a stack: the steps of a pipeline's processes arrive mixed.
 #[derive(Default)]
 pub(super) struct Scope {
-    globals: HashMap<Bytes, Value>,
-    frames: HashMap<Bytes, Frame>,
+    globals: FxHashMap<Bytes, Value>,
+    frames: FxHashMap<Bytes, Frame>,
     /// The function or the file that is running.
     pub current: Bytes,
 }
@@ -81,7 +81,7 @@ impl Scope {
     pub fn call(&mut self, name: &[u8], arguments: Vec<Value>) {
         if name != self.current {
             self.frames
-                .insert(name.to_vec(), Frame { caller: self.current.clone(), arguments, locals: HashMap::new() });
+                .insert(name.to_vec(), Frame { caller: self.current.clone(), arguments, locals: FxHashMap::default() });
         } else if let Some(frame) = self.frames.get_mut(name) {
             // A function that calls itself shares one frame, which has the possibilities of both.
             frame.arguments.resize(frame.arguments.len().max(arguments.len()), Value::default());

@@ -1,8 +1,9 @@
 //! A trace as a call tree: the line behind each step, and the time that it took.
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
+
+use rustc_hash::FxHashMap;
 
 use super::script::{Dialect, Script};
 use super::{Bytes, Step, glob};
@@ -22,9 +23,9 @@ impl<'a> Timeline<'a> {
     pub fn new(steps: &'a [Step], home: &'a Path, own: &Path) -> Self {
         let mut timeline = Self { steps, parents: parents(steps), places: Vec::with_capacity(steps.len()), home };
         // Functions that generated code defines have no lines of their own: the step that ran that code.
-        let mut generated: HashMap<Bytes, usize> = HashMap::new();
+        let mut generated: FxHashMap<Bytes, usize> = FxHashMap::default();
         let mut last_piped = None;
-        let mut is_real: HashMap<&Path, bool> = HashMap::new();
+        let mut is_real: FxHashMap<&Path, bool> = FxHashMap::default();
         for (index, step) in steps.iter().enumerate() {
             let check = |file: &Path| !file.starts_with(own) && !glob::is_volatile(file) && home.join(file).is_file();
             let real = step.file.as_deref().is_some_and(|file| *is_real.entry(file).or_insert_with(|| check(file)));

@@ -21,6 +21,7 @@ __envrig_report() {
     builtin : @END@
     builtin trap - DEBUG
     builtin unsetopt xtrace
+    builtin unset __envrig_quiet __envrig_runs __envrig_plans
     builtin zstyle -d '(:omz:update|:__envrig_:a:b:c)'
     [[ -o hup ]] && __envrig_jobs=("${jobstates[@]}") || __envrig_jobs=()
     # This also leaves zsh's default options, with `rcs` off.

@@ -1,9 +1,9 @@
 //! Reading the records that `trace.zsh` writes.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use bstr::ByteSlice;
+use rustc_hash::FxHashMap;
 
 use crate::shell::trace::assignment;
 use crate::shell::trace::script::{Dialect, Script};
@@ -39,7 +39,7 @@ pub(super) fn steps(trace: &RawTrace, nonce: &str) -> Vec<Step> {
     }
     let mut steps: Vec<Step> = Vec::with_capacity(records.len());
     // The latest announcement at each depth, of the shell itself and of its subshells.
-    let mut announced: HashMap<(u32, bool), usize> = HashMap::new();
+    let mut announced: FxHashMap<(u32, bool), usize> = FxHashMap::default();
     // For each depth, the step of the shell itself that is running there.
     let mut running: Vec<usize> = Vec::new();
     for Record { mut step, callers } in records {

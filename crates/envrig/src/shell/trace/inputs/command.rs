@@ -166,7 +166,7 @@ impl InputFinder<'_> {
         for file in self.paths_for(name, Certainty::Runs) {
             self.watch_code(&file);
             self.opaque |= self.paths.opaque_writers.get(&file).copied().unwrap_or(0);
-            self.script(&file);
+            self.load(&file);
         }
     }
 

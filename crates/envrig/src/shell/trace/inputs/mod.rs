@@ -16,10 +16,12 @@ mod scanned;
 mod traced;
 mod words;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Bytes;
 use super::glob::{self, GlobOptions};
@@ -56,7 +58,9 @@ pub(crate) struct InputFinder<'a> {
     glob_options: GlobOptions,
     /// The programs whose inputs are unknown, and that the current command's result may come from.
     opaque: Opaque,
-    scripts: HashMap<PathBuf, Rc<Script>>,
+    /// The text of each file of shell code, and those of them that had to be parsed.
+    texts: FxHashMap<PathBuf, Bytes>,
+    scripts: FxHashMap<Rc<Path>, Rc<Script>>,
     paths: paths::Paths,
     programs: programs::Programs,
     scan: scanned::Scan,
@@ -77,13 +81,13 @@ struct Place {
 #[derive(Default)]
 pub(crate) struct Facts {
     /// The scanned files that hold an assignment to each name.
-    pub assigners: HashMap<Bytes, HashSet<PathBuf>>,
+    pub assigners: FxHashMap<Bytes, FxHashSet<PathBuf>>,
     /// Every file of shell code that ran, or that the text leads to.
     pub sourced: Vec<PathBuf>,
     pub aliases: Vec<Bytes>,
-    pub functions: HashSet<Bytes>,
+    pub functions: FxHashSet<Bytes>,
     /// Names that were exported with a value of the start-up's own, before anything read them.
-    pub overwritten: HashSet<Bytes>,
+    pub overwritten: FxHashSet<Bytes>,
     /// Each exported name whose value came from a program with unknown inputs, and that program.
     pub unwatched: BTreeSet<(OsString, OsString)>,
 }
@@ -95,8 +99,8 @@ impl<'a> InputFinder<'a> {
             *scope.slot(bytes::of(name), false) = Value::of(bytes::of(value));
         }
         let place = Place { file: None, folder: subject.home.into(), dialect: subject.dialect, time: None };
-        let (glob_options, opaque, scripts, paths, programs, scan, facts) = Default::default();
-        Self { inputs, subject, scope, place, glob_options, opaque, scripts, paths, programs, scan, facts }
+        let (glob_options, opaque, texts, scripts, paths, programs, scan, facts) = Default::default();
+        Self { inputs, subject, scope, place, glob_options, opaque, texts, scripts, paths, programs, scan, facts }
     }
 
     /// Watches the files that `words`, which is shell text, names: absent ones too. With `scan`, reads them as well.
@@ -134,7 +138,7 @@ impl<'a> InputFinder<'a> {
         self.inputs.paths.retain(|dependency| !dependency.path.starts_with(self.subject.own));
         self.drop_scratch_files();
         self.hide_secrets();
-        Facts { sourced: self.scripts.into_keys().collect(), ..self.facts }
+        Facts { sourced: self.texts.into_keys().collect(), ..self.facts }
     }
 
     /// The script of a file as the trace names it.
@@ -143,18 +147,27 @@ impl<'a> InputFinder<'a> {
         self.script(&file)
     }
 
-    /// Watches a file of shell code, and parses it once.
+    /// Watches a file of shell code, and reads it once.
+    fn load(&mut self, file: &Path) -> &[u8] {
+        if !self.texts.contains_key(file) {
+            let is_code = !glob::is_volatile(file) && !paths::is_completion_dump(file);
+            let code = if is_code { text::read_limited(file, LONGEST_SCRIPT).unwrap_or_default() } else { Vec::new() };
+            if file.exists() {
+                self.watch_code(file);
+            }
+            self.texts.insert(file.to_owned(), code);
+        }
+        &self.texts[file]
+    }
+
+    /// The same, and parses it once.
     fn script(&mut self, file: &Path) -> Rc<Script> {
         if let Some(known) = self.scripts.get(file) {
             return Rc::clone(known);
         }
-        let is_code = !glob::is_volatile(file) && !paths::is_completion_dump(file);
-        let code = if is_code { text::read_limited(file, LONGEST_SCRIPT).unwrap_or_default() } else { Vec::new() };
-        if file.exists() {
-            self.watch_code(file);
-        }
-        let script = Rc::new(Script::parse(&code, self.place.dialect));
-        self.scripts.insert(file.to_owned(), Rc::clone(&script));
+        let dialect = self.place.dialect;
+        let script = Rc::new(Script::parse(self.load(file), dialect));
+        self.scripts.insert(file.into(), Rc::clone(&script));
         script
     }
 }

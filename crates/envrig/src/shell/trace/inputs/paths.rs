@@ -1,10 +1,10 @@
 //! Turning the paths that a start-up uses into dependencies, less its own scratch files and without its secrets.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use bstr::ByteSlice;
+use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::InputFinder;
@@ -28,23 +28,23 @@ pub(super) struct Paths {
     /// What the last `ls` or `find` gave.
     pub last_listed: Vec<PathBuf>,
     /// The programs with unknown inputs whose output each file holds.
-    pub opaque_writers: HashMap<PathBuf, Opaque>,
+    pub opaque_writers: FxHashMap<PathBuf, Opaque>,
     /// The files that the current command writes.
     pub being_written: Vec<PathBuf>,
     /// Where each sourced file was, when it was first named by a relative path.
-    located: HashMap<PathBuf, PathBuf>,
-    globs: HashMap<Bytes, Vec<PathBuf>>,
+    located: FxHashMap<PathBuf, PathBuf>,
+    globs: FxHashMap<Bytes, Vec<PathBuf>>,
     /// The ends of the globs whose folder only running could tell.
-    open_globs: HashSet<Bytes>,
+    open_globs: FxHashSet<Bytes>,
     /// Files that were written before anything looked at them.
-    made: HashSet<PathBuf>,
+    made: FxHashSet<PathBuf>,
     /// Folders in which the shell keeps files that are named after its process.
-    scratch_folders: HashSet<PathBuf>,
+    scratch_folders: FxHashSet<PathBuf>,
     /// The files that the shell looks for by itself.
-    standard: HashSet<PathBuf>,
+    standard: FxHashSet<PathBuf>,
     /// Hashes of the words that are written in the start-up files, and of those in variables' values.
-    vocabulary: HashSet<u64>,
-    values: HashSet<u64>,
+    vocabulary: FxHashSet<u64>,
+    values: FxHashSet<u64>,
 }
 
 fn long_words(text: &[u8]) -> impl Iterator<Item = u64> {
@@ -157,7 +157,7 @@ impl InputFinder<'_> {
             let depth = end.iter().filter(|&&byte| byte == b'/').count();
             let read =
                 self.inputs.paths.iter().filter(|it| it.aspect == Aspect::Content && pattern.matches_path(&it.path));
-            let folders: HashSet<PathBuf> =
+            let folders: FxHashSet<PathBuf> =
                 read.filter_map(|it| Some(it.path.ancestors().nth(depth)?.to_owned())).collect();
             for folder in folders.iter().filter(|_| end != b"/*") {
                 self.glob(&[bytes::of(folder), &end].concat(), Certainty::Maybe);
@@ -267,15 +267,15 @@ impl InputFinder<'_> {
             let is_own = self.is_named_after_the_shell(path) && (is_made || is_temporary(path) && !path.exists());
             in_scratch_folder || is_own || is_temporary(path) && self.paths.made.contains(path) && !path.is_dir()
         };
-        let scratch: HashSet<PathBuf> =
+        let scratch: FxHashSet<PathBuf> =
             self.inputs.paths.iter().map(|it| it.path.clone()).filter(|path| is_scratch(path)).collect();
         self.inputs.paths.retain(|dependency| !scratch.contains(&dependency.path));
     }
 
     /// A start-up file may test a path that it built from a secret, and inputs are listed and stored.
     pub(super) fn hide_secrets(&mut self) {
-        for script in self.scripts.values() {
-            self.paths.vocabulary.extend(long_words(&script.text));
+        for text in self.texts.values() {
+            self.paths.vocabulary.extend(long_words(text));
         }
         let paths = &self.paths;
         self.inputs.paths.replace(|dependency| match paths.standard.contains(&dependency.path) {

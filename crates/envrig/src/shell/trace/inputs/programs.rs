@@ -1,9 +1,9 @@
 //! The programs that a start-up runs: helper scripts are read, and of the others what can be known is watched.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::command::could_be_a_path;
 use super::known::{self, Coverage};
@@ -33,11 +33,11 @@ pub(super) struct Programs {
     opaque: Vec<Bytes>,
     /// The opaque ones that the current step ran.
     pub just_ran: Opaque,
-    found: HashMap<(Bytes, Bytes), Option<PathBuf>>,
+    found: FxHashMap<(Bytes, Bytes), Option<PathBuf>>,
     /// Each command that was taken in, with the opaque programs behind it.
-    seen: HashMap<(PathBuf, Vec<Bytes>, PathBuf), Opaque>,
+    seen: FxHashMap<(PathBuf, Vec<Bytes>, PathBuf), Opaque>,
     /// The files of the known ones, and the folder that each is installed in.
-    known: HashSet<(&'static str, PathBuf)>,
+    known: FxHashSet<(&'static str, PathBuf)>,
 }
 
 impl Programs {

@@ -1,10 +1,10 @@
 //! Reading shell text as if all of it ran: for shells that have no trace, helper scripts, and untraced commands.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use bstr::ByteSlice;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::words::{Certainty, Text};
 use super::{InputFinder, Place, names};
@@ -28,14 +28,14 @@ const ONLY_FOR_TYPING: &str = "alias complete compdef bind bindkey unset __git_c
 
 #[derive(Default)]
 pub(super) struct Scan {
-    files: HashSet<PathBuf>,
-    functions: HashMap<Bytes, Function>,
+    files: FxHashSet<PathBuf>,
+    functions: FxHashMap<Bytes, Function>,
     depth: usize,
     commands: usize,
     /// The words that were assigned or given to a command. A function among them may be a hook.
-    mentioned: HashSet<Bytes>,
+    mentioned: FxHashSet<Bytes>,
     /// How each command starts whose name only running tells.
-    unknown_calls: HashSet<Bytes>,
+    unknown_calls: FxHashSet<Bytes>,
     /// The names that the last untraced command assigned. Its substitutions' steps come after it.
     pub awaiting_output: Vec<Bytes>,
 }
@@ -181,19 +181,17 @@ impl InputFinder<'_> {
 
     /// fish leaves the handlers of events out of its trace.
     pub(super) fn scan_handlers(&mut self) {
-        let own = self
-            .scripts
-            .iter()
-            .filter(|(file, script)| !script.handlers.is_empty() && file.starts_with(self.subject.home));
-        let own: Vec<(PathBuf, Rc<Script>)> = own.map(|(file, script)| (file.clone(), Rc::clone(script))).collect();
+        let own: Vec<PathBuf> = self.texts.keys().filter(|file| file.starts_with(self.subject.home)).cloned().collect();
+        let own = own.into_iter().map(|file| (self.script(&file), file));
+        let own: Vec<(Rc<Script>, PathBuf)> = own.filter(|(script, _)| !script.handlers.is_empty()).collect();
         self.place.time = None;
-        for (file, script) in &own {
+        for (script, file) in &own {
             for name in &script.functions {
                 let function = Function { script: Rc::clone(script), file: Some(file.as_path().into()), calls: 0 };
                 self.scan.functions.insert(name.clone(), function);
             }
         }
-        for name in own.iter().flat_map(|(_, script)| &script.handlers) {
+        for name in own.iter().flat_map(|(script, _)| &script.handlers) {
             self.opaque = 0;
             self.scan_function(name, Vec::new());
         }

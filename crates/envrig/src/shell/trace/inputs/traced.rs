@@ -1,10 +1,10 @@
 //! Following a trace step by step: its variables, its commands, and what their text adds.
 
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
 
 use bstr::ByteSlice;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::words::{Certainty, Text};
 use super::{InputFinder, Place, names};
@@ -28,15 +28,15 @@ type Body = (Rc<Path>, Option<Bytes>, bool);
 /// What is remembered from one step to the next.
 #[derive(Default)]
 struct Follower<'s> {
-    parsed: HashMap<&'s [u8], Rc<Parsed>>,
+    parsed: FxHashMap<&'s [u8], Rc<Parsed>>,
     /// The functions that have run, up to and with the step after this one.
-    entered: HashSet<&'s Bytes>,
+    entered: FxHashSet<&'s Bytes>,
     /// The head of the loop that is running. bash traces it again for each round, with the same words.
     loop_head: Option<&'s Step>,
     /// For each function and file, those of its commands whose paths no step need show.
-    unshown: HashMap<Body, Rc<[usize]>>,
+    unshown: FxHashMap<Body, Rc<[usize]>>,
     /// The files whose every word counts as a variable that is read, since their steps come without text.
-    read_whole: HashSet<Rc<Path>>,
+    read_whole: FxHashSet<Rc<Path>>,
     /// The opaque programs that ran in a substitution whose command is still to come.
     pending: Opaque,
     /// The last one that ran in a subshell, whose output a `read` may take.
@@ -49,7 +49,7 @@ struct Follower<'s> {
 
 impl InputFinder<'_> {
     pub fn traced(&mut self, steps: &[Step]) {
-        let called: HashSet<&Bytes> = steps.iter().filter_map(|step| step.function.as_ref()).collect();
+        let called: FxHashSet<&Bytes> = steps.iter().filter_map(|step| step.function.as_ref()).collect();
         self.facts.functions.extend(called.into_iter().cloned());
         let mut follower = Follower::default();
         for (index, step) in steps.iter().enumerate() {
@@ -63,7 +63,9 @@ impl InputFinder<'_> {
             self.enter(step, next.map_or(u64::MAX, |next| next.at));
             self.follow(step, before, &mut follower);
         }
-        self.scan_handlers();
+        if self.subject.dialect == Dialect::Fish {
+            self.scan_handlers();
+        }
     }
 
     fn enter(&mut self, step: &Step, until: u64) {
@@ -71,7 +73,8 @@ impl InputFinder<'_> {
         let is_new_file = step.file != self.place.file;
         self.place = Place { file: step.file.clone(), folder, time: Some((step.at, until)), ..self.place };
         if let Some(file) = step.file.as_ref().filter(|_| is_new_file) {
-            self.script_of(file);
+            let file = self.locate(file);
+            self.load(&file);
         }
         let frame = step.function.as_deref().or(step.file.as_deref().map(bytes::of)).unwrap_or_default();
         if self.scope.current != frame {
@@ -130,7 +133,7 @@ impl InputFinder<'_> {
         for name in &names {
             self.reads_variable(name);
         }
-        let has_substitution = ["$(", "`", "<(", "=("].iter().any(|sign| text.contains_str(sign));
+        let has_substitution = ["$(", "`", "<(", "=("].iter().any(|sign| bytes::has(text, sign));
         let parsed = Rc::new(Parsed { script: Script::parse(text, self.place.dialect), names, has_substitution });
         follower.parsed.insert(text, Rc::clone(&parsed));
         parsed
@@ -146,7 +149,7 @@ impl InputFinder<'_> {
     fn run_step(&mut self, step: &Step, follower: &mut Follower) -> bool {
         let words = step.command();
         let Some(name) = words.first() else { return false };
-        if step.source.as_ref().is_some_and(|it| it.text.contains_str("${!") || it.text.contains_str("(P)")) {
+        if step.source.as_ref().is_some_and(|it| bytes::has(&it.text, "${!") || bytes::has(&it.text, "(P)")) {
             self.reads_through_variables(step, follower);
         }
         // bash shows a list, and a loop's words, as they are written.
@@ -177,7 +180,7 @@ impl InputFinder<'_> {
         }
         // zsh traces a command without its `command`.
         let is_forced = step.words.iter().take(step.words.len() - words.len()).any(|prefix| prefix == b"command")
-            || step.source.as_ref().is_some_and(|source| source.text.contains_str("command "));
+            || step.source.as_ref().is_some_and(|source| bytes::has(&source.text, "command "));
         if self.facts.functions.contains(name) {
             self.scope.call(name, self.as_arguments(&words[1..]));
             // A program may print the function that takes its name, as `mise activate` does.

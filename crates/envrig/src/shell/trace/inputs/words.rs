@@ -76,11 +76,11 @@ impl InputFinder<'_> {
         for (index, word) in command.plain_words().iter().enumerate() {
             let written = text.script.source(word);
             let is_glob = word.has_glob() && index > 0 && assignment::split(written).is_none();
-            if is_glob && (!is_test(command) || written.contains_str("(#q")) {
+            if is_glob && (!is_test(command) || bytes::has(written, "(#q")) {
                 for pattern in self.value(word, text).options {
                     self.glob(&pattern.replace("(#q", "("), certainty);
                 }
-            } else if [":A", ":P", ":="].iter().any(|sign| written.contains_str(sign)) {
+            } else if [":A", ":P", ":="].iter().any(|sign| bytes::has(written, sign)) {
                 // Expanding it watches the links that it follows, or assigns its default.
                 expand::word(word, &mut Expander { finder: self, script: text.script });
             }

@@ -8,7 +8,7 @@ use crate::model::bytes::is_name_byte;
 use crate::shell::trace::Bytes;
 
 pub(super) fn ends_a_word(byte: u8) -> bool {
-    b" \t\r\n;&|()<>".contains(&byte)
+    matches!(byte, b' ' | b'\t' | b'\r' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>')
 }
 
 fn variable(name: &[u8], operator: Operator) -> Part {
@@ -33,6 +33,10 @@ impl Reader<'_> {
             }
             if stops(byte) {
                 break;
+            }
+            if is_name_byte(byte) {
+                word.push(self.take_while(|byte| is_name_byte(byte) || matches!(byte, b'-' | b'.' | b'=')));
+                continue;
             }
             self.take(1);
             match byte {
@@ -99,7 +103,10 @@ impl Reader<'_> {
                 b'"' => break,
                 b'\\' => word.push(self.take(1)),
                 b'$' | b'`' => self.expansion(byte, word),
-                _ => word.push(&[byte]),
+                _ => {
+                    word.push(&[byte]);
+                    word.push(self.take_while(|byte| !matches!(byte, b'"' | b'\\' | b'$' | b'`')));
+                }
             }
         }
     }
