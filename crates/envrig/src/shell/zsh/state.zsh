@@ -3,6 +3,8 @@
 \builtin \set \+o
 \builtin \emulate \-R \zsh
 \builtin \unsetopt \aliases \rcs \xtrace
+# powerlevel10k's own are a megabyte, and only draw the prompt.
+builtin unfunction -m '_p9k_*' 2>/dev/null
 () {
   builtin local __envrig_name __envrig_type __envrig_form='\0\035envrig\035'
   builtin printf $__envrig_form'modules\0\0'
@@ -23,6 +25,7 @@
   builtin printf $__envrig_form'autoload\0\0'
   builtin functions -u
   for __envrig_name __envrig_type in "${(@kv)parameters}"; do
+    [[ $__envrig_name != _(p9k_|_p9k_|POWERLEVEL9K_)* ]] || builtin continue
     case $__envrig_type in
       (*-special*)
         if [[ $__envrig_type == *-unique* ]]; then builtin printf $__envrig_form'unique\0%s\0' $__envrig_name; fi
