@@ -72,8 +72,33 @@ const POSIX_USES: &[(&str, &str)] = &[
     ("@V=$(env LC_ALL=C sh -c 'cat \"$1/v\"' - \"@P\")", REWRITE),
     ("@V=$(awk -v file=\"@P/v\" 'BEGIN { getline line <file; print line }')", REWRITE),
     ("@V=$(\"@P/bin/vault\")", REWRITE),
+    ("@V=$(LC_ALL=C \"@P/bin/helper\")", REWRITE),
+    ("IFS= read -r @V <\"@P/v\"", REWRITE),
+    ("exec 7<\"@P/v\"\nread -r @V <&7\nexec 7<&-", REWRITE),
+    ("@V=$(sed -n 1p \"@P/v\" 2>&1)", REWRITE),
+    ("@V=$(cd \"@P\" && cat v)", REWRITE),
+    ("read -r @V < <(cat \"@P/v\")", REWRITE),
+    ("eval \"read -r @V <\\\"@P/v\\\"\"", REWRITE),
+    ("@V=one\ncase x in x) read -r @V ;; esac <\"@P/v\"", REWRITE),
+    ("@V=one\n[ -s \"@P/late\" ] && @V=two", "echo two >@D/late"),
+    ("@V=one\n. \"@P/late\" 2>/dev/null || :", "echo @V=two >@D/late"),
+    ("@V=one\nif ls \"@P\"/in/2* >/dev/null 2>&1; then @V=two; fi", JOIN),
+    ("set -- \"@P\"/in/*.sh\nfor f; do . \"$f\"; done", JOIN),
+    ("on=1\nfor f in ${on:+\"@P\"/in/*.sh}; do . \"$f\"; done", JOIN),
+    ("eval \"$(cat \"@P\"/in/*.sh)\"", JOIN),
+];
+/// bash makes a glob of an unquoted value.
+const BASH_USES: &[(&str, &str)] = &[
+    ("pattern=\"@P/in/*.sh\"\nfor f in $pattern; do . \"$f\"; done", JOIN),
+    ("for f in $(compgen -G \"@P/in/*.sh\" | sort); do . \"$f\"; done", JOIN),
 ];
 const ZSH_USES: &[(&str, &str)] = &[
+    ("pattern=\"@P/in/*.sh\"\nfor f in ${~pattern}; do source $f; done", JOIN),
+    ("roots=(\"@P\")\nfound=(${roots:+${^roots}/new(-/N)})\n@V=${${found:+two}:-one}", APPEAR),
+    ("setopt extendedglob\n@V=one\nif [[ -n @P/new(#qN) ]]; then @V=two; fi", APPEAR),
+    ("@V=${${(f)\"$(<\"@P/v\")\"}[1]}", REWRITE),
+    ("() { @V=${${1:+two}:-one} } \"@P\"/new(N)", APPEAR),
+    ("zmodload zsh/mapfile\nfile=\"@P/v\"\n@V=${mapfile[$file]%?}", REWRITE),
     ("found=(\"@P\"/new(N/))\n@V=${${found:+two}:-one}", APPEAR),
     ("for f (\"@P\"/in/*.(sh|zsh)(N.)) source $f", JOIN),
     ("for f in \"@P\"/**/*.rc(N); do source $f; done", "echo 'export @V=two' >@D/in/deep/2.rc"),
@@ -91,6 +116,11 @@ const FISH_USES: &[(&str, &str)] = &[
     ("set -gx @V (bash -c 'cat \"$1/v\"' - @P)", REWRITE),
     ("set -gx @V (cat @P/v | string lower)", REWRITE),
     ("set -gx @V (env @P/bin/vault)", REWRITE),
+    ("set -gx @V (LC_ALL=C @P/bin/helper)", REWRITE),
+    ("cat @P/v | read -gx @V", REWRITE),
+    ("begin\nread -gx @V\nend <@P/v", REWRITE),
+    ("set -gx @V one\nif count @P/in/2* >/dev/null\nset -gx @V two\nend", JOIN),
+    ("for f in @P/**.rc\nsource $f\nend", "echo 'export @V=two' >@D/in/deep/2.rc"),
 ];
 
 const POSIX_SURROUNDINGS: &[&str] = &[
@@ -98,6 +128,8 @@ const POSIX_SURROUNDINGS: &[&str] = &[
     "run@N() {\n@@\n}\nrun@N >/dev/null 2>&1",
     "run@N() {\n@@\n}\nrun@N 2>\"$TMPDIR/log\"",
     "if true; then\n@@\nfi",
+    "true && {\n@@\n}",
+    "code@N=$(cat <<'END'\n@@\nEND\n)\neval \"$code@N\"",
     "for round in 1 2 3 4 5 6; do\n@@\ndone",
 ];
 const FISH_SURROUNDINGS: &[&str] = &[
@@ -111,7 +143,7 @@ pub fn generate(shell: &str, seed: u64, count: usize) -> Vec<Idiom> {
     let (places, uses, surroundings) = match shell {
         "fish" => (FISH_PLACES.to_vec(), FISH_USES.to_vec(), FISH_SURROUNDINGS),
         "zsh" => ([POSIX_PLACES, ZSH_PLACES].concat(), [POSIX_USES, ZSH_USES].concat(), POSIX_SURROUNDINGS),
-        _ => (POSIX_PLACES.to_vec(), POSIX_USES.to_vec(), POSIX_SURROUNDINGS),
+        _ => (POSIX_PLACES.to_vec(), [POSIX_USES, BASH_USES].concat(), POSIX_SURROUNDINGS),
     };
     let idiom = |number: usize| {
         let pick =

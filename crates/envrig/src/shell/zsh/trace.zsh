@@ -12,6 +12,7 @@ zmodload zsh/parameter
 exec {__envrig_fd}>@TRACE@ {__envrig_null}>/dev/null
 typeset -g __envrig_is_on=1 __envrig_none __envrig_pipes __envrig_at __envrig_text __envrig_form __envrig_asks
 typeset -g __envrig_pipe=@TRACE@ __envrig_field=$'\037' __envrig_end=$'\035' __envrig_tab=$'\t' __envrig_newline=$'\n'
+typeset -g __envrig_quote=\'
 typeset -g __envrig_prefix=$'\036'@NONCE@$'\037%D{%s.%6.}\037%e\037%I\037%/\037'
 typeset -g __envrig_place=$'\037%x\037x\037%N\037' __envrig_no_place=$'\037x\037\037'
 typeset -g __envrig_answer='\noglob \builtin \print -rNu $__envrig_fd -- "$__envrig_at$__envrig_field?$__envrig_field"'
@@ -84,7 +85,7 @@ __envrig_is_idle() {
 __envrig_judge_function() {
   case $1 in
     compinit|compaudit|compdump|compdef|add-zsh-hook|add-zle-hook-widget|is-at-least|colors|regexp-replace|bind2maps|\
-    promptinit|vcs_info|omz_urlencode|_p9k_*|_zsh_highlight|_zsh_highlight_bind_widgets|_zsh_autosuggest_*)
+    zrecompile|promptinit|vcs_info|omz_termsupport_*|_omz_async_*|_p9k_*|_zsh_highlight|_zsh_highlight_bind_widgets|_zsh_autosuggest_*)
       __envrig_text=quiet ;;
     nvm_ls*|nvm_version*|nvm_resolve_*|nvm_alias*|nvm_*_path|nvm_get_*|nvm_grep|nvm_num_*|nvm_validate_*|nvm_is_*)
       if [[ ${funcsourcetrace[@]:1:1} == */nvm.sh:* ]]; then __envrig_text=nvm; else __envrig_text=traced; fi ;;
@@ -113,7 +114,7 @@ trap '
       "bindkey "*|"zle "*|"compdef "*|"autoload "*|return*)
         [[ $ZSH_DEBUG_CMD == *" && "* || $ZSH_DEBUG_CMD == *" |"* ]] || __envrig_form= ;;
       "alias "*|"zstyle "*)
-        case $ZSH_DEBUG_CMD in *\$*|*" && "*|*" |"*) ;; *) __envrig_form= ;; esac ;;
+        case ${(S)ZSH_DEBUG_CMD//$__envrig_quote*$__envrig_quote} in *\$*|*" && "*|*" |"*) ;; *) __envrig_form= ;; esac ;;
     esac
     [[ -z $__envrig_form ]] || { __envrig_pipes=${pipestatus[*]}; ((0)) }
   done; done || ! {

@@ -20,6 +20,8 @@ use crate::shell::trace::script::{Dialect, Script};
 
 /// A shorter word is taken for no secret.
 const SHORTEST_SECRET: usize = 8;
+/// Past so many folders no further tree is walked.
+const MOST_WALKED: usize = 2048;
 
 #[derive(Default)]
 pub(super) struct Paths {
@@ -34,6 +36,10 @@ pub(super) struct Paths {
     /// Where each sourced file was, when it was first named by a relative path.
     located: FxHashMap<PathBuf, PathBuf>,
     globs: FxHashMap<Bytes, Vec<PathBuf>>,
+    /// What is in each tree, by its root, its depth and whether hidden names count.
+    trees: FxHashMap<(PathBuf, usize, bool), Vec<PathBuf>>,
+    /// How many folders all of those had.
+    walked: usize,
     /// The ends of the globs whose folder only running could tell.
     open_globs: FxHashSet<Bytes>,
     /// Files that were written before anything looked at them.
@@ -107,6 +113,10 @@ impl InputFinder<'_> {
         {
             return Vec::new();
         }
+        // Text that may never run has `"$folder"/*`, and the variable is taken for empty.
+        if self.place.time.is_none() && pattern.starts_with(b"/*") {
+            return Vec::new();
+        }
         let whole = self.absolute(pattern);
         // With no name to go by, that would be all of the home folder or more.
         let known = whole.ancestors().find(|folder| !bytes::of(folder).contains(&GAP)).unwrap_or(&whole);
@@ -144,10 +154,22 @@ impl InputFinder<'_> {
         if !root.is_dir() || glob::is_volatile(root) {
             return Vec::new();
         }
+        let key = (root.to_owned(), depth, self.glob_options.matches_hidden);
+        if let Some(known) = self.paths.trees.get(&key) {
+            return known.clone();
+        }
+        // In text that may never run, such a root comes from a variable that is taken for empty.
+        let is_all_of_home = self.place.time.is_none() && depth > 1 && self.subject.home.starts_with(root);
+        if is_all_of_home || self.paths.walked > MOST_WALKED {
+            self.mark_unknown_path();
+            return Vec::new();
+        }
         let (mut found, mut listings) = (Matches::default(), Dependencies::default());
         glob::walk(root, depth, self.glob_options, &mut listings, &mut found);
+        self.paths.walked += listings.iter().count();
         self.take_matches(found, &listings);
-        listings.iter().flat_map(|listing| listing.names().into_iter().map(|name| listing.path.join(name))).collect()
+        let inside = listings.iter().flat_map(|it| it.names().into_iter().map(|name| it.path.join(name)));
+        self.paths.trees.entry(key).or_insert(inside.collect()).clone()
     }
 
     /// A glob whose folder was not known is known by the files that came from it.
