@@ -28,6 +28,15 @@ const EXCUSED: &[(&str, &str)] = &[
     ("/.local/share/fish", "fish's own notes"),
     ("/.cache/fish", "fish's own notes"),
     ("/fish/completions", "completions"),
+    ("/tools/check_for_upgrade.sh", "oh-my-zsh's update check, which a probe must not run"),
+    ("/.zsh-update", "the date of that check"),
+    ("/powerlevel10k/", "draws the prompt"),
+    ("/p10k-dump-", "that theme's own cache"),
+    ("/site-packages", "where Python looks for the modules of a program that is written in it"),
+    ("/mise/tracked", "mise's notes of the projects that it has seen"),
+    ("/mise/trusted-configs", "mise's trust in projects, of which only that in the home folder is watched"),
+    ("/mise/ignored-configs", "the same"),
+    ("/mise/plugins/", "where each of mise's plugins came from; which there are is watched"),
 ];
 
 /// Programs that set no variable by what they read there, or whose own search for a repository is no setting.
@@ -54,13 +63,22 @@ pub fn uncovered(home: &Home, strace: &Path) -> Vec<String> {
         let is_it = |other: &Path| other.canonicalize().ok() == folder.canonicalize().ok();
         listings.iter().any(|listing| is_it(listing) || listing.parent().is_some_and(is_it))
     };
+    // compinit audits the folders around those of `fpath`, and a glob that ignores case lists each on its way.
+    let has_completion = accesses.iter().any(|(path, ..)| path.to_string_lossy().contains("zcompdump"));
+    let is_on_the_way = |folder: &Path| {
+        has_completion && folder != home.path && environment.layers()[0].inputs().any(|it| it.0.starts_with(folder))
+    };
     let mut uncovered = BTreeSet::new();
     for (path, access, program) in accesses {
         let is_excused = EXCUSED.iter().any(|(part, _)| path.to_string_lossy().contains(part));
         if is_excused || marked.contains(&program) || EXCUSED_PROGRAMS.contains(&program.as_str()) {
             continue;
         }
-        if !(if access == Access::Listed { is_listed(&path) } else { notices_a_change(&rig, home, &path, access) }) {
+        if !(if access == Access::Listed {
+            is_listed(&path) || program == "zsh" && is_on_the_way(&path)
+        } else {
+            notices_a_change(&rig, home, &path, access)
+        }) {
             uncovered.insert(format!("{access:?} by {program}: {}", path.display()));
         }
     }

@@ -15,7 +15,7 @@ const IDIOMS_IN_A_HOME: usize = 12;
 fn check(shell: &str, as_old_bash: bool) {
     let (Some(program), strace) = (find(shell), need!("strace")) else { return };
     let seeds = std::env::var("ENVRIG_ORACLE_SEEDS").map_or(2, |count| count.parse().unwrap());
-    let (mut edits, mut stale) = (0, 0);
+    let (mut edits, mut stale, mut failures) = (0, 0, String::new());
     for seed in 0..seeds {
         let idioms = idioms::generate(shell, seed, IDIOMS_IN_A_HOME);
         let mut home = Home::with_rc(&program, &idioms.iter().map(|idiom| idiom.code.as_str()).collect::<String>());
@@ -27,15 +27,20 @@ fn check(shell: &str, as_old_bash: bool) {
         let concerned =
             idioms.iter().filter(|it| uncovered.iter().any(|path| path.contains(&it.name.replace('V', "/d"))));
         let code: String = concerned.map(|idiom| idiom.code.as_str()).collect();
-        assert!(uncovered.is_empty(), "{shell}, seed {seed}: {uncovered:?}\n{code}");
+        if !uncovered.is_empty() {
+            failures += &format!("seed {seed}, uncovered: {uncovered:?}\n{code}");
+        }
         let rig = home.builder().build().unwrap();
         for Idiom { name, code, edit, .. } in &idioms {
-            assert_eq!(rig.resolve(&home.path).unwrap().get(name), Some("one".as_ref()), "{code}");
+            let before = rig.resolve(&home.path).unwrap();
+            assert_eq!(before.get(name), Some("one".as_ref()), "seed {seed}: {:?}\n{code}", before.diagnostics());
             home.sh(edit);
             let after = rig.resolve(&home.path).unwrap();
             edits += 1;
             if after.get(name) != Some("two".as_ref()) {
-                assert!(!after.unwatched_programs(name).is_empty(), "stale in silence:\n{code}");
+                if after.unwatched_programs(name).is_empty() {
+                    failures += &format!("seed {seed}, stale in silence:\n{code}");
+                }
                 assert_eq!(
                     rig.reload(&home.path, &envrig::Options::new()).unwrap().get(name).unwrap(),
                     "two",
@@ -45,6 +50,7 @@ fn check(shell: &str, as_old_bash: bool) {
             }
         }
     }
+    assert!(failures.is_empty(), "{shell}:\n{failures}");
     eprintln!("{shell}: {stale} of {edits} edits gave an old answer, each with the mark");
     assert!(stale * 10 < edits);
 }
@@ -72,8 +78,8 @@ fn fish() {
 #[test]
 fn the_oracle_sees_a_path_that_no_input_covers() {
     let strace = need!("strace");
-    // This reading of a file has no trace and no redirection.
-    let home = Home::with_rc(&need!("zsh"), "zmodload zsh/mapfile; name=rev; export A=$mapfile[$HOME/$name]\n");
+    // No text names the file, and no value is marked.
+    let home = Home::with_rc(&need!("zsh"), "perl -e 'open F, scalar reverse q(ver)'\n");
     assert_eq!(kernel::uncovered(home.write("rev", "1"), &strace).iter().filter(|it| it.ends_with("/rev")).count(), 1);
 
     let given = std::env::var("ENVRIG_ORACLE_HOMES").unwrap_or_default();

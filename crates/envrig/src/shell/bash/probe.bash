@@ -7,39 +7,10 @@ unset BASH_EXECUTION_STRING
 _omb_upgrade_reload_bashrc=__envrig_switch
 if [ @HAS_OH_MY_BASH@ = yes ]; then DISABLE_AUTO_UPDATE=true; fi
 
-# Every way out that bash knows would run the logout file.
-__envrig_end() { builtin kill -s KILL $$; }
-exit() {
-  local status=$?
-  if ((BASH_SUBSHELL == 0)); then __envrig_end; fi
-  builtin exit "${@:-$status}"
-}
-logout() { exit "$@" || __envrig_end; }
-trap __envrig_end HUP
-enable -n history
-history() { : __envrig_history; }
-# A job that is spared the hang-up is still listed, so it is taken off the list.
-disown() { builtin disown "${@/#-h/--}" || : __envrig_disown; }
+. @FUNCTIONS@
 
 # With `set -e`, a file whose last test is false would end the shell, which bash's own reading does not do.
 trap 'if ((${#BASH_SOURCE[@]} == 0)); then builtin set +e; fi' RETURN
-
-__envrig_report() {
-  builtin unset _omb_upgrade_reload_bashrc
-  {
-    builtin . @STATE@
-    builtin compgen -A alias -P 'alias '
-    builtin compgen -A function -P 'function '
-    builtin echo jobs
-    builtin jobs -p
-    builtin echo ready
-  } >|@NAMES@
-  @PRINTER@ @PRINTER_ARGUMENT@ @END@ >|@VALUES@
-  builtin kill -s STOP $$
-  __envrig_end
-}
-
-eval @BEFORE@
 
 if [ @TRACED@ = yes ]; then
   # Setting HISTFILESIZE cuts the history file short at once.
@@ -58,12 +29,11 @@ if [ @TRACED@ = yes ]; then
     BASH_XTRACEFD=247
     set -x
   else
-    eval @OLD_TRACER@
+    . @OLD_TRACER@
   fi
 fi
 
 # An assignment runs the report first, and leaves the command and its redirections as they are.
-__envrig_note() { @PRINTER@ @PRINTER_ARGUMENT@ @NOTED@ >>@VALUES@; }
 if [ @NOTES_EXEC@ = yes ]; then alias exec='__envrig_noted=$(__envrig_note) exec'; fi
 
 __envrig_system=/etc/bash.bashrc __envrig_own=~/.bashrc

@@ -30,7 +30,9 @@ impl ProbeSupport for Bash {
         let traced = context.traced && context.env.get("SHELLOPTS").is_none();
         let state = context.write("state", super::state::SCRIPT.as_ref())?;
         let hooks = context.write("hooks", include_str!("hooks.bash").as_ref())?;
-        let old_tracer = context.fill(include_str!("trace3.bash"), posix::quote, &[]);
+        let functions = context.fill(include_str!("functions.bash"), posix::quote, &[("STATE", &state)]);
+        let functions = context.write("functions", &functions)?;
+        let old_tracer = context.write("tracer", &context.fill(include_str!("trace3.bash"), posix::quote, &[]))?;
         let flag = |on: bool| Path::new(if on { "yes" } else { "no" });
         let (profile, rc) =
             (code_of(&context.home.join(first_profile(context.home))), code_of(&context.home.join(".bashrc")));
@@ -39,9 +41,9 @@ impl ProbeSupport for Bash {
         let both = [&profile[..], &rc].concat();
         let has_oh_my_bash = both.contains_str("oh-my-bash") && !both.contains_str("{DISABLE_AUTO_UPDATE");
         let words = [
-            ("STATE", state.as_path()),
+            ("FUNCTIONS", functions.as_path()),
             ("HOOKS", &hooks),
-            ("OLD_TRACER", old_tracer.as_ref()),
+            ("OLD_TRACER", &old_tracer),
             ("READS_BASHRC", flag(reads_bashrc)),
             // Without a trace, this is all that tells whether the login files have read it.
             ("NAMES_BASHRC", flag(profile.contains_str("bashrc") || profile.contains_str(".profile"))),
@@ -144,4 +146,15 @@ fn looks_at_xtrace(step: &Step) -> bool {
     let lines =
         file.iter().flat_map(|file| file.lines()).skip(step.line.unwrap_or(1).saturating_sub(1) as usize).take(4);
     lines.chain([&text[..]]).any(|line| ["*x", "=~ x"].iter().any(|pattern| bytes::has(line, pattern)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_function_is_defined_outside_a_file() {
+        let defined = |script: &str| Script::parse(script.as_bytes(), Dialect::Posix).functions.len();
+        assert_eq!((defined(include_str!("probe.bash")), defined(include_str!("trace3.bash"))), (0, 1));
+    }
 }

@@ -54,6 +54,9 @@ impl<'a> Reader<'a> {
             ..Step::default()
         };
         if first == b"a" || first == b"t" {
+            if self.repeats_the_last(&step, second, text) {
+                return None;
+            }
             step.shown = if first == b"a" { Shown::Announced } else { Shown::TextOnly };
             (step.at, step.depth, step.in_subshell) = (arrival(), trace::number(third)?, !second.starts_with(b"0."));
             self.numbers.push(second);
@@ -79,12 +82,22 @@ impl<'a> Reader<'a> {
         Some(())
     }
 
+    /// A trap is also run where a function starts and where it returns, with the text of the command before.
+    fn repeats_the_last(&self, step: &Step, number: &[u8], text: &[u8]) -> bool {
+        let mut earlier = self.steps.iter().zip(&self.numbers).rev();
+        earlier.find(|(_, other)| subshells(other) <= subshells(number)).is_some_and(|(last, _)| {
+            last.source.as_ref().is_some_and(|source| source.text == text)
+                && (last.function != step.function || step.line < last.line)
+        })
+    }
+
     /// An old bash's words come by another way than its announcements. They belong after those of their substitutions.
     fn finish(mut self) -> Vec<Step> {
         if self.numbers.len() != self.steps.len() {
             return self.steps;
         }
-        let subshells = |number: &[u8]| trace::number(number.split_str(".").next().unwrap_or_default()).unwrap_or(0);
+        // For each depth of calls, how many sourced files and `eval`s lead there.
+        let mut levels: Vec<u32> = Vec::new();
         let (mut steps, mut waiting) = (Vec::new(), Vec::<(u32, Step)>::new());
         for (mut step, number) in self.steps.into_iter().zip(self.numbers) {
             let own = subshells(number);
@@ -98,7 +111,12 @@ impl<'a> Reader<'a> {
             let fits: Vec<_> = traced
                 .extract_if(.., |(words, _)| words.first().is_some_and(|it| could_be_traced_as(text, it)))
                 .collect();
-            let level = fits.first().map_or(step.depth, |(_, level)| level.saturating_sub(own));
+            levels.truncate(step.depth as usize + 1);
+            let is_in_a_new_file = levels.len() <= step.depth as usize && step.depth > 0 && step.function.is_none();
+            let guess = levels.last().map_or(0, |level| level + u32::from(is_in_a_new_file));
+            let level = fits.first().map_or(guess, |(_, level)| level.saturating_sub(own));
+            levels.truncate(step.depth as usize);
+            levels.resize(step.depth.min(1000) as usize + 1, level);
             step.depth = step.depth.saturating_add(level);
             waiting
                 .extend(fits.into_iter().map(|(words, _)| (own, Step { words, shown: Shown::Words, ..step.clone() })));
@@ -107,6 +125,11 @@ impl<'a> Reader<'a> {
         steps.extend(waiting.into_iter().rev().map(|(_, traced)| traced));
         steps
     }
+}
+
+/// An old bash numbers each step `SUBSHELLS.COUNT`.
+fn subshells(number: &[u8]) -> u32 {
+    trace::number(number.split(|&byte| byte == b'.').next().unwrap_or_default()).unwrap_or(0)
 }
 
 /// Inside a trap of the user's, bash goes on giving the text of the command that set it off.

@@ -27,6 +27,9 @@ pub(super) trait Surroundings {
     /// What these commands of the current script may print.
     fn output(&mut self, commands: Range<usize>) -> Value;
 
+    /// What zsh's `$mapfile[file]` may be. `file` is shell text.
+    fn content(&mut self, file: &[u8]) -> Value;
+
     /// The path without symlinks. The result depends on each of those.
     fn resolve(&mut self, path: &[u8]) -> Bytes;
 }
@@ -75,6 +78,7 @@ fn variable(reference: &Reference, around: &mut dyn Surroundings) -> Value {
     let name = reference.name.as_slice();
     let known = match &reference.inner {
         Some(inner) => Some(word(inner, around)),
+        None if name == b"mapfile" => Some(around.content(&reference.subscript)),
         None if PER_PROCESS.contains(&name) => return Value::of(&[OWN]),
         None if matches!(name, b"0" | b"BASH_SOURCE") => around.file().map(|file| Value::of(bytes::of(file))),
         None => around.scope().get(name),
@@ -182,6 +186,10 @@ mod tests {
         }
 
         fn output(&mut self, _: Range<usize>) -> Value {
+            Value::unknown()
+        }
+
+        fn content(&mut self, _: &[u8]) -> Value {
             Value::unknown()
         }
 

@@ -106,6 +106,11 @@ fn components(pattern: &[u8]) -> Vec<Bytes> {
             None => plain.push(byte),
         }
     }
+    // In fish, `**.sh` and a last `**` reach into folders too.
+    if let Some(at) = plain.rfind("**").filter(|&at| !plain[at..].starts_with(b"**/")) {
+        let start = plain[..at].rfind_byte(b'/').map_or(0, |slash| slash + 1);
+        plain.splice(start..at + 2, *b"**/*");
+    }
     let simplify = |component: &[u8]| match component {
         b"**" | b"***" => b"**".to_vec(),
         _ if component.contains(&b'^') && !component.contains_str("[^") => b"*".to_vec(),
@@ -180,6 +185,7 @@ mod tests {
             ("/a/^b/<1-9>-x", "a * *-x"),
             ("/a/*.zsh~*/old.zsh", "a *.zsh"),
             ("/a/(*/)#x", "a ** *"),
+            ("/a/b**.fish", "a ** *.fish"),
             ("/a/bin(N-/)", "a bin"),
             ("/a/[^_]*", "a [!_]*"),
         ] {

@@ -35,6 +35,8 @@ __envrig_make_plan() {
     # A test prints its trace after its own redirections.
     if [[ $word == *(2\>|\&\>|\>\&|\|\&)* || $text == *\]\]\ (2|\&|)\>* ]]; then form=t; fi
   fi
+  # A process that a traced command is redirected to or from cannot write its own trace.
+  if [[ $text == *[\<\>]\ [\<\>=]\(* && $text != *$'\n'* ]]; then form=t; fi
   # After a block or a sourced file, xtrace may be off for the rest of the line.
   if [[ $form == t || $text == *(\&\&|\|\|)* && $text == (*$'\n'|(* |)(source|.|eval) )*(\&\&|\|\|)* ]]; then
     asked=(${(M)words:#*[\$~]*})
@@ -61,7 +63,7 @@ __envrig_make_plan() {
 __envrig_is_idle() {
   builtin emulate -L zsh -o extendedglob +o multibyte
   builtin local __envrig_word __envrig_name __envrig_command
-  [[ -z $__envrig_asks && $__envrig_text != *(\$\(\<|:[AP]|xtrace|DEBUG)* ]] || builtin return
+  [[ -z $__envrig_asks && $__envrig_text != *(\$\(\<|:[AP]|mapfile|xtrace|DEBUG)* ]] || builtin return
   [[ $__envrig_text != (*\[|test|* test)(* |)' '#-([a-hkprsuwxGLNOS]|nt|ot|ef)\ * ]] || builtin return
   for __envrig_word in ${(z)${(S)__envrig_text//\[\[ * \]\]/:}}; do
     __envrig_name=${(M)__envrig_word##[[:IDENT:]]##}

@@ -147,6 +147,11 @@ impl InputFinder<'_> {
                 *self.scope.slot(&arguments[1], false) =
                     Value { is_open: true, opaque: self.opaque, ..Value::any_of(&arguments[2..]) };
             }
+            b"compgen" => {
+                for pair in arguments.windows(2).filter(|pair| pair[0] == b"-G") {
+                    self.glob(&pair[1], Certainty::Runs);
+                }
+            }
             b"shopt" | b"setopt" if arguments.first().is_some_and(|first| first != b"-u" && first != b"-q") => {
                 for option in arguments.iter().map(|option| option.to_ascii_lowercase().replace("_", "")) {
                     self.glob_options.matches_hidden |= option == b"dotglob" || option == b"globdots";
@@ -193,7 +198,9 @@ impl InputFinder<'_> {
                 b"" | b"]" | b"]]" | b"&&" | b"||" | b")" | [b'-', ..] => aspect = None,
                 _ => {
                     let Some(aspect) = aspect else { continue };
-                    for path in self.paths_for(word, Certainty::Runs) {
+                    // A `~` that was quoted is a name like any other.
+                    let quoted = word.starts_with(b"~/").then(|| self.place.folder.join(bytes::os(&word[..])));
+                    for path in self.paths_for(word, Certainty::Runs).into_iter().chain(quoted) {
                         self.watch(&path, aspect);
                     }
                 }

@@ -17,9 +17,10 @@ pub(super) fn files_of(program: &[u8], arguments: &[Vec<u8>]) -> Option<(&'stati
     let whole_if = |words: &[&str]| if is_given(words) { Whole } else { Partial };
     Some(match program {
         b"mise" => (
-            "${MISE_CONFIG_DIR:-${XDG_CONFIG_HOME:-~/.config}/mise}/{*.toml,conf.d/*.toml} /etc/mise/*.toml \
-             ~/{.,}mise{,.local}.toml ~/.config/mise.toml ~/.tool-versions $MISE_GLOBAL_CONFIG_FILE \
-             ${MISE_DATA_DIR:-${XDG_DATA_HOME:-~/.local/share}/mise}/installs/*/",
+            "${MISE_CONFIG_DIR:-${XDG_CONFIG_HOME:-~/.config}/mise}/{*.toml,mise.lock,conf.d/*.toml} /etc/mise/*.toml \
+             ~/{.mise,mise,.rtx,.config/mise}{,.local}.toml ~/{.,}mise/*.toml ~/.miserc.toml ~/.tool-versions \
+             $MISE_GLOBAL_CONFIG_FILE ${MISE_DATA_DIR:-${XDG_DATA_HOME:-~/.local/share}/mise}/{installs/*/,plugins/} \
+             ${MISE_STATE_DIR:-${XDG_STATE_HOME:-~/.local/state}/mise}/trusted-configs/*-${HOME##*/}-????????????????",
             whole_if(&["activate", "hook-env", "env", "completion", "where", "which"]),
         ),
         b"direnv" => ("~/.envrc ${XDG_DATA_HOME:-~/.local/share}/direnv/allow/", Whole),
@@ -27,9 +28,21 @@ pub(super) fn files_of(program: &[u8], arguments: &[Vec<u8>]) -> Option<(&'stati
             ("{/etc,$PATH_HELPER_ROOT/etc,$HOMEBREW_PREFIX/etc}/{paths,paths.d/*,manpaths,manpaths.d/*}", Whole)
         }
         b"java_home" => ("{,$HOME}/Library/Java/JavaVirtualMachines/", Whole),
-        b"pyenv" => ("${PYENV_ROOT:-~/.pyenv}/{version,versions/,plugins/} ~/.python-version", Whole),
-        b"rbenv" => ("${RBENV_ROOT:-~/.rbenv}/{version,versions/,plugins/} ~/.ruby-version", Whole),
-        b"nodenv" => ("${NODENV_ROOT:-~/.nodenv}/{version,versions/,plugins/} ~/.node-version", Whole),
+        b"pyenv" => (
+            "${PYENV_ROOT:-~/.pyenv}/{version,versions/,plugins/,pyenv.d/rehash/{,*,*/*}} ~/.python-version \
+             $ROOT/libexec/{,pyenv-{init,commands,hooks,rehash,versions,realpath.dylib}}",
+            Whole,
+        ),
+        b"rbenv" => (
+            "${RBENV_ROOT:-~/.rbenv}/{version,versions/,plugins/,rbenv.d/rehash/{,*}} ~/.ruby-version \
+             $ROOT/libexec/rbenv-{init,commands,hooks,rehash,versions}",
+            Whole,
+        ),
+        b"nodenv" => (
+            "${NODENV_ROOT:-~/.nodenv}/{version,versions/,plugins/,nodenv.d/rehash/{,*}} ~/.node-version \
+             $ROOT/libexec/nodenv-{init,commands,hooks,rehash,versions}",
+            Whole,
+        ),
         b"asdf" => ("~/.tool-versions ~/.asdfrc ${ASDF_DATA_DIR:-~/.asdf}/installs/*/", Whole),
         b"fnm" => (
             "~/{.nvmrc,.node-version,package.json} \
@@ -50,7 +63,7 @@ pub(super) fn files_of(program: &[u8], arguments: &[Vec<u8>]) -> Option<(&'stati
             "/etc/gitconfig ~/.gitconfig ${XDG_CONFIG_HOME:-~/.config}/git/config $GIT_CONFIG_GLOBAL $GIT_CONFIG_SYSTEM",
             whole_if(&["config", "--version", "version", "--exec-path"]),
         ),
-        b"npm" => ("~/.npmrc", whole_if(&["config", "prefix", "root", "completion"])),
+        b"npm" => ("~/{.npmrc,package.json,node_modules/}", whole_if(&["config", "prefix", "root", "completion"])),
         b"go" => ("{${XDG_CONFIG_HOME:-~/.config},~/Library/Application\\ Support}/go/env", whole_if(&["env"])),
         b"rustc" | b"rustup" => ("${RUSTUP_HOME:-~/.rustup}/{settings.toml,toolchains/}", Whole),
         b"gh" => ("${XDG_CONFIG_HOME:-~/.config}/gh/hosts.yml", whole_if(&["completion"])),
@@ -67,7 +80,7 @@ pub(super) fn files_of(program: &[u8], arguments: &[Vec<u8>]) -> Option<(&'stati
 
 /// What nvm's look-ups read. They are functions, which zsh does not trace, since each starts many subshells.
 pub(super) const NVM: &str =
-    "${NVM_DIR:-~/.nvm}/{alias/,alias/*,alias/*/*,v[0-9]*/,versions/,versions/*/,versions/*/*/bin/} ~/.npmrc";
+    "${NVM_DIR:-~/.nvm}/{,alias/,alias/*,alias/*/*,v[0-9]*/,versions/,versions/*/,versions/*/*/bin/} ~/.npmrc";
 
 /// The launch variables that steer a program, where that is not every name that starts with its own.
 pub(super) fn variables_of(program: &[u8]) -> Option<&'static str> {

@@ -72,9 +72,8 @@ impl InputFinder<'_> {
         }
         let at_the_end = crate::model::path_list::entries(self.subject.after);
         let mut found = None;
-        for folder in
-            key.1.split_str(":").filter(|folder| folder.starts_with(b"/") && !folder.contains(&GAP)).map(bytes::path)
-        {
+        for folder in key.1.split_str(":").filter(|folder| !folder.is_empty() && !folder.contains(&GAP)) {
+            let folder = self.place.folder.join(bytes::os(folder));
             let file = folder.join(bytes::os(name));
             // The folders that stay on PATH are watched whole.
             if file.is_file() || !at_the_end.contains(&folder) && folder.starts_with(self.subject.home) {

@@ -200,7 +200,6 @@ impl InputFinder<'_> {
 
     /// Takes in a command that has no step but for its text. What it calls or sources has steps of its own.
     pub(super) fn scan_untraced(&mut self, text: &Text) {
-        self.scan.awaiting_output.clear();
         let folder = Rc::clone(&self.place.folder);
         for command in &text.script.commands {
             if command.function.is_none() && (!command.is_nested || command.words.is_empty()) {
@@ -252,6 +251,7 @@ impl InputFinder<'_> {
                 let value = Value { opaque: self.opaque, ..self.pieces_of(&self.paths.last_input) };
                 for name in rest.iter().filter(|word| bytes::is_identifier(word)) {
                     self.scope.slot(name, false).merge(&value);
+                    self.scan.awaiting_output.extend(is_traced.then(|| name.clone()));
                 }
             }
             b"eval" if is_traced => self.scan.awaiting_output.push(b"__envrig_eval".to_vec()),

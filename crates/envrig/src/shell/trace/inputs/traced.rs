@@ -104,7 +104,12 @@ impl InputFinder<'_> {
         if let (Some(parsed), Some(source)) = (&parsed, &step.source) {
             let text = Text { script: &parsed.script, answers: &source.answers };
             match (step.shown, before.filter(|before| same_source(before, step))) {
-                (Shown::TextOnly, _) => self.scan_untraced(&text),
+                (Shown::TextOnly, _) => {
+                    if !step.in_subshell {
+                        self.scan.awaiting_output.clear();
+                    }
+                    self.scan_untraced(&text);
+                }
                 (Shown::Words, Some(before)) if before.shown == Shown::Announced => {}
                 // What came before it on its line may have changed a variable or the folder.
                 (Shown::Words, Some(_)) => self.effects(&Text { answers: &[], ..text }, Certainty::Maybe),
@@ -235,10 +240,13 @@ impl InputFinder<'_> {
                 }
             }
         }
+        self.scan.awaiting_output.clear();
         let mut value = self.pieces_of(&self.paths.last_input);
         value.opaque = self.opaque;
         for name in step.command()[1..].iter().filter(|word| bytes::is_identifier(word)) {
             *self.scope.slot(name, false) = value.clone();
+            // A step of the process that it reads from may come after its own.
+            self.scan.awaiting_output.push(name.clone());
         }
     }
 
@@ -327,7 +335,7 @@ impl InputFinder<'_> {
             }
             return;
         }
-        if step.shown != Shown::TextOnly {
+        if step.shown != Shown::TextOnly && !step.runs("read") {
             self.scan.awaiting_output.clear();
         }
         follower.by_depth.resize(step.depth as usize, 0);
@@ -361,7 +369,9 @@ fn ends_a_pipeline(step: &Step) -> bool {
 /// a round.
 fn is_unshown(command: &Command, lacks_text: bool) -> bool {
     let redirects = !command.reads.is_empty() || !command.writes.is_empty() || !command.appends.is_empty();
-    let has_glob = command.words.iter().any(Word::has_glob);
+    let may_be_a_glob =
+        |word: &Word| word.has_glob() || command.starts_with("for") && word.bare_variables().next().is_some();
+    let has_glob = command.words.iter().any(may_be_a_glob);
     if lacks_text {
         return redirects || has_glob;
     }

@@ -11,7 +11,7 @@ use crate::model::bytes;
 use crate::shell::trace::commands::{self, Role};
 use crate::shell::trace::expand::{self, GAP, OWN, Surroundings};
 use crate::shell::trace::scope::{Scope, Value};
-use crate::shell::trace::script::{Command, Script, Word};
+use crate::shell::trace::script::{Command, Dialect, Script, Word};
 use crate::shell::trace::{Bytes, assignment};
 use crate::sys::text;
 
@@ -75,16 +75,31 @@ impl InputFinder<'_> {
         }
         for (index, word) in command.plain_words().iter().enumerate() {
             let written = text.script.source(word);
-            let is_glob = word.has_glob() && index > 0 && assignment::split(written).is_none();
+            let is_argument = index > 0 && assignment::split(written).is_none();
+            let is_glob = is_argument && (word.has_glob() || self.holds_a_pattern(word));
             if is_glob && (!is_test(command) || bytes::has(written, "(#q")) {
                 for pattern in self.value(word, text).options {
                     self.glob(&pattern.replace("(#q", "("), certainty);
                 }
-            } else if [":A", ":P", ":="].iter().any(|sign| bytes::has(written, sign)) {
-                // Expanding it watches the links that it follows, or assigns its default.
+            } else if [":A", ":P", ":=", "mapfile["].iter().any(|sign| bytes::has(written, sign)) {
+                // Expanding it watches the links that it follows or the file that it reads, or assigns its default.
                 expand::word(word, &mut Expander { finder: self, script: text.script });
             }
         }
+    }
+
+    /// Whether an unquoted variable in the word has a glob for its value. zsh takes that for one only when it emulates
+    /// another shell, and has many patterns that are not for files.
+    fn holds_a_pattern(&self, word: &Word) -> bool {
+        let is_pattern = |value: &Bytes| {
+            value.contains(&b'*') && (!self.subject.announces_all || value.starts_with(b"/")) && !value.contains(&b'\n')
+        };
+        let has_one = |value: &Value| value.options.iter().any(is_pattern);
+        self.place.dialect == Dialect::Posix
+            && word.bare_variables().any(|reference| match self.scope.variable(&reference.name) {
+                Some(value) => has_one(value),
+                None => self.scope.get(&reference.name).as_ref().is_some_and(has_one),
+            })
     }
 
     fn value(&mut self, word: &Word, text: &Text) -> Value {
@@ -114,7 +129,7 @@ impl InputFinder<'_> {
     /// Every reading of a word. With `globs`, a pattern gives the paths that it matches.
     pub(super) fn readings(&mut self, word: &Word, text: &Text, globs: bool) -> Vec<Bytes> {
         let options = self.value(word, text).options;
-        if !globs || !word.has_glob() {
+        if !globs || !word.has_glob() && !self.holds_a_pattern(word) {
             return options;
         }
         let matches = options.iter().flat_map(|pattern| self.glob(pattern, Certainty::Runs));
@@ -154,6 +169,18 @@ impl Surroundings for Expander<'_, '_> {
 
     fn file(&self) -> Option<&Path> {
         self.finder.place.file.as_deref()
+    }
+
+    fn content(&mut self, file: &[u8]) -> Value {
+        let script = Script::parse(file, Dialect::Posix);
+        let (text, mut files) = (Text { script: &script, answers: &[] }, Vec::new());
+        if let Some(word) = script.commands.last().and_then(|command| command.words.first()) {
+            files.extend(self.finder.targets(word, &text, Certainty::Runs));
+        }
+        for file in &files {
+            self.finder.watch_read(file);
+        }
+        self.finder.pieces_of(&files)
     }
 
     fn resolve(&mut self, path: &[u8]) -> Bytes {

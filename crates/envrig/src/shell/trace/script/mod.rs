@@ -48,6 +48,9 @@ pub(crate) struct Reference {
     /// In zsh, another expansion may stand for the name.
     pub inner: Option<Word>,
     pub operator: Operator,
+    /// What stands in `[…]` after the name, as it is written.
+    pub subscript: Bytes,
+    pub is_quoted: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -115,6 +118,14 @@ impl Word {
                 _ => false,
             },
             _ => false,
+        })
+    }
+
+    /// The variables that stand in it unquoted. bash makes a glob of their values.
+    pub fn bare_variables(&self) -> impl Iterator<Item = &Reference> {
+        self.parts.iter().filter_map(|part| match part {
+            Part::Variable(reference) if !reference.is_quoted => Some(&**reference),
+            _ => None,
         })
     }
 

@@ -11,8 +11,8 @@ pub(super) fn ends_a_word(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\r' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>')
 }
 
-fn variable(name: &[u8], operator: Operator) -> Part {
-    Part::Variable(Box::new(Reference { name: name.to_vec(), inner: None, operator }))
+fn variable(name: &[u8], subscript: Bytes, operator: Operator) -> Part {
+    Part::Variable(Box::new(Reference { name: name.to_vec(), inner: None, operator, subscript, is_quoted: false }))
 }
 
 impl Reader<'_> {
@@ -50,7 +50,7 @@ impl Reader<'_> {
                 b'~' if (word.parts.is_empty() || word.ends_with("="))
                     && self.peek().is_none_or(|it| it == b'/' || stops(it)) =>
                 {
-                    word.parts.push(variable(b"HOME", Operator::None));
+                    word.parts.push(variable(b"HOME", Vec::new(), Operator::None));
                 }
                 b'*' | b'?' => word.parts.push(Part::Glob(vec![byte])),
                 b'[' if !word.parts.is_empty() && !word.is("[") && self.closes_soon(b']') => {
@@ -102,7 +102,12 @@ impl Reader<'_> {
             match byte {
                 b'"' => break,
                 b'\\' => word.push(self.take(1)),
-                b'$' | b'`' => self.expansion(byte, word),
+                b'$' | b'`' => {
+                    self.expansion(byte, word);
+                    if let Some(Part::Variable(reference)) = word.parts.last_mut() {
+                        reference.is_quoted = true;
+                    }
+                }
                 _ => {
                     word.push(&[byte]);
                     word.push(self.take_while(|byte| !matches!(byte, b'"' | b'\\' | b'$' | b'`')));
@@ -144,12 +149,9 @@ impl Reader<'_> {
             if name.is_empty() {
                 return;
             }
-            if self.peek() == Some(b'[')
-                && (self.dialect == Dialect::Fish || !word.parts.is_empty() || self.closes_soon(b']'))
-            {
-                self.balanced(b'[', b']');
-            }
-            variable(&name, self.modifiers().unwrap_or(Operator::None))
+            let may_have_one = self.dialect == Dialect::Fish || !word.parts.is_empty() || self.closes_soon(b']');
+            let subscript = if may_have_one { self.subscript() } else { Vec::new() };
+            variable(&name, subscript, self.modifiers().unwrap_or(Operator::None))
         };
         word.parts.push(part);
     }
@@ -175,6 +177,15 @@ impl Reader<'_> {
             open == 0 || byte == b'\n'
         });
         self.take(end.map_or(self.rest.len(), |end| end + usize::from(self.rest[end] != b'\n')));
+    }
+
+    fn subscript(&mut self) -> Bytes {
+        let before = self.rest;
+        if self.peek() == Some(b'[') {
+            self.balanced(b'[', b']');
+        }
+        let taken = &before[..before.len() - self.rest.len()];
+        taken.get(1..taken.len().saturating_sub(1)).unwrap_or_default().to_vec()
     }
 
     fn name(&mut self) -> Bytes {
@@ -208,9 +219,7 @@ impl Reader<'_> {
             self.expansion(b'$', inner.insert(Word::default()));
         }
         let name = if inner.is_some() { Vec::new() } else { self.name() };
-        if self.peek() == Some(b'[') {
-            self.balanced(b'[', b']');
-        }
+        let subscript = self.subscript();
         let mut operator = self.operator();
         if !self.parts(&|byte| byte == b'}' || byte == b'\n').span.is_empty()
             || has_flags && name.is_empty() && inner.is_none()
@@ -221,6 +230,8 @@ impl Reader<'_> {
         Part::Variable(Box::new(Reference {
             name,
             inner,
+            subscript,
+            is_quoted: false,
             operator: if is_indirect { Operator::Indirect } else { operator },
         }))
     }

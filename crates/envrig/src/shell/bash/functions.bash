@@ -1,0 +1,37 @@
+# The probe's functions, and those of a restored state. The probe fills in the @WORDS@.
+#
+# They must come from a file. In bash 3, each call of a function from `bash -c` takes an entry off BASH_SOURCE.
+# shellcheck shell=bash disable=SC1090,SC1091,SC2317
+
+# Every way out that bash knows would run the logout file.
+__envrig_end() { builtin kill -s KILL $$; }
+exit() {
+  local status=$?
+  if ((BASH_SUBSHELL == 0)); then __envrig_end; fi
+  builtin exit "${@:-$status}"
+}
+logout() { exit "$@" || __envrig_end; }
+trap __envrig_end HUP
+enable -n history
+history() { : __envrig_history; }
+# A job that is spared the hang-up is still listed, so it is taken off the list.
+disown() { builtin disown "${@/#-h/--}" || : __envrig_disown; }
+
+__envrig_report() {
+  builtin unset _omb_upgrade_reload_bashrc
+  {
+    builtin . @STATE@
+    builtin compgen -A alias -P 'alias '
+    builtin compgen -A function -P 'function '
+    builtin echo jobs
+    builtin jobs -p
+    builtin echo ready
+  } >|@NAMES@
+  @PRINTER@ @PRINTER_ARGUMENT@ @END@ >|@VALUES@
+  builtin kill -s STOP $$
+  __envrig_end
+}
+
+__envrig_note() { @PRINTER@ @PRINTER_ARGUMENT@ @NOTED@ >>@VALUES@; }
+
+eval @BEFORE@
