@@ -225,3 +225,12 @@ fn a_start_up_whose_errors_go_to_a_file_is_followed_without_its_other_functions(
     assert_eq!((home.write("new", "").var("A").as_deref(), home.starts()), (Some("one"), starts));
     assert_eq!(home.write("a", "two").var("A").as_deref(), Some("two"));
 }
+
+#[test]
+fn a_scan_of_text_does_not_walk_the_disk_for_a_variable_that_it_takes_for_empty() {
+    let rc = "versions() { local root=''; find \"$root\"/* -type d; find \"$root\"/ -name x; }\n[ -n \"$NEVER\" ] && versions\n";
+    let home = Home::with_rc(&need!("dash"), rc);
+    let environment = home.builder().build().unwrap().resolve(&home.path).unwrap();
+    let mut listed = environment.layers()[0].inputs().filter(|(_, aspect)| *aspect == envrig::Aspect::Listing);
+    assert_eq!(listed.find(|(folder, _)| folder.starts_with("/var") || folder.parent().is_none()), None);
+}

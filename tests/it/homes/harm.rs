@@ -115,3 +115,17 @@ fn a_new_fish_home_gets_no_job_that_reads_the_manual() {
     eventually("every process ends", || home.processes().is_empty());
     assert_eq!(home.sh("find . -name generated_completions"), "");
 }
+
+#[test]
+fn a_folders_name_stays_text_while_zsh_emulates_sh() {
+    let home = Home::with_rc(&need!("zsh"), "cd ~/*touch*\nemulate sh -c 'export A=$HOME'\ncd\n");
+    home.write("$(cd; touch ran)/file", "");
+    assert!(home.var("A").is_some() && !home.join("ran").exists());
+}
+
+/// Only bash 3 had this fault, so it shows where that is the `bash` on PATH, as on macOS.
+#[test]
+fn the_probes_functions_leave_bash_source_whole() {
+    let mut home = Home::with_rc(&need!("bash"), "f() { :; }\nf; history -a; f\nexport A=${BASH_SOURCE[0]}\n");
+    assert_eq!(home.set("ENVRIG_TEST_AS_MACOS", "1").var("A").unwrap(), home.join(".bash_profile").to_str().unwrap());
+}

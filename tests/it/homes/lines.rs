@@ -1,6 +1,6 @@
 //! `why` names the right line.
 
-use crate::support::{Home, installed, need};
+use crate::support::{Home, installed, need, need_or_continue};
 
 #[track_caller]
 fn assert_why(home: &Home, wanted: &str) {
@@ -19,6 +19,20 @@ fn a_call_that_zsh_has_stopped_reporting_is_still_the_caller() {
     let rc =
         "pick() { (( $1 == 40 )) && export A=1 }\nother() { : }\nfor i in {1..50}; do\n  pick $i\n  other $i\ndone\n";
     assert_why(&Home::with_rc(&need!("zsh"), rc), "~/.zshrc:1, called from ~/.zshrc:4");
+}
+
+#[test]
+fn a_line_in_a_function_counts_from_the_start_of_its_file_however_it_is_traced() {
+    let library = "# 1\n# 2\nfirst() { :; }\nuse() {\n  first\n  export A=@VALUE\n}\n";
+    for (shell, as_old_bash) in [("zsh", false), ("bash", false), ("bash", true)] {
+        for (value, call) in [("literal", "use"), ("$HOME", "use"), ("$HOME", "use 2>~/log")] {
+            let mut home = Home::with_rc(&need_or_continue!(shell), &format!(". ~/library\n{call}\n"));
+            if as_old_bash {
+                home.set("ENVRIG_TEST_AS_MACOS", "1");
+            }
+            assert_why(home.write("library", &library.replace("@VALUE", value)), "~/library:6, called from");
+        }
+    }
 }
 
 #[test]

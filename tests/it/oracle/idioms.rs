@@ -48,6 +48,8 @@ const FISH_PLACES: &[(&str, &str)] = &[
     ("@@", "~/@D"),
     ("set dir ~/@D\n@@", "$dir"),
     ("function with@N\n@@\nend\nwith@N ~/@D", "$argv[1]"),
+    ("function with@N -a unused place\n@@\nend\nwith@N x ~/@D", "$place"),
+    ("set dir ~/@D\nset name dir\n@@", "$$name"),
     ("cd ~/@D\n@@\ncd", "."),
     ("@@", "(dirname ~/@D/x)"),
     ("@@", "(cat ~/@D/pointer)"),
@@ -90,10 +92,14 @@ const POSIX_USES: &[(&str, &str)] = &[
 ];
 /// bash makes a glob of an unquoted value.
 const BASH_USES: &[(&str, &str)] = &[
+    ("printf -v file '%s/%s' \"@P\" v\nread -r @V <\"$file\"", REWRITE),
     ("pattern=\"@P/in/*.sh\"\nfor f in $pattern; do . \"$f\"; done", JOIN),
     ("for f in $(compgen -G \"@P/in/*.sh\" | sort); do . \"$f\"; done", JOIN),
 ];
 const ZSH_USES: &[(&str, &str)] = &[
+    ("for f in \"@P\"/in/<1-9>.sh; do source $f; done", JOIN),
+    ("setopt extendedglob\nfor f in \"@P\"/in/^deep; do source $f; done", JOIN),
+    ("hash -d named@N=\"$(cd \"@P\" && pwd)\"\nread -r @V <~named@N/v", REWRITE),
     ("pattern=\"@P/in/*.sh\"\nfor f in ${~pattern}; do source $f; done", JOIN),
     ("roots=(\"@P\")\nfound=(${roots:+${^roots}/new(-/N)})\n@V=${${found:+two}:-one}", APPEAR),
     ("setopt extendedglob\n@V=one\nif [[ -n @P/new(#qN) ]]; then @V=two; fi", APPEAR),
@@ -117,7 +123,7 @@ const FISH_USES: &[(&str, &str)] = &[
     ("set -gx @V (bash -c 'cat \"$1/v\"' - @P)", REWRITE),
     ("set -gx @V (cat @P/v | string lower)", REWRITE),
     ("set -gx @V (env @P/bin/vault)", REWRITE),
-    ("set -gx @V (LC_ALL=C @P/bin/helper)", REWRITE),
+    ("set -gx @V (LC_ALL=C cat @P/v)", REWRITE),
     ("cat @P/v | read -gx @V", REWRITE),
     ("begin\nread -gx @V\nend <@P/v", REWRITE),
     ("set -gx @V one\nif count @P/in/2* >/dev/null\nset -gx @V two\nend", JOIN),

@@ -69,7 +69,7 @@ pub(super) fn role(words: &[Bytes]) -> Role {
             Role::Read
         }
         b"base64" | b"cksum" | b"md5" | b"md5sum" | b"shasum" | b"sha1sum" | b"sha256sum" | b"dircolors" => Role::Read,
-        b"slurp" | b"open" | b"Get-Content" => Role::Read,
+        b"sysopen" | b"slurp" | b"open" | b"Get-Content" => Role::Read,
         b"grep" | b"egrep" | b"fgrep" | b"sed" | b"awk" | b"gawk" | b"mawk" | b"nawk" | b"jq" => Role::Filter,
         b"touch" | b"mkdir" | b"rm" | b"rmdir" | b"ln" | b"chmod" | b"tee" | b"mktemp" | b"mkfifo" => Role::Write,
         b"zcompile" | b"save" => Role::Write,

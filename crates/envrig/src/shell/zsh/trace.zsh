@@ -113,9 +113,9 @@ trap '
           *"$__envrig_newline}") [[ ${__envrig_text#* } != "() {$__envrig_newline"* ]] || __envrig_form= ;;
         esac ;;
       # These only set up typing and completion. An alias or a style is saved, so what it is made of counts.
-      "bindkey "*|"zle "*|"compdef "*|"autoload "*|return*)
+      "bindkey "*|"zle "*|"compdef "*|"autoload "*)
         [[ $ZSH_DEBUG_CMD == *" && "* || $ZSH_DEBUG_CMD == *" |"* ]] || __envrig_form= ;;
-      "alias "*|"zstyle "*)
+      "alias "*|"zstyle "*|return*)
         case ${(S)ZSH_DEBUG_CMD//$__envrig_quote*$__envrig_quote} in *\$*|*" && "*|*" |"*) ;; *) __envrig_form= ;; esac ;;
     esac
     [[ -z $__envrig_form ]] || { __envrig_pipes=${pipestatus[*]}; ((0)) }

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use super::InputFinder;
-use super::words::Certainty;
+use super::words::{Certainty, Text};
 use crate::inputs::Aspect;
 use crate::model::bytes;
 use crate::shell::trace::assignment::{self, Kind};
 use crate::shell::trace::commands::{self, Role};
 use crate::shell::trace::scope::Value;
-use crate::shell::trace::script::Dialect;
+use crate::shell::trace::script::{Dialect, Script};
 use crate::shell::trace::{Bytes, number};
 
 /// How many files of one tree are watched. Each costs every later call a look.
@@ -22,6 +22,8 @@ impl InputFinder<'_> {
     /// old values, they are further possibilities.
     pub(super) fn assign(&mut self, words: &[Bytes], replace: bool) -> bool {
         let found = assignment::of(words, self.place.dialect.set_assigns());
+        // After `declare -n`, a name stands for whichever variable its value names.
+        let is_a_reference = words.len() > 2 && words[0] != b"export" && words[1] == b"-n";
         for one in &found {
             let name = assignment::exported_name(one.name);
             for value in &one.values {
@@ -45,6 +47,7 @@ impl InputFinder<'_> {
                 _ => slot.merge(&new),
             }
             slot.opaque |= self.opaque;
+            slot.is_open |= is_a_reference;
         }
         !found.is_empty()
     }
@@ -144,8 +147,16 @@ impl InputFinder<'_> {
                 *self.scope.arguments() = self.as_arguments(&arguments[1..]);
             }
             b"printf" if arguments.len() > 1 && arguments[0] == b"-v" => {
-                *self.scope.slot(&arguments[1], false) =
-                    Value { is_open: true, opaque: self.opaque, ..Value::any_of(&arguments[2..]) };
+                *self.scope.slot(&arguments[1], false) = Value { opaque: self.opaque, ..printed(&arguments[2..]) };
+            }
+            // No shell traces what a trap runs as it does other code.
+            b"trap" if arguments.len() > 1 => {
+                let script = Script::parse(&arguments[0], self.place.dialect);
+                self.effects(&Text { script: &script, answers: &[] }, Certainty::Maybe);
+            }
+            b"unsetopt" => {
+                self.glob_options.ignores_case |=
+                    arguments.iter().any(|option| option.to_ascii_lowercase().replace("_", "") == b"caseglob");
             }
             b"compgen" => {
                 for pair in arguments.windows(2).filter(|pair| pair[0] == b"-G") {
@@ -276,6 +287,17 @@ impl InputFinder<'_> {
         }
         self.command(commands::without_prefixes(command));
     }
+}
+
+/// What `printf` makes of a format and its values.
+fn printed(arguments: &[Bytes]) -> Value {
+    let Some((format, values)) = arguments.split_first() else { return Value::unknown() };
+    let pieces: Vec<&[u8]> = format.split_str("%s").collect();
+    if pieces.len() != values.len() + 1 || pieces.iter().any(|piece| piece.find_byteset("%\\").is_some()) {
+        return Value { is_open: true, ..Value::any_of(values) };
+    }
+    let filled = values.iter().zip(&pieces[1..]).flat_map(|(value, piece)| [&value[..], piece]);
+    Value::of(&pieces[..1].iter().copied().chain(filled).collect::<Vec<_>>().concat())
 }
 
 /// Whether an argument that names no file now may be meant for one, and is no pattern or script.

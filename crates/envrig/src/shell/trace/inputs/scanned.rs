@@ -107,6 +107,7 @@ impl InputFinder<'_> {
     }
 
     fn scan_body(&mut self, script: &Script, function: Option<&[u8]>) {
+        self.name_the_arguments(script);
         let (inherited, text) = (self.opaque, Text { script, answers: &[] });
         let mut decided: Vec<(u32, Opaque)> = Vec::new();
         let mut folder = None;
@@ -129,6 +130,16 @@ impl InputFinder<'_> {
             }
         }
         self.opaque = inherited;
+    }
+
+    /// Sets the variables that the running function has for its arguments, if it has just begun.
+    pub(super) fn name_the_arguments(&mut self, script: &Script) {
+        let Some((_, names)) = script.parameters.iter().find(|(function, _)| *function == self.scope.current) else {
+            return;
+        };
+        for (name, value) in names.iter().zip(self.scope.arguments().clone()) {
+            *self.scope.slot(name, true) = value;
+        }
     }
 
     fn scan_function(&mut self, name: &[u8], arguments: Vec<Value>) {

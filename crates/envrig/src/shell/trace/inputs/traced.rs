@@ -91,6 +91,12 @@ impl InputFinder<'_> {
                 return;
             }
         }
+        if let Some(file) = step.file.as_ref().filter(|_| self.place.dialect == Dialect::Fish)
+            && before.is_some_and(|before| before.depth < step.depth && before.function != step.function)
+        {
+            let script = self.script_of(file);
+            self.name_the_arguments(&script);
+        }
         let parsed = step.source.as_ref().map(|source| self.parse(&source.text, follower));
         let mut inherited = self.inherited_opaque(step, parsed.as_deref(), follower);
         if before.is_some_and(|before| same_source(before, step)) {

@@ -75,13 +75,16 @@ impl InputFinder<'_> {
         }
         for (index, word) in command.plain_words().iter().enumerate() {
             let written = text.script.source(word);
-            let is_argument = index > 0 && assignment::split(written).is_none();
+            // In a file's text, a first word may be the pattern of a `case`.
+            let is_announced = self.subject.announces_all && self.place.time.is_some();
+            let is_argument = (index > 0 || is_announced) && assignment::split(written).is_none();
             let is_glob = is_argument && (word.has_glob() || self.holds_a_pattern(word));
             if is_glob && (!is_test(command) || bytes::has(written, "(#q")) {
                 for pattern in self.value(word, text).options {
                     self.glob(&pattern.replace("(#q", "("), certainty);
                 }
-            } else if [":A", ":P", ":=", "mapfile["].iter().any(|sign| bytes::has(written, sign)) {
+            }
+            if [":A", ":P", ":=", "mapfile["].iter().any(|sign| bytes::has(written, sign)) {
                 // Expanding it watches the links that it follows or the file that it reads, or assigns its default.
                 expand::word(word, &mut Expander { finder: self, script: text.script });
             }
@@ -103,12 +106,10 @@ impl InputFinder<'_> {
     }
 
     fn value(&mut self, word: &Word, text: &Text) -> Value {
-        if let Some(literal) = word.literal() {
-            return Value::of(literal);
-        }
-        let value = match text.answer(word) {
-            Some(answer) => Value::any_of(answer),
-            None => expand::word(word, &mut Expander { finder: self, script: text.script }),
+        let value = match (text.answer(word), word.literal()) {
+            (Some(answer), _) => Value::any_of(answer),
+            (None, Some(literal)) => Value::of(literal),
+            (None, None) => expand::word(word, &mut Expander { finder: self, script: text.script }),
         };
         self.opaque |= value.opaque;
         value

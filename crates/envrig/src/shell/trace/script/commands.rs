@@ -154,6 +154,10 @@ impl<'a> Reader<'a> {
                 if options.iter().any(is_event) {
                     self.script.handlers.extend(function.clone());
                 }
+                let names = options.iter().skip_while(|word| !word.is("-a") && !word.is("--argument-names")).skip(1);
+                let names: Vec<Bytes> =
+                    names.map_while(Word::literal).take_while(|it| !it.starts_with(b"-")).map(Vec::from).collect();
+                self.script.parameters.extend(function.clone().zip((!names.is_empty()).then_some(names)));
                 self.open(command.line, function);
             }
             return;

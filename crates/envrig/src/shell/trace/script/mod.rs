@@ -185,6 +185,8 @@ pub(crate) struct Script {
     pub functions: Vec<Bytes>,
     /// Those of them that fish calls by itself, on an event.
     pub handlers: Vec<Bytes>,
+    /// Each fish function that names its arguments, with those names.
+    pub parameters: Vec<(Bytes, Vec<Bytes>)>,
 }
 
 impl Script {

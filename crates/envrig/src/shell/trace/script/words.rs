@@ -31,6 +31,9 @@ impl Reader<'_> {
             if byte == b'(' && self.parenthesis(&mut word) {
                 continue;
             }
+            if byte == b'<' && self.number_range(&mut word) {
+                continue;
+            }
             if stops(byte) {
                 break;
             }
@@ -52,6 +55,7 @@ impl Reader<'_> {
                 {
                     word.parts.push(variable(b"HOME", Vec::new(), Operator::None));
                 }
+                b'^' if word.ends_with("/") => word.parts.push(Part::Glob(vec![byte])),
                 b'*' | b'?' => word.parts.push(Part::Glob(vec![byte])),
                 b'[' if !word.parts.is_empty() && !word.is("[") && self.closes_soon(b']') => {
                     word.parts.push(Part::Glob([b"[", self.take_while(|byte| byte != b']'), self.take(1)].concat()));
@@ -62,6 +66,14 @@ impl Reader<'_> {
         }
         word.span = start..self.offset();
         word
+    }
+
+    /// Reads zsh's `<1-9>`. Returns whether there was one.
+    fn number_range(&mut self, word: &mut Word) -> bool {
+        let length = self.rest[1..].iter().take_while(|byte| byte.is_ascii_digit() || **byte == b'-').count();
+        let is_one = self.rest[1..=length].contains(&b'-') && self.rest.get(length + 1) == Some(&b'>');
+        word.parts.extend(is_one.then(|| Part::Glob(self.take(length + 2).to_vec())));
+        is_one
     }
 
     /// A `(` in a word starts a substitution in fish. Elsewhere it may be zsh's qualifiers, as in `~/bin(N)`, or
@@ -142,6 +154,9 @@ impl Reader<'_> {
         } else {
             // How nu, PowerShell and elvish name the environment.
             let _ = self.eat("env.") || self.eat("env:") || self.eat("Env:") || self.eat("E:");
+            if self.dialect == Dialect::Fish && self.eat("$") {
+                return word.parts.push(variable(&self.name(), Vec::new(), Operator::Indirect));
+            }
             if self.eat("~") {
                 word.parts.push(Part::Glob(Vec::new()));
             }
