@@ -12,7 +12,7 @@ pub struct Idiom {
     pub edit: String,
 }
 
-const SET_UP: &str = "mkdir -p @D/in/deep @D/bin; cd @D; echo one >v; echo ~/@D >pointer; ln -s @D ../link@N
+const SET_UP: &str = "mkdir -p @D/in/deep @D/bin; cd @D; echo one >v; echo ~/@D >pointer; ln -s @D ../link@N; mkdir -p ../spare; : >../spare/0.sh
 echo 'export @V=one' >in/1.sh; echo 'export @V=one' >in/deep/1.rc
 printf '#!/bin/sh\\nhere=$(dirname \"$0\")\\ncat \"$here/../v\"\\n' >bin/helper
 printf '#!/usr/bin/perl\\nopen F, $ENV{HOME} . reverse \"v/\" . reverse \"/@D\"; print <F>\\n' >bin/vault; chmod +x bin/*; cd\n";
@@ -86,6 +86,10 @@ const POSIX_USES: &[(&str, &str)] = &[
     ("@V=one\n[ -s \"@P/late\" ] && @V=two", "echo two >@D/late"),
     ("@V=one\n. \"@P/late\" 2>/dev/null || :", "echo @V=two >@D/late"),
     ("@V=one\nif ls \"@P\"/in/2* >/dev/null 2>&1; then @V=two; fi", JOIN),
+    (
+        "each@N() { for f in *.sh; do . \"./$f\"; done; }\nplace=$(cd \"@P\" && pwd)\nfor to in ~/spare ~/spare ~/spare ~/spare \"$place/in\"; do cd \"$to\"; each@N; done; cd",
+        JOIN,
+    ),
     ("set -- \"@P\"/in/*.sh\nfor f; do . \"$f\"; done", JOIN),
     ("on=1\nfor f in ${on:+\"@P\"/in/*.sh}; do . \"$f\"; done", JOIN),
     ("eval \"$(cat \"@P\"/in/*.sh)\"", JOIN),

@@ -40,7 +40,7 @@ const EXCUSED: &[(&str, &str)] = &[
 ];
 
 /// Programs that set no variable by what they read there, or whose own search for a repository is no setting.
-const EXCUSED_PROGRAMS: [&str; 3] = ["starship", "zoxide", "git"];
+const EXCUSED_PROGRAMS: [&str; 4] = ["starship", "zoxide", "git", "manpath"];
 
 /// The accesses that the cache would not notice a change of. Those of a program that `why` names are excused, and so
 /// is what the start-up writes itself.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::inputs::Dependency;
@@ -44,8 +45,9 @@ pub(in crate::login) fn of(started: &mut Started, home: &Path) -> Option<FolderU
     let compared_in = |code: &[u8]| places::compared_in(code, &home.to_string_lossy(), &value_of);
 
     let is_input = |name: &&PathBuf| run.inputs.paths.has(&home.join(name));
+    let looked_for: FxHashSet<&PathBuf> = outside_hooks(&steps.names, &hooks).collect();
     let at_start = Sought {
-        names: sorted(outside_hooks(&steps.names, &hooks).filter(is_input).cloned()),
+        names: sorted(looked_for.into_iter().filter(is_input).cloned()),
         places: sorted(outside_hooks(&steps.mentions, &hooks).flat_map(|code| compared_in(code))),
         is_every_folder: false,
     };

@@ -170,7 +170,12 @@ pub(super) fn walk(
 
 /// Devices and the kernel's views differ at every look.
 pub(super) fn is_volatile(path: &Path) -> bool {
-    ["/dev", "/proc", "/sys"].iter().any(|root| path.starts_with(root)) && !path.starts_with("/dev/shm")
+    let mut names = bytes::of(path).split(|&byte| byte == b'/');
+    match (names.next(), names.next()) {
+        (Some(b""), Some(b"dev")) => names.next() != Some(b"shm"),
+        (Some(b""), Some(b"proc" | b"sys")) => true,
+        _ => false,
+    }
 }
 
 #[cfg(test)]

@@ -30,9 +30,8 @@ impl ProbeSupport for Zsh {
         let starts_up = context.visit.restored.is_none();
         if !starts_up || !system_file_reads_zdotdir() {
             if context.traced {
-                start
-                    .injected
-                    .push(("__ENVRIG_TRACER".into(), context.fill(include_str!("trace.zsh"), posix::quote, &[])));
+                let tracer = concat!(include_str!("judge.zsh"), include_str!("trace.zsh"));
+                start.injected.push(("__ENVRIG_TRACER".into(), context.fill(tracer, posix::quote, &[])));
             }
             let first = context.write(".zshenv", &context.fill(include_str!("probe.zshenv"), posix::quote, &[]))?;
             if starts_up {

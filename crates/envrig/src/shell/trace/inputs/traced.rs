@@ -23,7 +23,7 @@ struct Parsed {
 }
 
 /// A file, a function in it or none, and whether their steps come without text.
-type Body = (Rc<Path>, Option<Bytes>, bool);
+type Body<'s> = (&'s [u8], Option<&'s Bytes>, bool);
 
 /// What is remembered from one step to the next.
 #[derive(Default)]
@@ -33,8 +33,8 @@ struct Follower<'s> {
     entered: FxHashSet<&'s Bytes>,
     /// The head of the loop that is running. bash traces it again for each round, with the same words.
     loop_head: Option<&'s Step>,
-    /// For each function and file, those of its commands whose paths no step need show.
-    unshown: FxHashMap<Body, Rc<[usize]>>,
+    /// For each function and file, its script, and those of its commands whose paths no step need show.
+    unshown: FxHashMap<Body<'s>, (Rc<Script>, Rc<[usize]>)>,
     /// The files whose every word counts as a variable that is read, since their steps come without text.
     read_whole: FxHashSet<Rc<Path>>,
     /// The opaque programs that ran in a substitution whose command is still to come.
@@ -70,7 +70,7 @@ impl InputFinder<'_> {
 
     fn enter(&mut self, step: &Step, until: u64) {
         let folder = step.folder.clone().unwrap_or_else(|| Rc::clone(&self.place.folder));
-        let is_new_file = step.file != self.place.file;
+        let is_new_file = !is_same_file(&step.file, &self.place.file);
         self.place = Place { file: step.file.clone(), folder, time: Some((step.at, until)), ..self.place };
         if let Some(file) = step.file.as_ref().filter(|_| is_new_file) {
             let file = self.locate(file);
@@ -83,7 +83,7 @@ impl InputFinder<'_> {
     }
 
     fn follow<'s>(&mut self, step: &'s Step, before: Option<&Step>, follower: &mut Follower<'s>) {
-        let is_beside = |head: &Step| step.depth == head.depth && step.file == head.file;
+        let is_beside = |head: &Step| step.depth == head.depth && is_same_file(&step.file, &head.file);
         follower.loop_head.take_if(|head| step.depth < head.depth || is_beside(head) && step.line < head.line);
         if step.runs("for") && self.place.dialect != Dialect::Fish && step.line.is_some() {
             let last = follower.loop_head.replace(step);
@@ -127,7 +127,7 @@ impl InputFinder<'_> {
             step.shown == Shown::TextOnly || step.shown == Shown::Words && self.run_step(step, follower);
         if changes_paths
             || step.source.is_none() && self.place.dialect != Dialect::Fish
-            || before.is_none_or(|before| before.function != step.function || before.file != step.file)
+            || before.is_none_or(|before| before.function != step.function || !is_same_file(&before.file, &step.file))
         {
             self.unshown_commands(step, follower);
         }
@@ -157,7 +157,7 @@ impl InputFinder<'_> {
     }
 
     /// Takes in a step's words. Returns whether it may have changed what later words stand for.
-    fn run_step(&mut self, step: &Step, follower: &mut Follower) -> bool {
+    fn run_step<'s>(&mut self, step: &'s Step, follower: &mut Follower<'s>) -> bool {
         let words = step.command();
         let Some(name) = words.first() else { return false };
         if step.source.as_ref().is_some_and(|it| bytes::has(&it.text, "${!") || bytes::has(&it.text, "(P)")) {
@@ -236,7 +236,7 @@ impl InputFinder<'_> {
     }
 
     /// `read` takes a piece of the file that it, or the loop around it, is given.
-    fn read_into_variables(&mut self, step: &Step, follower: &mut Follower) {
+    fn read_into_variables<'s>(&mut self, step: &'s Step, follower: &mut Follower<'s>) {
         if self.paths.last_input.is_empty() || step.source.as_ref().is_none_or(|it| !it.text.contains(&b'<')) {
             self.paths.last_input.clear();
             if let Some((script, unshown)) = self.unshown_in(step, follower) {
@@ -256,25 +256,26 @@ impl InputFinder<'_> {
         }
     }
 
-    fn unshown_in(&mut self, step: &Step, follower: &mut Follower) -> Option<(Rc<Script>, Rc<[usize]>)> {
+    fn unshown_in<'s>(&mut self, step: &'s Step, follower: &mut Follower<'s>) -> Option<(Rc<Script>, Rc<[usize]>)> {
         let file = step.file.as_ref()?;
-        let (script, lacks_text) = (self.script_of(file), step.source.is_none());
+        let lacks_text = step.source.is_none();
+        let body = (bytes::of(&**file), step.function.as_ref(), lacks_text);
+        if let Some(known) = follower.unshown.get(&body) {
+            return Some(known.clone());
+        }
+        let script = self.script_of(file);
         if lacks_text && follower.read_whole.insert(Rc::clone(file)) {
             for name in names::read_by(&script.text) {
                 self.inputs.variables.add(name);
             }
         }
-        let unshown =
-            follower.unshown.entry((Rc::clone(file), step.function.clone(), lacks_text)).or_insert_with(|| {
-                let is_it = |command: &Command| command.function == step.function && is_unshown(command, lacks_text);
-                (0..script.commands.len()).filter(|&at| is_it(&script.commands[at])).collect()
-            });
-        let unshown = Rc::clone(unshown);
-        Some((script, unshown))
+        let is_it = |command: &Command| command.function == step.function && is_unshown(command, lacks_text);
+        let unshown = (0..script.commands.len()).filter(|&at| is_it(&script.commands[at])).collect();
+        Some(follower.unshown.entry(body).or_insert((script, unshown)).clone())
     }
 
     /// Looks ahead, in the step's function or file, at the commands that may run without a step of their own.
-    fn unshown_commands(&mut self, step: &Step, follower: &mut Follower) {
+    fn unshown_commands<'s>(&mut self, step: &'s Step, follower: &mut Follower<'s>) {
         // zsh announces each of them.
         if step.shown == Shown::Announced || self.subject.announces_all {
             return;
@@ -360,6 +361,11 @@ impl InputFinder<'_> {
             }
         }
     }
+}
+
+/// A trace has one allocation for each file.
+fn is_same_file(one: &Option<Rc<Path>>, other: &Option<Rc<Path>>) -> bool {
+    one.as_ref().map(Rc::as_ptr) == other.as_ref().map(Rc::as_ptr)
 }
 
 fn same_source(one: &Step, other: &Step) -> bool {

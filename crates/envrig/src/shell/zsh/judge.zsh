@@ -1,0 +1,84 @@
+# What the trap in trace.zsh calls for the few commands and functions that need a closer look.
+
+# Sets __envrig_asks to the command's form, then the code that asks for its words.
+__envrig_make_plan() {
+  builtin emulate -L zsh -o extendedglob +o multibyte
+  builtin local text=$__envrig_text form=$__envrig_form word opener='$(<'
+  builtin local -a words asked
+  words=(${(z)text})
+  if [[ $text == *(xtrace|DEBUG|\$(\{|)-|set [-+][a-z]#x)* ]]; then
+    form=t
+  elif [[ $text == *[\>\&]* ]]; then
+    word=" ${words:#*(\$\(|\`)*} "
+    word=${word//(\> \/dev\/null 2\>\& 1|(2\>|\&\>|\>\&)(\||\>|) \/dev\/null| (1|)\>\& [0-9\$-])}
+    # A test prints its trace after its own redirections.
+    if [[ $word == *(2\>|\&\>|\>\&|\|\&)* || $text == *\]\]\ (2|\&|)\>* ]]; then form=t; fi
+  fi
+  # A process that a traced command is redirected to or from cannot write its own trace.
+  if [[ $text == *[\<\>]\ [\<\>=]\(* && $text != *$'\n'* ]]; then form=t; fi
+  # After a block or a sourced file, xtrace may be off for the rest of the line.
+  if [[ $form == t || $text == *(\&\&|\|\|)* && $text == (*$'\n'|(* |)(source|.|eval) )*(\&\&|\|\|)* ]]; then
+    asked=(${(M)words:#*[\$~]*})
+  else
+    # Any word with a variable may be a glob, but for these.
+    asked=(${${(M)${(M)words:#*[\$~]*}:#*([*?\(\[]|\$(\{|)\~)*}:#(\"[^\"]#\"|\'*|\$\'*|[[:IDENT:]]##(\[*\]|)(+|)=*|\$[*?]|\$(+|\#|)[[:IDENT:]]##\[[^/]#\]|\$\{^(\~*|*\}/*|*[-+]*[*?\(\[~]*)\})})
+    if [[ $text == *[\<\>]* ]]; then
+      asked+=(${${(M)${(0)${${(pj:\0:)words}//[\<\>](|[\|!])$'\0'/$'\2'}}:#*$'\2'*[\$~]*}##*$'\2'})
+    fi
+  fi
+  if [[ $text == *$opener* ]]; then
+    for word in ${${(ps:$opener:)${:-.$text}}[2,-1]}; do asked+=(${${(Az)word}[1]}); done
+  fi
+  __envrig_asks=$form
+  if (( $#asked )); then
+    # Expanding these would run a command, or change a variable.
+    asked=(${(u)asked:#(*(\$[\(\[]|\`|\~\[|\(\#[^q]|\$\{*[=?]|\$\{\([^\)]#e|\[*(++|--|=|\()*\])*|([\<\>=]|)\(*|*\()})
+    for word in $asked; do __envrig_asks+=" \$'\\001'${(qq)word} $word"; done
+  fi
+  __envrig_plans[$__envrig_form$text]=$__envrig_asks
+}
+
+# Whether the command can touch no file and no exported variable. What it calls is judged by itself.
+__envrig_is_idle() {
+  builtin emulate -L zsh -o extendedglob +o multibyte
+  builtin local __envrig_word __envrig_name __envrig_command
+  [[ -z $__envrig_asks && $__envrig_text != *(\$\(\<|:[AP]|mapfile|xtrace|DEBUG)* ]] || builtin return
+  [[ $__envrig_text != (*\[|test|* test)(* |)' '#-([a-hkprsuwxGLNOS]|nt|ot|ef)\ * ]] || builtin return
+  for __envrig_word in ${(z)${(S)__envrig_text//\[\[ * \]\]/:}}; do
+    __envrig_name=${(M)__envrig_word##[[:IDENT:]]##}
+    if [[ $__envrig_word == [[:IDENT:]]##(\[*\]|)(+|)=* || $__envrig_command == unset && -n $__envrig_name ]]; then
+      [[ $__envrig_name != (f|man|)path && ${(tP)__envrig_name} != *export* ]] || builtin return
+      if [[ $__envrig_word == *\( && -z $__envrig_command ]]; then __envrig_command=list; fi
+    elif [[ $__envrig_word == (\&\&|\|\||\||\;|\&|\&\||\&!) ]]; then
+      __envrig_command=
+    elif [[ $__envrig_word == ([0-9]|)(\<|\<\>|\>|\>\>|\>\||\&\>) ]]; then
+      [[ $__envrig_text != *[\<\>]([\|]|)\ ^(/dev/null*) ]] || builtin return
+    elif [[ -n $__envrig_command ]]; then
+      # A glob without a variable is not asked for, and may match otherwise in another folder.
+      [[ $__envrig_word != [^\"\'\$\(]#[*?\[]* && $__envrig_word != [^\"\'\$\(]##\(* ]] || builtin return
+      [[ $__envrig_command != (typeset|declare|local) || $__envrig_word != -*x* ]] || builtin return
+    elif [[ $__envrig_word != (builtin|if|elif|then|else|while|until|do|always|!|\{|\(|\(\)) ]]; then
+      __envrig_command=${(Q)__envrig_word}
+      (( $+functions[$__envrig_command] )) || [[ $__envrig_command == (\(\(*|:|\[|\}|\)|test|true|false|return|break|continue|shift|local|typeset|declare|integer|float|unset|set|let|print|echo|printf|read|getopts|zparseopts|zformat|zstyle|zle|bindkey|alias|autoload|emulate|setopt|unsetopt|for|done|fi|case|esac|repeat) ]] || builtin return
+    fi
+  done
+}
+
+# Sets __envrig_treatment for the function named $1, which is defined at $2. Those that only set up completion, or draw
+# the prompt or the line, are quiet with all that they call. So are nvm's look-ups, whose files are known.
+__envrig_judge_function() {
+  __envrig_treatment=traced
+  case $1 in
+    /*) ;;
+    '(anon)')
+      case $2 in */powerlevel10k.zsh-theme:*|*/.p10k.zsh:*|*/p10k-instant-prompt-*) __envrig_treatment=quiet ;; esac
+      builtin return ;;
+    compinit|compaudit|compdump|compdef|add-zsh-hook|add-zle-hook-widget|is-at-least|colors|regexp-replace|bind2maps|\
+    zrecompile|promptinit|vcs_info|omz_termsupport_*|_omz_async_*|_p9k_*|_zsh_highlight|_zsh_highlight_bind_widgets|\
+    _zsh_autosuggest_*)
+      __envrig_treatment=quiet ;;
+    nvm_ls*|nvm_version*|nvm_resolve_*|nvm_alias*|nvm_*_path|nvm_get_*|nvm_grep|nvm_num_*|nvm_validate_*|nvm_is_*)
+      if [[ $2 == */nvm.sh:* ]]; then __envrig_treatment=nvm; fi ;;
+  esac
+  __envrig_treatments[$1]=$__envrig_treatment
+}
