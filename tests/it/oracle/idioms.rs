@@ -76,6 +76,7 @@ const POSIX_USES: &[(&str, &str)] = &[
     ("@V=$(\"@P/bin/vault\")", REWRITE),
     ("@V=$(LC_ALL=C \"@P/bin/helper\")", REWRITE),
     ("read -r @V < <(\"@P/bin/vault\")", REWRITE),
+    ("@V=$(sh -c 'eval \"$1\"' - \"cat @P/v\")", REWRITE),
     ("IFS= read -r @V <\"@P/v\"", REWRITE),
     ("exec 7<\"@P/v\"\nread -r @V <&7\nexec 7<&-", REWRITE),
     ("@V=$(sed -n 1p \"@P/v\" 2>&1)", REWRITE),

@@ -11,7 +11,7 @@ use rustix::termios;
 use rustix::termios::{LocalModes, OutputModes, QueueSelector, Winsize};
 
 use super::syntax;
-use crate::shell::trace::{Bytes, RECORD_START};
+use crate::shell::trace::{Bytes, FIELD_END, RECORD_START};
 use crate::sys::pty;
 
 const TAIL: usize = 2048;
@@ -31,10 +31,37 @@ pub(super) struct Terminal {
     pub complaints: Vec<Bytes>,
     /// How much of the tail came after the last answer that was read.
     unanswered: usize,
-    in_record: bool,
+    /// Set inside a trace record.
+    record: Option<Quotes>,
     /// An `n` was read, and the line has not ended since.
     line_is_open: bool,
     tries: u32,
+}
+
+/// Follows the quotes of a traced command: an old bash leaves the line breaks inside them as they are.
+#[derive(Default)]
+struct Quotes {
+    /// Inside quotes, whether a backslash escapes there.
+    open: Option<bool>,
+    is_escaped: bool,
+    last: u8,
+}
+
+impl Quotes {
+    fn ends_the_line(&mut self, byte: u8) -> bool {
+        let (last, is_escaped) = (std::mem::replace(&mut self.last, byte), std::mem::take(&mut self.is_escaped));
+        match (byte, self.open) {
+            // A prefix may hold any quote, and so may a test.
+            (RECORD_START | FIELD_END, _) => self.open = None,
+            (b'\n', None) => return true,
+            _ if is_escaped => {}
+            (b'\\', None | Some(true)) => self.is_escaped = true,
+            (b'\'', None) => self.open = Some(last == b'$'),
+            (b'\'', Some(_)) => self.open = None,
+            _ => {}
+        }
+        false
+    }
 }
 
 impl Terminal {
@@ -47,7 +74,7 @@ impl Terminal {
             tail: Vec::new(),
             complaints: Vec::new(),
             unanswered: 0,
-            in_record: false,
+            record: None,
             line_is_open: false,
             tries: 0,
         })
@@ -65,17 +92,19 @@ impl Terminal {
     /// Takes output. Trace records in it, which run to the end of their line, go to `trace`.
     pub fn take(&mut self, mut output: &[u8], mut trace: Option<TraceSink>) {
         while !output.is_empty() {
-            let end = match (self.in_record, &trace) {
-                (true, _) => output.find_byte(b'\n').map(|at| at + 1),
-                (false, Some(_)) => output.find_byte(RECORD_START),
-                (false, None) => None,
+            let end = match (&mut self.record, &trace) {
+                (Some(quotes), _) => output.iter().position(|&byte| quotes.ends_the_line(byte)).map(|at| at + 1),
+                (None, Some(_)) => output.find_byte(RECORD_START),
+                (None, None) => None,
             };
             let (piece, rest) = output.split_at(end.unwrap_or(output.len()));
-            match trace.as_mut().filter(|_| self.in_record) {
+            match trace.as_mut().filter(|_| self.record.is_some()) {
                 Some(trace) => trace(piece),
                 None => self.show(piece),
             }
-            self.in_record ^= end.is_some();
+            if end.is_some() {
+                self.record = self.record.is_none().then(Quotes::default);
+            }
             output = rest;
         }
     }
@@ -155,13 +184,14 @@ mod tests {
 
     #[test]
     fn trace_records_are_told_from_output_across_any_split() {
-        let output = b"hello\n\x1eone\r\nAsk: \x1etwo\r\n!";
+        let output = b"hello\n\x1eit's\x1fone $'\\''\r\nAsk: \x1etwo 'a'\\''\r\nb'\r\n!";
         for split in 0..output.len() {
             let (mut terminal, mut trace) = (Terminal::open().unwrap(), Vec::<u8>::new());
             for piece in [&output[..split], &output[split..]] {
                 terminal.take(piece, Some(&mut |record| trace.extend(record)));
             }
-            assert_eq!((&terminal.tail[..], &trace[..]), (&b"hello\nAsk: !"[..], &b"\x1eone\r\n\x1etwo\r\n"[..]));
+            assert_eq!(terminal.tail, b"hello\nAsk: !");
+            assert_eq!(trace, output.replace("hello\n", "").replace("Ask: ", "").replace("!", ""));
         }
     }
 }

@@ -38,7 +38,7 @@ impl<'a> Reader<'a> {
         if let Some(rest) = record.strip_prefix(&[b'x', FIELD_END]) {
             let (number, command) = rest.split_once_str(&[FIELD_END])?;
             // A terminal ends its lines with a return.
-            let words = words::split(command.trim_end_with(|c| c == '\r' || c == '\n'), Quoting::Posix);
+            let words = words::split(&command.replace("\r\n", "\n"), Quoting::Posix);
             self.words.entry(number).or_default().push((words, level));
             return Some(());
         }
@@ -59,6 +59,10 @@ impl<'a> Reader<'a> {
             }
             step.shown = if first == b"a" { Shown::Announced } else { Shown::TextOnly };
             (step.at, step.depth, step.in_subshell) = (arrival(), trace::number(third)?, !second.starts_with(b"0."));
+            // bash 3 does not count `<(…)` as a subshell.
+            let holder = self.steps.iter().rfind(|it| !it.in_subshell).and_then(|it| it.source.as_ref());
+            let substituted = holder.and_then(|source| source.text.split_once_str("<(")).unwrap_or_default().1;
+            step.in_subshell |= bytes::has(substituted, text);
             self.numbers.push(second);
         } else {
             let subshells = trace::number(third).unwrap_or(0);

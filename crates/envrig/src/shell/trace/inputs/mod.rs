@@ -14,6 +14,7 @@ mod paths;
 mod programs;
 mod scanned;
 mod traced;
+mod unshown;
 mod words;
 
 use std::collections::BTreeSet;

@@ -266,6 +266,8 @@ impl InputFinder<'_> {
                 }
             }
             b"eval" if is_traced => self.scan.awaiting_output.push(b"__envrig_eval".to_vec()),
+            // What a program prints is not known, and that program is accounted for.
+            b"eval" if command.words.iter().all(|word| word.first_nested().is_none()) => self.scan_evaluated(&readings),
             _ if self.facts.functions.contains(name) && !is_forced && is_traced => {
                 self.scope.call(name, self.as_arguments(rest))
             }
@@ -278,12 +280,21 @@ impl InputFinder<'_> {
         }
     }
 
-    /// Runs a program once for each reading of its words: all the first ones, then all the second ones.
+    fn scan_evaluated(&mut self, readings: &[Vec<Bytes>]) {
+        let words = readings.iter().skip_while(|options| options[0] != b"eval").skip(1);
+        for code in rounds(words).map(|words| words.join(&b' ')).filter(|code| !code.contains(&GAP)) {
+            if self.scan.depth < DEEPEST {
+                self.scan.depth += 1;
+                self.scan_script(&Rc::new(Script::parse(&code, self.place.dialect)));
+                self.scan.depth -= 1;
+            }
+        }
+    }
+
+    /// Runs a program once for each reading of its words.
     fn run_each_reading(&mut self, readings: &[Vec<Bytes>]) {
         let command = readings.iter().skip_while(|options| assignment::split(&options[0]).is_some());
-        for round in 0..command.clone().map(Vec::len).max().unwrap_or(0).min(MOST_CALLS) {
-            let words: Vec<Bytes> =
-                command.clone().map(|options| options[round.min(options.len() - 1)].clone()).collect();
+        for words in rounds(command) {
             let words = if words.get(1).is_some_and(|second| second == b"=") { &words[2..] } else { &words };
             self.command(commands::without_prefixes(words));
         }
@@ -329,6 +340,12 @@ impl InputFinder<'_> {
         words.extend(is_list.then(|| vec![b")".to_vec()]));
         words
     }
+}
+
+/// The first reading of each word, then the second of each, and so on.
+fn rounds<'a>(words: impl Iterator<Item = &'a Vec<Bytes>> + Clone) -> impl Iterator<Item = Vec<Bytes>> {
+    let count = words.clone().map(Vec::len).max().unwrap_or(0).min(MOST_CALLS);
+    (0..count).map(move |round| words.clone().map(|options| options[round.min(options.len() - 1)].clone()).collect())
 }
 
 /// In these, `*` matches text and not files.

@@ -6,13 +6,14 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::unshown::Unshown;
 use super::words::{Certainty, Text};
 use super::{InputFinder, Place, names};
 use crate::model::bytes;
 use crate::shell::trace::assignment::{self, Kind};
 use crate::shell::trace::commands::{self, Role};
 use crate::shell::trace::scope::{Opaque, Value};
-use crate::shell::trace::script::{Command, Dialect, Script, Word};
+use crate::shell::trace::script::{Dialect, Script};
 use crate::shell::trace::{Bytes, Shown, Step};
 
 /// One command's text, parsed once however often it runs.
@@ -22,9 +23,6 @@ struct Parsed {
     has_substitution: bool,
 }
 
-/// A file, a function in it or none, and whether their steps come without text.
-type Body<'s> = (&'s [u8], Option<&'s Bytes>, bool);
-
 /// What is remembered from one step to the next.
 #[derive(Default)]
 struct Follower<'s> {
@@ -33,10 +31,7 @@ struct Follower<'s> {
     entered: FxHashSet<&'s Bytes>,
     /// The head of the loop that is running. bash traces it again for each round, with the same words.
     loop_head: Option<&'s Step>,
-    /// For each function and file, its script, and those of its commands whose paths no step need show.
-    unshown: FxHashMap<Body<'s>, (Rc<Script>, Rc<[usize]>)>,
-    /// The files whose every word counts as a variable that is read, since their steps come without text.
-    read_whole: FxHashSet<Rc<Path>>,
+    unshown: Unshown<'s>,
     /// The opaque programs that ran in a substitution whose command is still to come.
     pending: Opaque,
     /// The last one that ran in a subshell, whose output a `read` may take.
@@ -123,13 +118,17 @@ impl InputFinder<'_> {
                 _ => self.effects(&text, Certainty::Runs),
             }
         }
-        let changes_paths =
-            step.shown == Shown::TextOnly || step.shown == Shown::Words && self.run_step(step, follower);
+        if step.shown == Shown::Words && step.runs("eval") && !self.subject.announces_all {
+            follower.unshown.add_evaluated(step, self.place.dialect);
+        }
+        let changes_paths = step.shown == Shown::TextOnly
+            || step.shown == Shown::Words && self.run_step(step, follower)
+            || step.runs("eval");
         if changes_paths
             || step.source.is_none() && self.place.dialect != Dialect::Fish
             || before.is_none_or(|before| before.function != step.function || !is_same_file(&before.file, &step.file))
         {
-            self.unshown_commands(step, follower);
+            self.unshown_commands(step, &mut follower.unshown);
         }
         self.pass_opaque_on(step, inherited, follower);
     }
@@ -238,13 +237,7 @@ impl InputFinder<'_> {
     /// `read` takes a piece of the file that it, or the loop around it, is given.
     fn read_into_variables<'s>(&mut self, step: &'s Step, follower: &mut Follower<'s>) {
         if self.paths.last_input.is_empty() || step.source.as_ref().is_none_or(|it| !it.text.contains(&b'<')) {
-            self.paths.last_input.clear();
-            if let Some((script, unshown)) = self.unshown_in(step, follower) {
-                let mut commands = unshown.iter().map(|&at| &script.commands[at]);
-                if let Some(closer) = commands.find(|it| !it.reads.is_empty() && it.line >= step.line.unwrap_or(0)) {
-                    self.command_effects(closer, &Text { script: &script, answers: &[] }, Certainty::Runs);
-                }
-            }
+            self.paths.last_input = self.files_around(step, &mut follower.unshown);
         }
         self.scan.awaiting_output.clear();
         let mut value = self.pieces_of(&self.paths.last_input);
@@ -253,37 +246,6 @@ impl InputFinder<'_> {
             *self.scope.slot(name, false) = value.clone();
             // A step of the process that it reads from may come after its own.
             self.scan.awaiting_output.push(name.clone());
-        }
-    }
-
-    fn unshown_in<'s>(&mut self, step: &'s Step, follower: &mut Follower<'s>) -> Option<(Rc<Script>, Rc<[usize]>)> {
-        let file = step.file.as_ref()?;
-        let lacks_text = step.source.is_none();
-        let body = (bytes::of(&**file), step.function.as_ref(), lacks_text);
-        if let Some(known) = follower.unshown.get(&body) {
-            return Some(known.clone());
-        }
-        let script = self.script_of(file);
-        if lacks_text && follower.read_whole.insert(Rc::clone(file)) {
-            for name in names::read_by(&script.text) {
-                self.inputs.variables.add(name);
-            }
-        }
-        let is_it = |command: &Command| command.function == step.function && is_unshown(command, lacks_text);
-        let unshown = (0..script.commands.len()).filter(|&at| is_it(&script.commands[at])).collect();
-        Some(follower.unshown.entry(body).or_insert((script, unshown)).clone())
-    }
-
-    /// Looks ahead, in the step's function or file, at the commands that may run without a step of their own.
-    fn unshown_commands<'s>(&mut self, step: &'s Step, follower: &mut Follower<'s>) {
-        // zsh announces each of them.
-        if step.shown == Shown::Announced || self.subject.announces_all {
-            return;
-        }
-        let Some((script, unshown)) = self.unshown_in(step, follower) else { return };
-        let line = if self.place.dialect == Dialect::Fish { 0 } else { step.line.unwrap_or(0) };
-        for command in unshown.iter().map(|&at| &script.commands[at]).filter(|command| command.line >= line) {
-            self.command_effects(command, &Text { script: &script, answers: &[] }, Certainty::Maybe);
         }
     }
 
@@ -375,21 +337,6 @@ fn same_source(one: &Step, other: &Step) -> bool {
 /// fish does not show its substitutions as such. They last up to a command that takes their result.
 fn ends_a_pipeline(step: &Step) -> bool {
     ["set", "read", "source", "eval", "test", "[", "for", "switch"].iter().any(|name| step.runs(name))
-}
-
-/// Without its text, a step shows no redirection or glob. bash tells that of simple commands, and of loops that have
-/// a round.
-fn is_unshown(command: &Command, lacks_text: bool) -> bool {
-    let redirects = !command.reads.is_empty() || !command.writes.is_empty() || !command.appends.is_empty();
-    let may_be_a_glob =
-        |word: &Word| word.has_glob() || command.starts_with("for") && word.bare_variables().next().is_some();
-    let has_glob = command.words.iter().any(may_be_a_glob);
-    if lacks_text {
-        return redirects || has_glob;
-    }
-    let closes = command.words.is_empty() && !command.is_nested
-        || ["done", "fi", "esac"].iter().any(|it| command.starts_with(it));
-    redirects && closes || has_glob && command.starts_with("for")
 }
 
 impl InputFinder<'_> {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use bstr::ByteSlice;
 
@@ -133,8 +134,12 @@ impl InputFinder<'_> {
         if !globs || !word.has_glob() && !self.holds_a_pattern(word) {
             return options;
         }
-        let matches = options.iter().flat_map(|pattern| self.glob(pattern, Certainty::Runs));
-        let mut readings: Vec<Bytes> = matches.map(|path| bytes::of(&path).to_vec()).collect();
+        let (mut readings, here) = (Vec::new(), Rc::clone(&self.place.folder));
+        for pattern in &options {
+            let root = if pattern.starts_with(b"/") { Path::new("") } else { &here };
+            let matches = self.glob(pattern, Certainty::Runs);
+            readings.extend(matches.iter().map(|path| bytes::of(path.strip_prefix(root).unwrap_or(path)).to_vec()));
+        }
         readings.extend(options.iter().any(|pattern| pattern.first() == Some(&GAP)).then(|| vec![GAP]));
         readings
     }
