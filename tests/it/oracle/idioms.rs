@@ -83,7 +83,7 @@ const POSIX_USES: &[(&str, &str)] = &[
     ("@V=$(cd \"@P\" && cat v)", REWRITE),
     ("read -r @V < <(cat \"@P/v\")", REWRITE),
     ("eval \"read -r @V <\\\"@P/v\\\"\"", REWRITE),
-    ("@V=one\ncase x in x) read -r @V ;; esac <\"@P/v\"", REWRITE),
+    ("@V=one\ncase x in (x) read -r @V ;; esac <\"@P/v\"", REWRITE),
     ("@V=one\n[ -s \"@P/late\" ] && @V=two", "echo two >@D/late"),
     ("@V=one\n. \"@P/late\" 2>/dev/null || :", "echo @V=two >@D/late"),
     ("@V=one\nif ls \"@P\"/in/2* >/dev/null 2>&1; then @V=two; fi", JOIN),

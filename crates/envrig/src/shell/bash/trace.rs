@@ -102,6 +102,7 @@ impl<'a> Reader<'a> {
         }
         // For each depth of calls, how many sourced files and `eval`s lead there.
         let mut levels: Vec<u32> = Vec::new();
+        let mut follows_eval = false;
         let (mut steps, mut waiting) = (Vec::new(), Vec::<(u32, Step)>::new());
         for (mut step, number) in self.steps.into_iter().zip(self.numbers) {
             let own = subshells(number);
@@ -117,7 +118,8 @@ impl<'a> Reader<'a> {
                 .collect();
             levels.truncate(step.depth as usize + 1);
             let is_in_a_new_file = levels.len() <= step.depth as usize && step.depth > 0 && step.function.is_none();
-            let guess = levels.last().map_or(0, |level| level + u32::from(is_in_a_new_file));
+            let guess = levels.last().map_or(0, |level| level + u32::from(is_in_a_new_file || follows_eval));
+            follows_eval = text.starts_with(b"eval ");
             let level = fits.first().map_or(guess, |(_, level)| level.saturating_sub(own));
             levels.truncate(step.depth as usize);
             levels.resize(step.depth.min(1000) as usize + 1, level);

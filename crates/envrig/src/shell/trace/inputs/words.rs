@@ -85,7 +85,9 @@ impl InputFinder<'_> {
                     self.glob(&pattern.replace("(#q", "("), certainty);
                 }
             }
-            if [":A", ":P", ":=", "mapfile["].iter().any(|sign| bytes::has(written, sign)) {
+        }
+        for word in command.words.iter().chain(&command.reads) {
+            if [":A", ":P", ":=", "mapfile["].iter().any(|sign| bytes::has(text.script.source(word), sign)) {
                 // Expanding it watches the links that it follows or the file that it reads, or assigns its default.
                 expand::word(word, &mut Expander { finder: self, script: text.script });
             }
