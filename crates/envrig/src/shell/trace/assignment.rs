@@ -27,10 +27,12 @@ pub(crate) struct Assignment<'a> {
 /// Splits `name=value`, `name+=value` and `name[index]=value`.
 pub(crate) fn split(word: &[u8]) -> Option<(&[u8], Kind, &[u8])> {
     let (name, rest) = word.split_at(word.iter().position(|&byte| !is_name_byte(byte))?);
-    let equals = rest.iter().position(|&byte| byte == b'=').filter(|_| is_identifier(name))?;
+    // zsh lets a function assign its arguments.
+    let is_name = is_identifier(name) || super::number(name).is_some();
+    let equals = rest.iter().position(|&byte| byte == b'=').filter(|_| is_name)?;
     let kind = match &rest[..equals] {
         b"" => Kind::Sets,
-        b"+" | [b'[', .., b']'] => Kind::Extends,
+        b"+" | [b'[', .., b']'] | [b'[', .., b']', b'+'] => Kind::Extends,
         _ => return None,
     };
     Some((name, kind, &rest[equals + 1..]))
@@ -139,6 +141,7 @@ mod tests {
     fn each_shells_forms_are_read() {
         assert_eq!(read("export A=1=2 B", false), ["A Sets 1=2", "B Exports "]);
         assert_eq!(read("path+=( /a /b ) C=3", false), ["path Extends /a,/b", "C Sets 3"]);
+        assert_eq!(read("map[$1]+=a 0=b", false), ["map Extends a", "0 Sets b"]);
         assert_eq!(read("typeset -x A=1", false), ["A Sets 1"]);
         assert_eq!(read("typeset A=1", false), ["local A Sets 1"]);
         assert_eq!(read("set -gx --prepend PATH /a", true), ["PATH Extends /a"]);

@@ -138,6 +138,7 @@ impl<'a> InputFinder<'a> {
         self.mark_values();
         self.inputs.paths.retain(|dependency| !dependency.path.starts_with(self.subject.own));
         self.drop_scratch_files();
+        self.drop_the_shells_own_functions();
         self.hide_secrets();
         Facts { sourced: self.texts.into_keys().collect(), ..self.facts }
     }

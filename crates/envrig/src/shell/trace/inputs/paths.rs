@@ -294,6 +294,15 @@ impl InputFinder<'_> {
         self.inputs.paths.retain(|dependency| !scratch.contains(&dependency.path));
     }
 
+    /// zsh's own functions change only with its program, and frameworks look for a name in each of their folders.
+    pub(super) fn drop_the_shells_own_functions(&mut self) {
+        let is_shells = |path: &Path| {
+            let below = bytes::of(path).split_once_str("/share/zsh/").unwrap_or_default().1;
+            !path.starts_with(self.subject.home) && below.split_str("/").take(2).any(|name| name == b"functions")
+        };
+        self.inputs.paths.retain(|dependency| !is_shells(&dependency.path));
+    }
+
     /// A start-up file may test a path that it built from a secret, and inputs are listed and stored.
     pub(super) fn hide_secrets(&mut self) {
         for text in self.texts.values() {
