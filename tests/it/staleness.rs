@@ -234,3 +234,15 @@ fn a_scan_of_text_does_not_walk_the_disk_for_a_variable_that_it_takes_for_empty(
     let mut listed = environment.layers()[0].inputs().filter(|(_, aspect)| *aspect == envrig::Aspect::Listing);
     assert_eq!(listed.find(|(folder, _)| folder.starts_with("/var") || folder.parent().is_none()), None);
 }
+
+#[test]
+fn where_a_trace_breaks_off_only_what_was_still_to_run_is_scanned() {
+    let mut home = counting(&need!("bash"), ". ~/library\ntrap : DEBUG\nread -r B <~/b; export B");
+    home.set("ENVRIG_TEST_AS_MACOS", "1").write("a", "one").write("b", "one").write("never", "one");
+    home.write("library", "false && cat ~/never\nhook() { export A=$(cat ~/a); }\nPROMPT_COMMAND=hook\n");
+    assert_eq!(home.var("A").as_deref(), Some("one"));
+    let starts = home.starts();
+    assert_eq!((home.write("never", "two").var("A").as_deref(), home.starts()), (Some("one"), starts));
+    assert_eq!(home.write("a", "two").var("A").as_deref(), Some("two"));
+    assert_eq!(home.write("b", "two").var("B").as_deref(), Some("two"));
+}

@@ -49,6 +49,11 @@ impl Dependencies {
         self.all.range(Dependency::content(path)..).next().is_some_and(|(next, _)| next.path == path)
     }
 
+    #[cfg(unix)]
+    pub fn count(&self) -> usize {
+        self.all.len()
+    }
+
     pub fn usage(&self, dependency: &Dependency) -> Use {
         self.all.get(dependency).copied().unwrap_or(Use::Used)
     }

@@ -42,16 +42,22 @@ impl Probe<'_> {
         });
         let steps = &all_steps[..end.map_or(all_steps.len(), |end| end + 1)];
         let is_users = |step: &&Step| step.file.as_ref().is_some_and(|file| !file.starts_with(folder));
-        let is_whole = (end.is_some() || !is_last && !steps.is_empty())
-            && !attempt.trace.overflowed
-            && !steps.iter().filter(is_users).any(|step| shell.blinds_the_trace(step));
+        let blinded = steps.iter().position(|step| is_users(&step) && shell.blinds_the_trace(step));
+        let is_whole =
+            (end.is_some() || !is_last && !steps.is_empty()) && !attempt.trace.overflowed && blinded.is_none();
+        // Of a trace that is not whole, the part that lacks nothing.
+        let sound = (!is_whole).then(|| match blinded {
+            _ if attempt.trace.overflowed => &steps[..0],
+            Some(at) => &steps[..=at],
+            None => steps,
+        });
 
         if let Ending::TimedOut(_, of_its_job) = &attempt.ending {
             let traced = (!steps.is_empty() && !attempt.trace.overflowed)
                 .then(|| partial::environment(steps, &spec.env, shell.dialect(), home));
             *self.partial = traced.or_else(|| of_its_job.clone());
         }
-        let mut facts = self.find_inputs(spec, started, steps, is_whole, after);
+        let mut facts = self.find_inputs(spec, started, steps, sound, after);
         self.details.findings.extend(syntax::findings(&attempt.complaints, &facts.sourced, home));
         self.details.unwatched.extend(std::mem::take(&mut facts.unwatched));
         *self.overwritten = if is_whole && self.details.shells.len() == 1 {
@@ -107,7 +113,7 @@ impl Probe<'_> {
         spec: &ShellSpec,
         started: &Started,
         steps: &[Step],
-        is_whole: bool,
+        sound: Option<&[Step]>,
         after: Option<&Vars>,
     ) -> Facts {
         let subject = Subject {
@@ -127,7 +133,10 @@ impl Probe<'_> {
                     finder.add_vocabulary(text);
                 }
             }
-            None => finder.startup_files(spec.shell.startup_files(spec.login), !is_whole),
+            None => {
+                finder.leave_out_of_scans(sound.unwrap_or_default());
+                finder.startup_files(spec.shell.startup_files(spec.login), sound.is_some());
+            }
         }
         // fish has its own version of it, and PowerShell has another shell run it, so no trace need show it.
         if spec.login && crate::sys::macos::applies(&spec.env) {

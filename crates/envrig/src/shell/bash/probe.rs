@@ -95,7 +95,11 @@ impl ProbeSupport for Bash {
         let stops = |flag: &Vec<u8>| flag.starts_with(b"+") && flag.contains(&b'x') || flag == b"xtrace";
         let takes_over = |it: &assignment::Assignment| it.name == b"PS4" || it.name == b"BASH_XTRACEFD";
         // Only an old bash is traced from a trap.
-        let replaces_the_trap = step.untraced_text().is_some_and(|text| bytes::has(text, "DEBUG")) && step.runs("trap");
+        let replaces_the_trap = step.untraced_text().is_some_and(|text| {
+            let command =
+                text.split_once_str("trap ").filter(|(before, _)| before.is_empty() || before.ends_with(b"builtin "));
+            command.is_some_and(|(_, rest)| bytes::has(rest, "DEBUG") && !rest.starts_with(b"-p"))
+        });
         step.runs("set") && step.words.iter().any(stops)
             || replaces_the_trap
             || assignment::of(step.command(), false).iter().any(takes_over)

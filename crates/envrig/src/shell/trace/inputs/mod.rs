@@ -65,6 +65,8 @@ pub(crate) struct InputFinder<'a> {
     paths: paths::Paths,
     programs: programs::Programs,
     scan: scanned::Scan,
+    /// How many readings of words all scans have followed.
+    readings: usize,
     facts: Facts,
 }
 
@@ -100,8 +102,22 @@ impl<'a> InputFinder<'a> {
             *scope.slot(bytes::of(name), false) = Value::of(bytes::of(value));
         }
         let place = Place { file: None, folder: subject.home.into(), dialect: subject.dialect, time: None };
-        let (glob_options, opaque, texts, scripts, paths, programs, scan, facts) = Default::default();
-        Self { inputs, subject, scope, place, glob_options, opaque, texts, scripts, paths, programs, scan, facts }
+        let (glob_options, opaque, texts, scripts, paths, programs, scan, readings, facts) = Default::default();
+        Self {
+            inputs,
+            subject,
+            scope,
+            place,
+            glob_options,
+            opaque,
+            texts,
+            scripts,
+            paths,
+            programs,
+            scan,
+            readings,
+            facts,
+        }
     }
 
     /// Watches the files that `words`, which is shell text, names: absent ones too. With `scan`, reads them as well.

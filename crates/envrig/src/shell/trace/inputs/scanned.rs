@@ -13,7 +13,7 @@ use crate::shell::trace::commands::{self, Role};
 use crate::shell::trace::expand::GAP;
 use crate::shell::trace::scope::{Opaque, Value};
 use crate::shell::trace::script::{Command, Dialect, Part, Script};
-use crate::shell::trace::{Bytes, assignment};
+use crate::shell::trace::{Bytes, Step, assignment};
 
 /// How deep files and functions are followed.
 const DEEPEST: usize = 16;
@@ -21,6 +21,10 @@ const DEEPEST: usize = 16;
 const MOST_CALLS: usize = 8;
 /// How many commands are followed for one file that a start-up file loads.
 const MOST_COMMANDS: usize = 20_000;
+/// How many readings of words are followed for all that a start-up file loads, helper scripts included.
+const MOST_READINGS: usize = 400_000;
+/// Past so many inputs, what a scan adds is mostly guesses, and each costs every later call a look.
+const MOST_INPUTS: usize = 2048;
 /// The functions that a shell calls by their names alone.
 const HOOKS: &str = "precmd preexec chpwd periodic prompt fish_prompt fish_right_prompt fish_greeting fish_title";
 /// A function that these name runs only once a person types.
@@ -51,6 +55,29 @@ impl InputFinder<'_> {
     #[cfg(any(fuzzing, test))]
     pub fn scan_text(&mut self, code: &[u8]) {
         self.scan_script(&Rc::new(Script::parse(code, self.place.dialect)));
+    }
+
+    /// For a trace that breaks off after `steps`. The files that had run to their end need no scan, but their functions
+    /// may be called later.
+    pub fn leave_out_of_scans(&mut self, steps: &[Step]) {
+        let (mut running, mut depth) = (FxHashSet::default(), u32::MAX);
+        for step in steps.iter().rev().filter(|step| !step.in_subshell) {
+            if step.depth < depth {
+                depth = step.depth;
+                running.extend(step.file.as_ref().filter(|_| step.function.is_none()));
+            }
+            let is_hook = |name: &[u8]| name.ends_with(b"PROMPT_COMMAND") || name.ends_with(b"_functions");
+            if step.words.iter().take(2).any(|word| assignment::split(word).is_some_and(|(name, ..)| is_hook(name))) {
+                self.note_mentions(std::slice::from_ref(&step.words));
+            }
+        }
+        let files: FxHashSet<&Rc<Path>> = steps.iter().filter_map(|step| step.file.as_ref()).collect();
+        for &file in files.difference(&running) {
+            self.place.file = Some(Rc::clone(file));
+            let (path, script) = (self.locate(file), self.script_of(file));
+            self.scan.files.insert(path);
+            self.take_definitions(&script);
+        }
     }
 
     pub(super) fn scan_file(&mut self, file: &Path, arguments: Vec<Value>) {
@@ -94,6 +121,11 @@ impl InputFinder<'_> {
     }
 
     fn scan_script(&mut self, script: &Rc<Script>) {
+        self.take_definitions(script);
+        self.scan_body(script, None);
+    }
+
+    fn take_definitions(&mut self, script: &Rc<Script>) {
         for name in names::read_by(&script.text) {
             self.inputs.variables.add(name);
         }
@@ -103,7 +135,6 @@ impl InputFinder<'_> {
             self.scan.functions.insert(name.clone(), function);
         }
         self.scan.mentioned.extend(script.handlers.iter().cloned());
-        self.scan_body(script, None);
     }
 
     fn scan_body(&mut self, script: &Script, function: Option<&[u8]>) {
@@ -113,7 +144,9 @@ impl InputFinder<'_> {
         let mut folder = None;
         for command in script.commands.iter().filter(|command| command.function.as_deref() == function) {
             self.scan.commands += 1;
-            if self.scan.commands > MOST_COMMANDS {
+            let is_own_file = self.scan.depth <= 1 && self.place.time.is_none();
+            let is_spent = self.readings > MOST_READINGS || self.inputs.paths.count() > MOST_INPUTS;
+            if self.scan.commands > MOST_COMMANDS || is_spent && !is_own_file {
                 self.mark_unknown_path();
                 break;
             }
@@ -232,6 +265,7 @@ impl InputFinder<'_> {
         self.command_effects(command, text, Certainty::Runs);
         let readings = self.words_of(command, text);
         let (words, is_traced) = (readings.concat(), self.place.time.is_some());
+        self.readings += words.len();
         if !is_traced {
             self.note_mentions(&readings);
         }

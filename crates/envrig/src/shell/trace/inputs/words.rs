@@ -278,8 +278,8 @@ impl Expander<'_, '_> {
             // As `brew --prefix` does, it may print the folder that it is installed in.
             _ => {
                 let program = finder.find_program(name);
-                let prefix =
-                    program.as_deref().and_then(|file| file.ancestors().nth(2)).filter(|it| it.parent().is_some());
+                let is_its_own = |folder: &&Path| folder.parent().is_some() && *folder != Path::new("/usr");
+                let prefix = program.as_deref().and_then(|file| file.ancestors().nth(2)).filter(is_its_own);
                 Value { is_open: true, ..Value::any_of(prefix.map(bytes::of)) }
             }
         }
