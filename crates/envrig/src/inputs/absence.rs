@@ -8,7 +8,7 @@ use std::fs::Metadata;
 use std::path::Path;
 use std::{fs, io};
 
-use super::file::{Check, NO_STAMP, PathFingerprint, settled_stamp, stamp_of};
+use super::file::{Aspect, Check, NO_STAMP, PathFingerprint, settled_stamp, stamp_of};
 use crate::model::bytes;
 
 /// With fewer missing paths than this, a folder that changes costs more than it saves.
@@ -53,13 +53,15 @@ fn device(_: &Metadata) -> Option<u64> {
 pub(crate) struct Checker<'a> {
     /// Each folder with its stamp, and the one to keep for it.
     folders: Vec<(&'a [u8], u64, u64)>,
+    /// The path that was looked at last. The inputs on one path come in a row.
+    last: Option<(&'a [u8], Option<Metadata>)>,
 }
 
 impl<'a> Checker<'a> {
     pub fn check(&mut self, input: &'a PathFingerprint) -> Check {
         let path = bytes::of(input.path());
         let tie = path.split_at_checked(input.folder_length as usize).filter(|_| input.folder_length > 0);
-        let Some((folder, rest)) = tie.filter(|_| input.was_absent()) else { return input.check() };
+        let Some((folder, rest)) = tie.filter(|_| input.was_absent()) else { return self.look_at(input) };
         // The stamp comes first: a name that appears after it shows either below, or at the next check.
         let (stamp, settled) = self.stamps(folder);
         if stamp != NO_STAMP && stamp == input.stamp {
@@ -73,6 +75,16 @@ impl<'a> Checker<'a> {
             Err(io::ErrorKind::NotFound) => Check::Restamped(settled),
             _ => input.check(),
         }
+    }
+
+    fn look_at(&mut self, input: &'a PathFingerprint) -> Check {
+        if input.dependency.aspect == Aspect::Link {
+            return input.check();
+        }
+        let path = bytes::of(input.path());
+        self.last.take_if(|(known, _)| *known != path);
+        let (_, metadata) = self.last.get_or_insert_with(|| (path, fs::metadata(input.path()).ok()));
+        input.check_against(metadata.as_ref())
     }
 
     fn stamps(&mut self, folder: &'a [u8]) -> (u64, u64) {

@@ -219,13 +219,16 @@ impl PathFingerprint {
     }
 
     pub fn check(&self) -> Check {
-        let metadata = self.dependency.metadata();
-        let read = metadata.as_ref().filter(|metadata| self.dependency.is_read(metadata));
+        self.check_against(self.dependency.metadata().as_ref())
+    }
+
+    pub(super) fn check_against(&self, metadata: Option<&Metadata>) -> Check {
+        let read = metadata.filter(|metadata| self.dependency.is_read(metadata));
         if read.is_some_and(|metadata| stamp_of(metadata) == self.stamp) {
             return Check::Same;
         }
         let stamp = read.map_or(NO_STAMP, settled_stamp);
-        match self.dependency.digest(metadata.as_ref()) == self.digest {
+        match self.dependency.digest(metadata) == self.digest {
             false => Check::Changed,
             true if stamp == NO_STAMP => Check::Same,
             true => Check::Restamped(stamp),
