@@ -14,7 +14,8 @@ const IDIOMS_IN_A_HOME: usize = 12;
 
 fn check(shell: &str, as_old_bash: bool) {
     let (Some(program), strace) = (find(shell), need!("strace")) else { return };
-    let seeds = std::env::var("ENVRIG_ORACLE_SEEDS").map_or(2, |count| count.parse().unwrap());
+    // Four homes have each use at least once.
+    let seeds = std::env::var("ENVRIG_ORACLE_SEEDS").map_or(4, |count| count.parse().unwrap());
     let (mut edits, mut stale, mut failures) = (0, 0, String::new());
     for seed in 0..seeds {
         let idioms = idioms::generate(shell, seed, IDIOMS_IN_A_HOME);

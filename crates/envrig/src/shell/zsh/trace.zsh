@@ -40,7 +40,7 @@ __envrig_pass_over='
     "bindkey "*|"zle "*|"compdef "*|"autoload "*)
       [[ $ZSH_DEBUG_CMD == *" && "* || $ZSH_DEBUG_CMD == *" |"* ]] || __envrig_form= ;;
     # What these are made of is kept, so it counts.
-    "alias "*|"zstyle "*|return*)
+    "alias "*|"zstyle "*|return|"return "*)
       case ${(S)ZSH_DEBUG_CMD//$__envrig_quote*$__envrig_quote} in *\$*|*" && "*|*" |"*) ;; *) __envrig_form= ;; esac ;;
   esac'
 
