@@ -246,3 +246,11 @@ fn where_a_trace_breaks_off_only_what_was_still_to_run_is_scanned() {
     assert_eq!(home.write("a", "two").var("A").as_deref(), Some("two"));
     assert_eq!(home.write("b", "two").var("B").as_deref(), Some("two"));
 }
+
+#[test]
+fn a_launchs_value_that_bash_takes_for_a_glob_is_not_listed() {
+    let mut home = counting(&need!("bash"), ": $PASSWORD; export A=1");
+    assert_eq!(home.set("PASSWORD", "Xy7*k9mQ2z").var("A").as_deref(), Some("1"));
+    let listed = home.envrig(&["cache", "show"]).ok().out;
+    assert!(listed.contains(".bash_profile") && !listed.contains("k9mQ2z"), "{listed}");
+}

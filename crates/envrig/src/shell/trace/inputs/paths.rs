@@ -308,6 +308,10 @@ impl InputFinder<'_> {
         for text in self.texts.values() {
             self.paths.vocabulary.extend(long_words(text));
         }
+        // Left unquoted, a launch's password that holds a `*` is a glob.
+        for (_, value) in self.subject.before.iter().filter(|(_, value)| bytes::of(value).contains(&b'*')) {
+            self.paths.add_value(bytes::of(value));
+        }
         let paths = &self.paths;
         self.inputs.paths.replace(|dependency| match paths.standard.contains(&dependency.path) {
             true => None,
