@@ -43,9 +43,17 @@ pub(crate) trait ProbeSupport: Sync {
         Dialect::Posix
     }
 
-    /// Whether its report ends with a line `jobs`, and the ids of those that it would hang up.
-    fn lists_its_jobs(&self) -> bool {
+    /// Whether its values are followed by its state, its names, a line `jobs` and the ids of those that it would hang
+    /// up. It then stops itself.
+    fn reports_its_state(&self) -> bool {
         false
+    }
+
+    /// Whether the trace so far has a step in `file`. `None` if it cannot tell.
+    ///
+    /// A script asks this by writing `ran FILE` and a NUL to `@NAMES@`, and reads a line from `@ANSWERS@`.
+    fn has_run(&self, _file: &Path, _trace: &RawTrace, _nonce: &str) -> Option<bool> {
+        None
     }
 
     /// Whether its trace tells the text of every command, loops and blocks included.
@@ -135,6 +143,7 @@ impl ScriptContext<'_> {
     pub const VALUES: &'static str = "values";
     pub const NAMES: &'static str = "names";
     pub const TRACE: &'static str = "trace";
+    pub const ANSWERS: &'static str = "answers";
 
     /// The file with the visit's second code. It is there only if there is any.
     pub const AFTER: &'static str = "after";
@@ -152,14 +161,15 @@ impl ScriptContext<'_> {
     /// Fills in a script's `@WORDS@`, and drops its comments.
     pub(super) fn fill(&self, script: &str, quote: Quote, more: &[(&str, &Path)]) -> OsString {
         let flag = |on: bool| -> &[u8] { if on { b"yes" } else { b"no" } };
-        let [values, names, trace, history] =
-            [Self::VALUES, Self::NAMES, Self::TRACE, "history"].map(|name| self.folder.join(name));
-        let after = self.folder.join(Self::AFTER);
+        let [values, names, trace, answers, after, history] =
+            [Self::VALUES, Self::NAMES, Self::TRACE, Self::ANSWERS, Self::AFTER, "history"]
+                .map(|name| self.folder.join(name));
         let (end, noted) = (Self::end_marker(self.nonce), Self::note_marker(self.nonce));
         let mut words = vec![
             ("VALUES", bytes::of(&values)),
             ("NAMES", bytes::of(&names)),
             ("TRACE", bytes::of(&trace)),
+            ("ANSWERS", bytes::of(&answers)),
             ("HISTORY", bytes::of(&history)),
             ("NONCE", self.nonce.as_bytes()),
             ("END", end.as_bytes()),

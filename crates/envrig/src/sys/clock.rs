@@ -42,17 +42,32 @@ pub(crate) fn not_before(file_time: SystemTime, start: SystemTime) -> bool {
 
 /// A moment after every earlier write's time stamp, and not after any later one's.
 pub(crate) fn dividing_moment() -> SystemTime {
-    let now = SystemTime::now();
-    // Linux stamps files from a clock that lags by up to one timer tick.
     #[cfg(target_os = "linux")]
-    for _ in 0..40 {
-        let coarse = rustix::time::clock_gettime(rustix::time::ClockId::RealtimeCoarse);
-        if SystemTime::UNIX_EPOCH + Duration::try_from(coarse).unwrap_or_default() >= now {
-            break;
-        }
-        std::thread::sleep(Duration::from_micros(500));
+    if let Ok(moment) = next_time_stamp() {
+        return moment;
     }
-    now
+    SystemTime::now()
+}
+
+/// Linux stamps files from a clock that lags, so a file is changed until its stamp moves. From Linux 6.13 on that is at
+/// once, and before it at the next timer tick.
+#[cfg(target_os = "linux")]
+fn next_time_stamp() -> std::io::Result<SystemTime> {
+    let file = std::fs::File::from(rustix::fs::memfd_create("envrig", rustix::fs::MemfdFlags::CLOEXEC)?);
+    let now = rustix::fs::Timespec { tv_sec: 0, tv_nsec: rustix::fs::UTIME_NOW };
+    let stamp = || {
+        rustix::fs::futimens(&file, &rustix::fs::Timestamps { last_access: now, last_modification: now })?;
+        file.metadata()?.modified()
+    };
+    let first = stamp()?;
+    for _ in 0..100 {
+        let next = stamp()?;
+        if next > first {
+            return Ok(next);
+        }
+        std::thread::sleep(Duration::from_micros(200));
+    }
+    Err(std::io::ErrorKind::TimedOut.into())
 }
 
 pub(crate) fn boot_time() -> SystemTime {
@@ -73,4 +88,23 @@ fn uptime() -> Duration {
 fn uptime() -> Duration {
     // SAFETY: it takes nothing, and cannot fail.
     Duration::from_millis(unsafe { windows_sys::Win32::System::SystemInformation::GetTickCount64() })
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_moment_divides_the_writes_just_before_it_from_those_just_after() {
+        let folder = tempfile::tempdir().unwrap();
+        let write = |name: String| {
+            std::fs::write(folder.path().join(&name), "x").unwrap();
+            folder.path().join(name)
+        };
+        for round in 0..20 {
+            let (before, moment, after) = (write(format!("a{round}")), dividing_moment(), write(format!("b{round}")));
+            let [before, after] = [before, after].map(|file| file.metadata().unwrap().modified().unwrap());
+            assert!(before < moment && moment <= after);
+        }
+    }
 }

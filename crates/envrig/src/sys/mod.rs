@@ -23,3 +23,5 @@ pub(crate) mod pty;
 pub(crate) mod room;
 pub(crate) mod scratch;
 pub(crate) mod text;
+#[cfg(unix)]
+pub(crate) mod threads;

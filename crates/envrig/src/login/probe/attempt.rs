@@ -9,13 +9,14 @@ use bstr::ByteSlice;
 use rustix::process::Pid;
 
 use super::channels::{Channels, ENVIRONMENT_LIMIT, now_in_microseconds};
+use super::closing::{self, Closing};
 use super::takeover::{self, BareShell};
+use crate::model::bytes;
 use crate::model::vars::Vars;
 use crate::shell::ShellCommand;
 use crate::shell::probe::{ProbeSupport, ScriptContext};
 use crate::shell::trace::{Bytes, RawTrace};
 use crate::sys::clock::Stopwatch;
-use crate::sys::process::End;
 use crate::sys::process::session::Session;
 
 /// Silence this long may be a question.
@@ -38,8 +39,6 @@ pub(super) enum Ending {
 pub(super) struct Attempt {
     pub ending: Ending,
     pub trace: RawTrace,
-    /// A line for each alias and function.
-    pub names: Bytes,
     /// When questions were declined, in microseconds since 1970.
     pub questions: Vec<u64>,
     pub output_tail: Bytes,
@@ -55,7 +54,7 @@ pub(super) fn run(
     context: &ScriptContext,
     start: &ShellCommand,
     timeout: Duration,
-) -> io::Result<Attempt> {
+) -> io::Result<(Attempt, Closing)> {
     let channels = Channels::open(context.folder, context.traced && shell.traces_to_the_terminal())?;
     let mut command = Command::new(program);
     command.args(&start.arguments).current_dir(context.visit.start.as_deref().unwrap_or(context.home)).env_clear();
@@ -64,6 +63,7 @@ pub(super) fn run(
     let started = Instant::now();
     let session = Session::start_probe(command, argv0, &channels.terminal.slave)?;
     let mut server = Server {
+        shell,
         context,
         session,
         channels,
@@ -75,7 +75,7 @@ pub(super) fn run(
         questions: Vec::new(),
     };
     let ending = server.serve();
-    Ok(server.finish(ending, shell, started.elapsed()))
+    Ok(server.finish(ending, started.elapsed()))
 }
 
 /// A shell that the start-up gave the terminal to.
@@ -87,6 +87,7 @@ struct Successor {
 }
 
 struct Server<'a> {
+    shell: &'a dyn ProbeSupport,
     context: &'a ScriptContext<'a>,
     session: Session,
     channels: Channels,
@@ -107,6 +108,7 @@ impl Server<'_> {
             let now = Instant::now();
             if heard {
                 self.last_heard = now;
+                self.answer_a_question();
             }
             // What an ended shell wrote is still read.
             let is_late = self.clock.elapsed() > self.timeout;
@@ -134,7 +136,8 @@ impl Server<'_> {
             return Some(Ending::Reported(Vars::from_nul_separated(self.reports(block)[0])));
         }
         let now = self.clock.elapsed();
-        if self.report_began.is_none() && self.channels.names.ends_with(b"ready\n") {
+        let names = &self.channels.names;
+        if self.report_began.is_none() && (names.starts_with(b"ready\n") || names.ends_with(b"ready\n")) {
             self.report_began = Some(now);
         }
         // Some shells drop the rest of the script when the printer cannot start. A slow report is still at work.
@@ -199,36 +202,31 @@ impl Server<'_> {
         Ending::HandedOver(shell)
     }
 
-    /// Ends the shell, and hangs up its jobs as a closing window does.
-    fn finish(mut self, ending: Ending, shell: &dyn ProbeSupport, took: Duration) -> Attempt {
+    /// Says whether the file that the shell has asked about is in the trace so far.
+    fn answer_a_question(&mut self) {
+        let asked = self.channels.names.strip_prefix(b"ran ").and_then(|it| it.strip_suffix(b"\0"));
+        let Some(file) = asked.map(bytes::path) else { return };
+        self.channels.names.clear();
         self.channels.catch_up();
-        match (&ending, &self.successor) {
-            (Ending::HandedOver(_), Some(successor)) => self.session.kill_shell(successor.pid),
-            (Ending::Multiplexer | Ending::TimedOut(..), _) => {
-                self.session.interrupt(self.channels.terminal.foreground())
+        self.channels.answer(match self.shell.has_run(&file, &self.channels.piped_trace, self.context.nonce) {
+            Some(true) => "yes\n",
+            Some(false) => "no\n",
+            None => "unknown\n",
+        });
+    }
+
+    /// Takes what is known now. A shell that has more to report goes on with that, and any other is ended.
+    fn finish(self, ending: Ending, took: Duration) -> (Attempt, Closing) {
+        let Self { shell, session, mut channels, clock, timeout, successor, questions, .. } = self;
+        channels.catch_up();
+        let (trace, pid) = (channels.take_trace(), session.leader().as_raw_pid().unsigned_abs());
+        let (output_tail, complaints) = (channels.terminal.tail.clone(), channels.terminal.complaints.clone());
+        let closing = match ending {
+            Ending::Reported(_) if shell.reports_its_state() => {
+                Closing::Reporting { session, channels: Box::new(channels), clock, timeout }
             }
-            (Ending::Reported(_), _) if shell.lists_its_jobs() => {
-                self.session.let_the_leader_stop();
-                self.session.let_jobs_settle();
-            }
-            _ => self.session.let_jobs_settle(),
-        }
-        self.session.kill_shell(self.session.leader());
-        let trace = self.channels.take_trace();
-        let (names, output_tail) = (std::mem::take(&mut self.channels.names), self.channels.terminal.tail.clone());
-        let (complaints, pid) =
-            (std::mem::take(&mut self.channels.terminal.complaints), self.session.leader().as_raw_pid().unsigned_abs());
-        // On macOS a process cannot end while its terminal holds output that nothing reads.
-        drop(self.channels);
-        match (&ending, names.rsplit_once_str("\njobs")) {
-            (Ending::Reported(_), Some((_, listed))) if shell.lists_its_jobs() => {
-                let ids = listed
-                    .split(|byte| !byte.is_ascii_digit())
-                    .filter_map(|id| Pid::from_raw(id.to_str().ok()?.parse().ok()?));
-                self.session.hang_up_jobs(&ids.collect::<Vec<_>>());
-            }
-            _ => drop(self.session.end(End::HangUp)),
-        }
-        Attempt { ending, trace, names, questions: self.questions, output_tail, complaints, pid, took }
+            _ => Closing::Done(closing::end(session, channels, &ending, successor.map(|it| it.pid))),
+        };
+        (Attempt { ending, trace, questions, output_tail, complaints, pid, took }, closing)
     }
 }

@@ -1,4 +1,5 @@
 //! All that a probed shell writes to: its terminal, and the pipes for its values, its names and its trace.
+//! One more pipe carries answers to it.
 
 use std::io;
 use std::os::fd::OwnedFd;
@@ -22,10 +23,11 @@ pub(super) struct Channels {
     values_pipe: OwnedFd,
     names_pipe: OwnedFd,
     trace_pipe: OwnedFd,
+    answers_pipe: OwnedFd,
     buffer: Vec<u8>,
     pub values: Vec<u8>,
     pub names: Vec<u8>,
-    piped_trace: RawTrace,
+    pub piped_trace: RawTrace,
     /// `None` unless the shell also traces to its terminal.
     shown_trace: Option<RawTrace>,
 }
@@ -37,6 +39,7 @@ impl Channels {
             values_pipe: pipe(&folder.join(ScriptContext::VALUES))?,
             names_pipe: pipe(&folder.join(ScriptContext::NAMES))?,
             trace_pipe: pipe(&folder.join(ScriptContext::TRACE))?,
+            answers_pipe: pipe(&folder.join(ScriptContext::ANSWERS))?,
             buffer: vec![0; 64 << 10],
             values: Vec::new(),
             names: Vec::new(),
@@ -62,6 +65,7 @@ impl Channels {
         }
         total += traced.len();
 
+        let values_before = self.values.len();
         for (source, kept) in [(&self.names_pipe, &mut self.names), (&self.values_pipe, &mut self.values)] {
             let piece = read(source, &mut self.buffer);
             kept.extend(piece);
@@ -71,10 +75,10 @@ impl Channels {
         if self.names.len() > state::LIMIT + (8 << 20) {
             self.names.drain(state::LIMIT..self.names.len() - (4 << 20));
         }
-        // Waking for every line of trace would cost the shell more than tracing does.
+        // Waking for every line of trace or state would cost the shell more than writing it does.
         // But on macOS a terminal holds only 1,024 bytes, and a short sleep may be stretched.
         let may_fill_the_terminal = is_terminal_filling || cfg!(target_vendor = "apple") && self.shown_trace.is_some();
-        if (1..8192).contains(&total) && self.values.is_empty() && !may_fill_the_terminal {
+        if (1..8192).contains(&total) && self.values.len() == values_before && !may_fill_the_terminal {
             std::thread::sleep(Duration::from_micros(400));
         }
         total > 0
@@ -98,6 +102,16 @@ impl Channels {
                 break;
             }
         }
+    }
+
+    /// For a shell that waits to read a line.
+    pub fn answer(&self, line: &str) {
+        let _ = rustix::io::write(&self.answers_pipe, line.as_bytes());
+    }
+
+    /// Closes the terminal too. On macOS a process cannot end while its terminal holds output that nothing reads.
+    pub fn into_names(self) -> Vec<u8> {
+        self.names
     }
 
     /// The trace from both of its ways.

@@ -37,7 +37,6 @@ pub(crate) fn trace(program: &str, input: &[u8]) {
     let attempt = Attempt {
         ending: Ending::Reported(Vars::from_iter([("PATH", "/a:/b:/c"), ("A", "1")])),
         trace: RawTrace { bytes: input.to_vec(), arrivals: vec![(input.len() / 2, 5)], overflowed: false },
-        names: input.to_vec(),
         questions: vec![1],
         output_tail: Vec::new(),
         complaints: vec![input.to_vec()],
@@ -64,7 +63,8 @@ pub(crate) fn trace(program: &str, input: &[u8]) {
     let shell = shell::of_file(program.as_ref());
     let printer = Printer::find(&env, HOME.as_ref());
     let spec = ShellSpec { program: program.into(), shell, env, login: false, in_multiplexer: false, printer };
-    probe.read(&spec, &Started { attempt, nonce: "n".into(), folder: "/probe".into() });
+    let verdict = probe.read(&spec, &Started { attempt, nonce: "n".into(), folder: "/probe".into() });
+    probe.take_names(input, verdict.defined);
 }
 
 pub(crate) fn script(input: &[u8]) {

@@ -1,10 +1,12 @@
 //! The probe: start the user's shell as a terminal would, and learn its environment at the first prompt.
 //!
 //! A [`Probe`] follows the start-up from shell to shell. Each start is an [`attempt`], which listens on the [`channels`],
-//! plays the [`terminal`] and notices a [`takeover`]. [`reading`] then turns its trace into inputs and origins.
+//! plays the [`terminal`] and notices a [`takeover`]. [`reading`] then turns its trace into inputs and origins,
+//! while the [`closing`] takes the shell's state and ends it.
 
 mod attempt;
 mod channels;
+mod closing;
 #[cfg(any(fuzzing, test))]
 pub(crate) mod fuzzing;
 mod reading;
@@ -19,6 +21,7 @@ use std::time::Duration;
 
 use attempt::{Attempt, Ending};
 use bstr::ByteSlice;
+use closing::Closing;
 
 use crate::inputs::{Dependency, Inputs};
 use crate::model::bytes;
@@ -33,6 +36,7 @@ use crate::shell::state::ShellState;
 use crate::shell::trace::timeline::Timeline;
 use crate::sys::places::Places;
 use crate::sys::scratch::Scratch;
+use crate::sys::threads;
 use rustc_hash::FxHashSet;
 
 const MOST_HANDOVERS: usize = 4;
@@ -79,6 +83,21 @@ struct Started {
     folder: PathBuf,
 }
 
+/// What is left of a start once its ending is known.
+struct Rest {
+    closing: Closing,
+    /// The shell needs it to the end.
+    _scratch: Scratch,
+}
+
+impl Rest {
+    /// What the shell wrote of its names, and its state. `None` if it ran out of time.
+    fn finish(self, program: &Path, nonce: &str) -> Option<(Vec<u8>, Option<ShellState>)> {
+        let names = self.closing.finish()?;
+        Some((shell::state::after_the_state(&names).to_vec(), ShellState::read(program, &names, nonce)))
+    }
+}
+
 impl Probe<'_> {
     /// The environment at the first prompt of `program`, started as a login shell from `launch`.
     pub fn environment(&mut self, program: &Path, launch: &Vars) -> Result<Vars, Diagnostic> {
@@ -100,15 +119,25 @@ impl Probe<'_> {
         self.details.shells.push(spec.program.clone());
         loop {
             self.inputs.paths.add(Dependency::new(&spec.program, crate::inputs::Aspect::Time));
-            let started = self.start(&spec, self.traced)?;
-            let reading = self.read(&spec, &started);
+            let (mut started, rest) = self.start(&spec, self.traced)?;
+            let (program, nonce) = (&spec.program, &started.nonce);
+            let (mut report, reading) = threads::beside(|| rest.finish(program, nonce), || self.read(&spec, &started));
             let name = bytes::shown(&spec.program);
             let at = reading.last.as_ref().map(|location| format!(" at {location}")).unwrap_or_default();
             // The values must not depend on tracing.
-            let started = if reading.is_disturbed { self.start(&spec, false)? } else { started };
+            if reading.is_disturbed {
+                let (untraced, rest) = self.start(&spec, false)?;
+                report = rest.finish(&spec.program, &untraced.nonce);
+                started = untraced;
+            }
             match started.attempt.ending {
                 Ending::Reported(env) => {
-                    *self.state = ShellState::read(&spec.program, &started.attempt.names, &started.nonce);
+                    let Some((listing, state)) = report else {
+                        *self.partial = Some(env);
+                        return Err(self.timed_out(&name, " for its functions and variables to be saved"));
+                    };
+                    self.take_names(&listing, reading.defined);
+                    *self.state = state;
                     return Ok(env);
                 }
                 Ending::HandedOver(_) if self.details.shells.len() > MOST_HANDOVERS => {
@@ -143,9 +172,7 @@ impl Probe<'_> {
                 }
                 Ending::TimedOut(busy, _) => {
                     let waits = busy.filter(|_| at.is_empty()).map(|busy| format!(" in {busy}")).unwrap_or(at);
-                    let message = format!("{name} did not reach its prompt in {:?}: it waits{waits}", self.timeout);
-                    let fix = format!("{}, or raise `shell.timeout`", guard("that"));
-                    return Err(Diagnostic::failure("shell-timeout", message).with_fix(fix));
+                    return Err(self.timed_out(&name, &waits));
                 }
                 Ending::TooLarge => {
                     let message = format!(
@@ -160,24 +187,33 @@ impl Probe<'_> {
         }
     }
 
+    fn timed_out(&self, name: &str, waits: &str) -> Diagnostic {
+        let message = format!("{name} did not reach its prompt in {:?}: it waits{waits}", self.timeout);
+        Diagnostic::failure("shell-timeout", message).with_fix(format!("{}, or raise `shell.timeout`", guard("that")))
+    }
+
     /// Where the system hides the environment of a shell that took over, a second start notes it before the `exec`.
     /// Failing that, the next shell gets what this one got.
-    fn start(&self, spec: &ShellSpec, traced: bool) -> Result<Started, Diagnostic> {
-        let mut started = self.start_once(spec, traced, false)?;
+    fn start(&self, spec: &ShellSpec, traced: bool) -> Result<(Started, Rest), Diagnostic> {
+        let (mut started, rest) = self.start_once(spec, traced, false)?;
         if let Ending::HandedOver(next) = &mut started.attempt.ending
             && next.is_hidden
         {
             let again = spec.shell.can_note_exec().then(|| self.start_once(spec, false, true)).transpose()?;
-            match again.map(|again| again.attempt.ending) {
+            let ending = again.map(|(again, rest)| {
+                rest.closing.finish();
+                again.attempt.ending
+            });
+            match ending {
                 Some(Ending::HandedOver(noted)) if !noted.is_hidden => *next = noted,
                 _ => next.env = spec.env.clone(),
             }
         }
-        Ok(started)
+        Ok((started, rest))
     }
 
-    fn start_once(&self, spec: &ShellSpec, traced: bool, notes_exec: bool) -> Result<Started, Diagnostic> {
-        let start = || -> io::Result<Started> {
+    fn start_once(&self, spec: &ShellSpec, traced: bool, notes_exec: bool) -> Result<(Started, Rest), Diagnostic> {
+        let start = || -> io::Result<(Started, Rest)> {
             let folder = Scratch::create(&self.places.runtime)?;
             let nonce = folder.nonce.clone();
             let home = if self.places.home.is_dir() { &self.places.home } else { Path::new("/") };
@@ -209,7 +245,7 @@ impl Probe<'_> {
             start.injected.push(("PROCESS_LAUNCHED_BY_Q".into(), "1".into()));
             // With Terminal's id, macOS's own start-up files would restore that window's session, and delete it.
             start.injected.extend(spec.env.get("TERM_SESSION_ID").map(|_| ("TERM_SESSION_ID".into(), OsString::new())));
-            let mut attempt = attempt::run(&spec.program, spec.shell, &context, &start, self.timeout)?;
+            let (mut attempt, closing) = attempt::run(&spec.program, spec.shell, &context, &start, self.timeout)?;
             tracing::debug!(target: LOG, shell = ?spec.program, traced, took = ?attempt.took, "started a shell");
             if let Ending::Reported(env)
             | Ending::HandedOver(takeover::BareShell { env, .. })
@@ -217,7 +253,7 @@ impl Probe<'_> {
             {
                 give_back(env, &start.injected, &spec.env);
             }
-            Ok(Started { attempt, nonce, folder: folder.path().into() })
+            Ok((Started { attempt, nonce, folder: folder.path().into() }, Rest { closing, _scratch: folder }))
         };
         start().map_err(|error| {
             let message = format!("cannot start the shell {}: {error}", bytes::shown(&spec.program));
@@ -255,4 +291,6 @@ struct Verdict {
     /// The last line that ran.
     last: Option<Location>,
     is_disturbed: bool,
+    /// The aliases and the functions that its files define.
+    defined: [Vec<Vec<u8>>; 2],
 }

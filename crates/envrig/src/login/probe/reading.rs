@@ -84,7 +84,6 @@ impl Probe<'_> {
             self.details
                 .findings
                 .extend(shell.skipped_files(home, after, &ran).into_iter().filter(|_| is_last && spec.login));
-            self.take_names(crate::shell::state::after_the_state(&attempt.names), facts);
         }
         for &time in &attempt.questions {
             let at = timeline.location_at(time).map(|location| format!(" at {location}")).unwrap_or_default();
@@ -105,7 +104,8 @@ impl Probe<'_> {
                 .any(|at| is_users(&&steps[at]) && shell.exposes_the_trace(&steps[at]) && !switches_it_off(at))
         };
         let is_disturbed = self.traced && after.is_some_and(|env| env.iter().any(holds_nonce) || is_exposed());
-        Verdict { last: timeline.location_at(u64::MAX), is_disturbed }
+        let defined = [facts.aliases, facts.functions.into_iter().collect()];
+        Verdict { last: timeline.location_at(u64::MAX), is_disturbed, defined }
     }
 
     fn find_inputs(
@@ -159,7 +159,7 @@ impl Probe<'_> {
     }
 
     /// The last shell's aliases and functions: as it lists them, else as its files define them.
-    fn take_names(&mut self, listing: &[u8], facts: Facts) {
+    pub(super) fn take_names(&mut self, listing: &[u8], [aliases, functions]: [Vec<Vec<u8>>; 2]) {
         let names = |kind: &str, from_text: Vec<Vec<u8>>| {
             let listed: Vec<Vec<u8>> =
                 listing.lines().filter_map(|line| line.strip_prefix(kind.as_bytes())).map(Vec::from).collect();
@@ -168,7 +168,7 @@ impl Probe<'_> {
             let wanted = names.into_iter().filter(|name| !name.starts_with(b"_") && !name.is_empty());
             wanted.map(bytes::os).collect()
         };
-        self.details.aliases = names("alias ", facts.aliases);
-        self.details.functions = names("function ", facts.functions.into_iter().collect());
+        self.details.aliases = names("alias ", aliases);
+        self.details.functions = names("function ", functions);
     }
 }

@@ -19,15 +19,14 @@ disown() { builtin disown "${@/#-h/--}" || : __envrig_disown; }
 
 __envrig_report() {
   builtin unset _omb_upgrade_reload_bashrc
+  @PRINTER@ @PRINTER_ARGUMENT@ @END@ >|@VALUES@
   {
     builtin . @STATE@
     builtin compgen -A alias -P 'alias '
     builtin compgen -A function -P 'function '
     builtin echo jobs
     builtin jobs -p
-    builtin echo ready
   } >|@NAMES@
-  @PRINTER@ @PRINTER_ARGUMENT@ @END@ >|@VALUES@
   builtin kill -s STOP $$
   __envrig_end
 }

@@ -20,12 +20,6 @@ if [ @TRACED@ = yes ]; then
   if [ @AS_BASH_3@ = no ] && ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 401)); then
     # shellcheck disable=SC2016
     PS4=$'\036'@NONCE@$'\037${EPOCHREALTIME-}\037${#BASH_SOURCE[@]}\037$BASH_SUBSHELL\037${BASH_SOURCE-}\037$LINENO\037${FUNCNAME-}\037${PWD-}\037$BASH_COMMAND\035'
-    # Noting each file that runs makes the trace a third dearer.
-    if [ @READS_BASHRC@ = yes ]; then
-      declare -A __envrig_ran
-      # shellcheck disable=SC2016
-      PS4+='${__envrig_ran[.${BASH_SOURCE-}]=}'
-    fi
     BASH_XTRACEFD=247
     set -x
   else
@@ -46,8 +40,9 @@ fi
 if [[ -r $__envrig_own ]]; then \builtin . "$__envrig_own"; fi
 # A terminal on a Linux desktop reads .bashrc, whatever the login files did.
 if [[ @READS_BASHRC@ = yes ]]; then
-  for __envrig_file in "${!__envrig_ran[@]}"; do [[ ${__envrig_file#.} -ef ~/.bashrc ]] && __envrig_has_read=yes; done
-  if [[ -z ${__envrig_has_read-} && ( -n ${__envrig_ran[*]+set} || @NAMES_BASHRC@ = no ) ]]; then \builtin . ~/.bashrc; fi
+  \builtin printf 'ran %s\0' ~/.bashrc >|@NAMES@
+  IFS= \builtin read -r __envrig_ran <@ANSWERS@
+  if [[ $__envrig_ran = no || ( $__envrig_ran != yes && @NAMES_BASHRC@ = no ) ]]; then \builtin . ~/.bashrc; fi
 fi
 \builtin set +e +u
 \builtin trap - RETURN
@@ -55,7 +50,7 @@ if [[ @HAS_AFTER@ = yes ]]; then \builtin . @AFTER@; fi
 # Outside a file, bash counts a function's lines from its start.
 \builtin . @HOOKS@
 \builtin : @END@
-\builtin printf '\0\035envrig\035trap\0\0' >|@NAMES@
+\builtin printf 'ready\n\0\035envrig\035trap\0\0' >|@NAMES@
 \builtin trap -p DEBUG >|@NAMES@
 \builtin trap - DEBUG
 \builtin set +e +x ${__envrig_steps+"+T"}

@@ -57,8 +57,12 @@ impl ProbeSupport for Bash {
         true
     }
 
-    fn lists_its_jobs(&self) -> bool {
+    fn reports_its_state(&self) -> bool {
         true
+    }
+
+    fn has_run(&self, file: &Path, trace: &RawTrace, nonce: &str) -> Option<bool> {
+        (!trace.overflowed && !trace.bytes.is_empty()).then(|| super::trace::has_a_step_in(file, trace, nonce))
     }
 
     fn skipped_files(&self, home: &Path, _env: &Vars, ran: &dyn Fn(&Path) -> bool) -> Vec<Diagnostic> {

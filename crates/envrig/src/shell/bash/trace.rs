@@ -1,9 +1,13 @@
 //! Reading bash's trace: xtrace's records, and before bash 4.1, those of `trace3.bash`.
 
 use std::collections::HashMap;
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 use std::rc::Rc;
 
 use bstr::ByteSlice;
+use rustc_hash::FxHashSet;
 
 use crate::model::bytes;
 use crate::shell::trace::words::{self, Quoting};
@@ -22,6 +26,19 @@ pub(super) fn steps(trace: &RawTrace, nonce: &str) -> Vec<Step> {
         (offset, level) = (offset + record.len() + marker.len(), repeats as u32);
     }
     reader.finish()
+}
+
+/// Under any of its names.
+pub(super) fn has_a_step_in(wanted: &Path, trace: &RawTrace, nonce: &str) -> bool {
+    let marker = [&[RECORD_START], nonce.as_bytes(), &[FIELD_END]].concat();
+    let Ok(wanted) = wanted.metadata() else { return false };
+    let is_wanted = |other: Metadata| (other.dev(), other.ino()) == (wanted.dev(), wanted.ino());
+    let mut seen = FxHashSet::default();
+    trace.records(&marker).any(|record| {
+        let mut fields = record.split(|&byte| byte == FIELD_END);
+        let (Some(file), Some(folder)) = (fields.nth(3), fields.nth(2)) else { return false };
+        seen.insert(file) && bytes::path(folder).join(bytes::os(file)).metadata().is_ok_and(is_wanted)
+    })
 }
 
 #[derive(Default)]

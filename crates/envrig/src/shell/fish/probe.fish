@@ -13,15 +13,15 @@ for __envrig_event in fish_prompt fish_preexec
 end
 builtin true @END@
 if builtin test "$FISH_UNIT_TESTS_RUNNING" = __envrig_switch; builtin set -e FISH_UNIT_TESTS_RUNNING; end
+builtin echo ready >@NAMES@
+@PRINTER@ @PRINTER_ARGUMENT@ @END@ >@VALUES@
 begin
     builtin set -l fish_trace
     builtin source @STATE@ >@NAMES@
     builtin printf 'function %s\n' (builtin functions --names) >>@NAMES@
     builtin printf 'alias %s\n' (abbr --list) >>@NAMES@
     builtin echo jobs (builtin jobs --group) (builtin jobs --pid) >>@NAMES@
-    builtin echo ready >>@NAMES@
 end
-@PRINTER@ @PRINTER_ARGUMENT@ @END@ >@VALUES@
 # Jobs from the start-up files share fish's process group. That must not be in the foreground at the end, or the
 # system would hang up the disowned ones too.
 builtin status job-control full

@@ -70,7 +70,7 @@ impl ProbeSupport for Fish {
         Dialect::Fish
     }
 
-    fn lists_its_jobs(&self) -> bool {
+    fn reports_its_state(&self) -> bool {
         true
     }
 

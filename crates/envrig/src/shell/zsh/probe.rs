@@ -65,7 +65,7 @@ impl ProbeSupport for Zsh {
         true
     }
 
-    fn lists_its_jobs(&self) -> bool {
+    fn reports_its_state(&self) -> bool {
         true
     }
 

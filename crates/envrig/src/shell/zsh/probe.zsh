@@ -21,13 +21,14 @@ __envrig_report() {
     builtin : @END@
     builtin trap - DEBUG
     builtin unsetopt xtrace
+    builtin print ready >|@NAMES@
+    @PRINTER@ @PRINTER_ARGUMENT@ @END@ >|@VALUES@
     builtin unset __envrig_quiet __envrig_runs __envrig_plans
     builtin zstyle -d '(:omz:update|:__envrig_:a:b:c)'
     [[ -o hup ]] && __envrig_jobs=("${jobstates[@]}") || __envrig_jobs=()
     # This also leaves zsh's default options, with `rcs` off.
     builtin source @STATE@ >|@NAMES@
-    builtin print -rl -- 'alias '${(k)^aliases} 'function '${(k)^functions} "jobs ${__envrig_jobs//[^0-9]/ }" ready >|@NAMES@
-    @PRINTER@ @PRINTER_ARGUMENT@ @END@ >|@VALUES@
+    builtin print -rl -- 'alias '${(k)^aliases} 'function '${(k)^functions} "jobs ${__envrig_jobs//[^0-9]/ }" >|@NAMES@
     builtin kill -s STOP $$
     builtin kill -s KILL $$
   }

@@ -153,14 +153,6 @@ impl Session {
         self.reap();
     }
 
-    /// Gives a shell that has reported the moment that it needs to stop itself.
-    pub fn let_the_leader_stop(&self) {
-        let start = Instant::now();
-        while !self.has_stopped() && start.elapsed() < SETTLING {
-            sleep(Duration::from_micros(200));
-        }
-    }
-
     /// Ends what is left of the session, and only then reaps the leader.
     pub fn end(self, how: End) -> Option<ExitStatus> {
         end_members(self.leader(), how, self.mark.as_deref());

@@ -168,7 +168,8 @@ impl<'a> InputFinder<'a> {
     /// Watches a file of shell code, and reads it once.
     fn load(&mut self, file: &Path) -> &[u8] {
         if !self.texts.contains_key(file) {
-            let is_code = !glob::is_volatile(file) && !paths::is_completion_dump(file);
+            let is_code =
+                !glob::is_volatile(file) && !paths::is_completion_dump(file) && !file.starts_with(self.subject.own);
             let code = if is_code { text::read_limited(file, LONGEST_SCRIPT).unwrap_or_default() } else { Vec::new() };
             if file.exists() {
                 self.watch_code(file);
