@@ -47,7 +47,7 @@ fn once(layer: &mut dyn FnMut() -> Run) -> Settled {
     // Fingerprints come first: an edit after them shows either here or at the next check.
     let (mut paths, mut touched) = (Vec::new(), Vec::new());
     for dependency in run.inputs.paths.iter() {
-        let path = PathFingerprint::take(dependency.clone());
+        let path = PathFingerprint::take_after(dependency.clone(), &paths);
         let usage = run.inputs.paths.usage(dependency);
         let is_touched = match run.inputs.paths.written_until(&dependency.path) {
             // Only what came after the run's own change is an edit.

@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::model::bytes;
-use crate::model::codec::{Codec, codec_enum, codec_struct};
+use crate::model::codec::{codec_enum, codec_struct};
 use crate::sys::{clock, text};
 use std::ffi::OsStr;
 
@@ -103,6 +103,12 @@ impl Dependency {
 
     /// The names that a listing covers, sorted.
     pub fn names(&self) -> Vec<OsString> {
+        let mut names = self.unsorted_names();
+        names.sort_unstable();
+        names
+    }
+
+    fn unsorted_names(&self) -> Vec<OsString> {
         if self.is_hashed() {
             let entries = fs::read_dir(&self.path).into_iter().flatten().flatten();
             return entries.map(|entry| entry.file_name()).filter(|name| hashed(name) == self.filter).collect();
@@ -117,7 +123,6 @@ impl Dependency {
             Some(glob) => names.retain(|name| glob.matches_with(&name.to_string_lossy(), options)),
             None => {}
         }
-        names.sort_unstable();
         names
     }
 
@@ -143,7 +148,9 @@ impl Dependency {
             Aspect::Time => metadata.modified().map_or(0, clock::nanoseconds),
             _ if !self.is_read(metadata) => 0,
             Aspect::Link => xxh3_64(bytes::of(&fs::read_link(&self.path).unwrap_or_default())),
-            Aspect::Listing => xxh3_64(&self.names().to_bytes()),
+            Aspect::Listing => {
+                self.unsorted_names().iter().map(|name| xxh3_64(bytes::of(name))).fold(0, u64::wrapping_add)
+            }
             _ => text::read_limited(&self.path, HASH_LIMIT).map_or_else(|_| stamp_of(metadata), |all| xxh3_64(&all)),
         };
         xxh3_64_with_seed(&detail.to_le_bytes(), kind) | 1
@@ -199,6 +206,22 @@ impl PathFingerprint {
         let metadata = dependency.metadata();
         let stamp = metadata.as_ref().map_or(NO_STAMP, settled_stamp);
         Self { stamp, digest: dependency.digest(metadata.as_ref()), folder_length: 0, dependency }
+    }
+
+    /// As [`take`](Self::take), but a folder that one of the `earlier` has listed under another name is not read again.
+    pub fn take_after(dependency: Dependency, earlier: &[Self]) -> Self {
+        let is_listing = dependency.aspect == Aspect::Listing;
+        let stamp = is_listing.then(|| dependency.metadata()).flatten().as_ref().map_or(NO_STAMP, settled_stamp);
+        let is_the_same = |other: &&Self| {
+            other.stamp == stamp
+                && other.dependency.aspect == Aspect::Listing
+                && other.dependency.filter == dependency.filter
+                && fs::canonicalize(other.path()).ok() == fs::canonicalize(&dependency.path).ok()
+        };
+        match earlier.iter().take_while(|_| stamp != NO_STAMP).find(is_the_same) {
+            Some(same) => Self { dependency, ..same.clone() },
+            None => Self::take(dependency),
+        }
     }
 
     /// Makes every later check fail.

@@ -157,9 +157,10 @@ impl Server<'_> {
         let (leader, foreground) = (self.session.leader(), self.channels.terminal.foreground());
         let now = self.clock.elapsed();
         if self.successor.is_none() {
-            self.successor = [Some(leader), foreground].into_iter().flatten().find_map(|pid| {
-                Some(Successor { pid, since: now, shell: takeover::bare_shell(pid, self.context.home)? })
-            });
+            self.successor =
+                [Some(leader), foreground.filter(|&pid| pid != leader)].into_iter().flatten().find_map(|pid| {
+                    Some(Successor { pid, since: now, shell: takeover::bare_shell(pid, self.context.home)? })
+                });
         }
         let busy_program = || foreground.and_then(takeover::name_of);
         let is_full_screen = self.channels.terminal.is_full_screen();

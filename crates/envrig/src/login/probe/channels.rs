@@ -17,6 +17,8 @@ use crate::sys::{clock, pty};
 
 pub(super) const ENVIRONMENT_LIMIT: usize = 16 << 20;
 const TRACE_LIMIT: usize = 64 << 20;
+/// A pipe holds three times what a shell can trace in this time.
+const PAUSE: Duration = Duration::from_millis(2);
 
 pub(super) struct Channels {
     pub terminal: Terminal,
@@ -79,9 +81,18 @@ impl Channels {
         // But on macOS a terminal holds only 1,024 bytes, and a short sleep may be stretched.
         let may_fill_the_terminal = is_terminal_filling || cfg!(target_vendor = "apple") && self.shown_trace.is_some();
         if (1..8192).contains(&total) && self.values.len() == values_before && !may_fill_the_terminal {
-            std::thread::sleep(Duration::from_micros(400));
+            self.pause();
         }
         total > 0
+    }
+
+    /// Lets output gather. The start of the shell's report, or a question from it, ends that.
+    fn pause(&self) {
+        if self.names.is_empty() {
+            let _ = poll(&mut [PollFd::new(&self.names_pipe, PollFlags::IN)], Timespec::try_from(PAUSE).ok().as_ref());
+        } else {
+            std::thread::sleep(PAUSE / 5);
+        }
     }
 
     fn wait(&self, patience: Duration) {

@@ -1,6 +1,6 @@
-# What the trap in trace.zsh calls for the few commands and functions that need a closer look.
+# What the trap in trace.zsh calls for the few commands that need a closer look.
 
-# Sets __envrig_asks to the command's form, then the code that asks for its words.
+# Sets __envrig_asks to the code that asks for the command's words, and its form to `t` if it must not be traced.
 __envrig_make_plan() {
   builtin emulate -L zsh -o extendedglob +o multibyte
   builtin local text=$__envrig_text form=$__envrig_form word opener='$(<'
@@ -29,13 +29,12 @@ __envrig_make_plan() {
   if [[ $text == *$opener* ]]; then
     for word in ${${(ps:$opener:)${:-.$text}}[2,-1]}; do asked+=(${${(Az)word}[1]}); done
   fi
-  __envrig_asks=$form
+  __envrig_form=$form __envrig_asks=
   if (( $#asked )); then
     # Expanding these would run a command, or change a variable.
     asked=(${(u)asked:#(*(\$[\(\[]|\`|\~\[|\(\#[^q]|\$\{*[=?]|\$\{\([^\)]#e|\[*(++|--|=|\()*\])*|([\<\>=]|)\(*|*\()})
     for word in $asked; do __envrig_asks+=" \$'\\001'${(qq)word} $word"; done
   fi
-  __envrig_plans[$__envrig_form$text]=$__envrig_asks
 }
 
 # Whether the command can touch no file and no exported variable. What it calls is judged by itself.
@@ -64,21 +63,27 @@ __envrig_is_idle() {
   done
 }
 
-# Sets __envrig_treatment for the function named $1, which is defined at $2. Those that only set up completion, or draw
-# the prompt or the line, are quiet with all that they call. So are nvm's look-ups, whose files are known.
-__envrig_judge_function() {
-  __envrig_treatment=traced
-  case $1 in
-    /*) ;;
-    '(anon)')
-      case $2 in */powerlevel10k.zsh-theme:*|*/.p10k.zsh:*|*/p10k-instant-prompt-*) __envrig_treatment=quiet ;; esac
-      builtin return ;;
-    compinit|compaudit|compdump|compdef|add-zsh-hook|add-zle-hook-widget|is-at-least|colors|regexp-replace|bind2maps|\
-    zrecompile|promptinit|vcs_info|omz_termsupport_*|_omz_async_*|_p9k_*|_zsh_highlight|_zsh_highlight_bind_widgets|\
-    _zsh_autosuggest_*)
-      __envrig_treatment=quiet ;;
-    nvm_ls*|nvm_version*|nvm_resolve_*|nvm_alias*|nvm_*_path|nvm_get_*|nvm_grep|nvm_num_*|nvm_validate_*|nvm_is_*)
-      if [[ $2 == */nvm.sh:* ]]; then __envrig_treatment=nvm; fi ;;
-  esac
-  __envrig_treatments[$1]=$__envrig_treatment
+# At a command's third run, decides whether it is quiet from now on.
+__envrig_settle() {
+  builtin emulate -L zsh
+  if __envrig_is_idle; then
+    __envrig_runs[$__envrig_text]=idle __envrig_form=
+  else
+    __envrig_runs[$__envrig_text]=3$__envrig_form$__envrig_asks
+  fi
+}
+
+# zsh traces to descriptor 2, so that must be the terminal, or /dev/null, which is turned into our pipe. So is the file
+# in which powerlevel10k only keeps warnings for later. With any other, the command is not traced.
+__envrig_mind_descriptor() {
+  builtin emulate -L zsh
+  if [[ -c /dev/fd/2 || /dev/fd/2 -ef ${__p9k_instant_prompt_output-} ]]; then
+    exec 2>&$__envrig_fd
+  elif [[ ${+__envrig_plans[$__envrig_text]} == 1 ]]; then
+    __envrig_form=t __envrig_asks=${__envrig_plans[$__envrig_text]}
+  else
+    __envrig_form=t
+    __envrig_make_plan
+    __envrig_plans[$__envrig_text]=$__envrig_asks
+  fi
 }

@@ -18,25 +18,27 @@ builtin unfunction -m '_p9k_*' 2>/dev/null
     builtin zstyle -L
   fi
   builtin printf $__envrig_form'disabled\0%s\0' "${(@k)dis_builtins}"
+  # `printf` would count each text's characters.
+  builtin unsetopt multibyte
   builtin printf $__envrig_form'alias\0%s\0%s' "${(@kv)aliases}"
   builtin printf $__envrig_form'alias-g\0%s\0%s' "${(@kv)galiases}"
   builtin printf $__envrig_form'alias-s\0%s\0%s' "${(@kv)saliases}"
   builtin printf $__envrig_form'function\0%s\0%s' "${(@kv)functions}"
+  builtin setopt multibyte
   builtin printf $__envrig_form'autoload\0\0'
   builtin functions -u
-  for __envrig_name __envrig_type in "${(@kv)parameters}"; do
-    [[ $__envrig_name != _(p9k_|_p9k_|POWERLEVEL9K_)* ]] || builtin continue
-    case $__envrig_type in
-      (*-special*)
-        if [[ $__envrig_type == *-unique* ]]; then builtin printf $__envrig_form'unique\0%s\0' $__envrig_name; fi
-        # The other special ones describe one process, or act only on a terminal.
-        [[ $__envrig_type != *-(export|local)* && $__envrig_name ==
-          ((F|CD|MAN|MODULE_)PATH|(|READ)NULLCMD|WORDCHARS|HISTSIZE|SAVEHIST|LANG|LC_*) ]] || builtin continue ;;
-      (undefined|*-local*|scalar-export) builtin continue ;;
-      (*-hideval*) builtin typeset -g +H -- $__envrig_name ;;
-    esac
+  builtin printf $__envrig_form'unique\0%s\0' ${(k)parameters[(R)*-unique*-special*]}
+  builtin setopt extendedglob
+  # The other special ones describe one process, or act only on a terminal.
+  for __envrig_name in \
+    ${(M)${(k)parameters[(R)*-special*~*-(export|local)*]}:#((F|CD|MAN|MODULE_)PATH|(|READ)NULLCMD|WORDCHARS|HISTSIZE|SAVEHIST|LANG|LC_*)} \
+    ${${(k)parameters[(R)^(*-special*|undefined|*-local*|scalar-export)]}:#_(p9k|_p9k|POWERLEVEL9K|_envrig)_*}
+  do
+    __envrig_type=$parameters[$__envrig_name]
+    [[ $__envrig_type != *-hideval* ]] || builtin typeset -g +H -- $__envrig_name
     builtin printf $__envrig_form'variable\0%s %s\0' $__envrig_type $__envrig_name
     builtin typeset -p -- $__envrig_name
   done
+  builtin unsetopt extendedglob
   builtin printf $__envrig_form'end\0\0'
 }

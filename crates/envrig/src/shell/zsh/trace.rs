@@ -100,11 +100,25 @@ fn read<'a>(record: &'a [u8], paths: &mut Paths, records: &mut Vec<Record<'a>>) 
         let shown = if form == b"t" { Shown::TextOnly } else { Shown::Announced };
         records.push(Record { step: Step { source, shown, ..step.clone() }, callers: Some((places, names)) });
         if form == b"l" {
-            let command = Script::parse(text, Dialect::Posix).commands.pop()?;
-            add_words(step, command.words.iter().map(|word| word.literal_start().to_vec()).collect(), records);
+            add_words(step, literal_words(text), records);
         }
     }
     Some(())
+}
+
+/// Of a test, these are enough to tell that it is one.
+fn literal_words(text: &[u8]) -> Vec<Bytes> {
+    if text.starts_with(b"((") {
+        return vec![b"((".to_vec()];
+    }
+    let script = Script::parse(text, Dialect::Posix);
+    script
+        .commands
+        .iter()
+        .take(1)
+        .flat_map(|command| &command.words)
+        .map(|word| word.literal_start().to_vec())
+        .collect()
 }
 
 /// The last one is all that is left.
