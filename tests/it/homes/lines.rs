@@ -36,6 +36,15 @@ fn a_line_in_a_function_counts_from_the_start_of_its_file_however_it_is_traced()
 }
 
 #[test]
+fn what_zsh_loads_after_its_first_prompt_has_its_own_lines() {
+    for statement in ["export A=literal", "export A=$HOME"] {
+        let rc = "wake() { zle -F $1; source ~/library }\nexec {fd}</dev/null; zle -F $fd wake\n";
+        let home = Home::with_rc(&need!("zsh"), rc);
+        assert_why(home.write("library", &format!("# 1\n[[ -z $B ]]\n{statement}\n")), "~/library:3");
+    }
+}
+
+#[test]
 fn a_line_in_a_bash_prompt_hook_counts_from_the_start_of_its_file() {
     let mut home = Home::with_rc(&need!("bash"), "# 1\n# 2\nhook() {\n  export A=1\n}\nPROMPT_COMMAND=hook\n");
     assert_why(&home, "~/.bash_profile:4");

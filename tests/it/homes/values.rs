@@ -21,6 +21,22 @@ fn what_zsh_loads_after_its_first_prompt_arrives_and_is_followed() {
 }
 
 #[test]
+fn a_long_function_that_zsh_runs_without_its_trap_runs_once_and_the_trace_goes_on() {
+    for body in ["B+=$*; return 3", "emulate -L zsh; B+=$*; return 3", "if true; then B+=$*; fi; (exit 3)"] {
+        for load in ["load", "sched +0 load"] {
+            let rc = format!(
+                "_zsh_autosuggest_bind_widgets() {{ {body} }}\n\
+                 load() {{ emulate -L zsh; _zsh_autosuggest_bind_widgets x 'y z'; export A=$?$B$(<~/value) }}\n{load}\n"
+            );
+            let home = Home::with_rc(&need!("zsh"), &rc);
+            assert_eq!(home.write("value", "one").var("A").as_deref(), Some("3x y zone"), "{rc}");
+            assert_eq!(home.write("value", "two").var("A").as_deref(), Some("3x y ztwo"), "{rc}");
+            assert!(home.envrig(&["why", "A"]).ok().out.contains("~/.zshrc:2"), "{rc}");
+        }
+    }
+}
+
+#[test]
 fn work_that_is_due_later_or_never_ends_costs_no_warning() {
     for rc in [
         "sched +600 'export A=late'",
@@ -87,9 +103,13 @@ fn real_rbenv_gives_what_it_gives_a_terminal() {
 #[cfg(target_os = "linux")]
 #[test]
 fn on_linux_bashrc_is_read_once_whatever_the_login_files_do() {
-    for profile in
-        ["export B=1", ". ~/.bashrc", "load() { . \"$1\"; }; load ~/dotfiles/rc", "[ -z \"$PS1\" ] && . ~/.bashrc"]
-    {
+    for profile in [
+        "export B=1",
+        ". ~/.bashrc",
+        "load() { . \"$1\"; }; load ~/dotfiles/rc",
+        "[ -z \"$PS1\" ] && . ~/.bashrc",
+        "cd dotfiles; . ./rc; cd",
+    ] {
         let home = Home::with_rc(&need!("bash"), profile);
         home.write("dotfiles/rc", "export A=x$A\n").sh("ln -s dotfiles/rc .bashrc");
         assert_eq!(home.var("A").unwrap(), "x", "{profile}");

@@ -79,6 +79,8 @@ __envrig_idle() {
     exec {__envrig_ready}</dev/null
     builtin zle -F $__envrig_ready __envrig_idle
     builtin unset zle_bracketed_paste
+    __envrig_is_editing=1 __envrig_announcement=${__envrig_prefix:+${__envrig_prefix/\%I}}
+    __envrig_runs=()
     # It ends early only if the probe's end-of-file, meant for a question, reaches the editor.
     __envrig_is_on=1
     repeat 8 builtin vared -c -e __envrig_line

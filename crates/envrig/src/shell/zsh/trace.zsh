@@ -17,10 +17,12 @@ exec {__envrig_fd}>@TRACE@ {__envrig_null}>/dev/null
 typeset -g __envrig_is_on=1 __envrig_pipe=@TRACE@
 typeset -g __envrig_field=$'\037' __envrig_end=$'\035' __envrig_tab=$'\t' __envrig_newline=$'\n' __envrig_quote=\'
 typeset -g __envrig_prefix=$'\036'@NONCE@$'\037%D{%s.%6.}\037%e\037%I\037%/\037'
+# While the line editor runs, a trap knows only its own lines. probe.zsh then sets these, and xtrace tells the line.
+typeset -g __envrig_announcement=$__envrig_prefix __envrig_is_editing=
 typeset -g __envrig_place=$'\037%x\037x\037%N\037' __envrig_no_place=$'\037x\037\037'
 typeset -g __envrig_answer='\noglob \builtin \print -rNu $__envrig_fd -- "$__envrig_at$__envrig_field?$__envrig_field"'
 # Of the current command.
-typeset -g __envrig_text __envrig_form __envrig_asks __envrig_history __envrig_at __envrig_pipes __envrig_none
+typeset -g __envrig_text __envrig_form __envrig_asks __envrig_history __envrig_at __envrig_pipes __envrig_status __envrig_none
 # By a command's text: 0 if it is quiet; `idle`, or its count of runs up to 3, its form and its asks; its asks as a `t`.
 typeset -gA __envrig_quiet __envrig_runs __envrig_plans
 
@@ -53,6 +55,14 @@ __envrig_pass_over='
         *[\$\&\|]*) case ${(S)ZSH_DEBUG_CMD//$__envrig_quote*$__envrig_quote} in *\$*|*" && "*|*" |"*) ;; *) __envrig_form= ;; esac ;;
         *) __envrig_form= ;;
       esac ;;
+  esac'
+
+# Even a trap that does nothing triples the time of a function, and more in the line editor. These few are long and need
+# no trace. So before the first command of one, the trap calls it, which sets off no trap, and then returns from it.
+__envrig_take_over='
+  case $0 in
+    compinit|promptinit|_zsh_highlight_bind_widgets|_zsh_autosuggest_bind_widgets)
+      [[ ${functions[$0]-} != "$__envrig_tab$ZSH_DEBUG_CMD"* ]] || __envrig_form=taken_over ;;
   esac'
 
 # Functions that only set up completion, or draw the prompt or the line, are quiet with all that they call. So are
@@ -108,6 +118,7 @@ __envrig_choose_form='
     *[\$\`\&\|\<\>\~\(\[*?\{^]*|*" ="*|*"$__envrig_newline"*) ;;
     *) __envrig_form=l ;;
   esac
+  [[ -z $__envrig_is_editing || $__envrig_form != l ]] || __envrig_form=a
   if [[ $__envrig_form == a ]]; then '$__envrig_needs_a_plan'; fi'
 
 __envrig_recall_or_choose='
@@ -132,7 +143,7 @@ __envrig_announce='
   if [[ -z $__envrig_form ]]; then
     __envrig_quiet[$-$ZSH_DEBUG_CMD]=0
   else
-    __envrig_at=${(%)__envrig_prefix}$ZSH_SUBSHELL$__envrig_field
+    __envrig_at=${(%)__envrig_announcement}$ZSH_SUBSHELL$__envrig_field
     # Without `%`, a prompt can only repeat the announcement. That names a folder, which must stay text.
     if [[ $__envrig_form != a ]]; then
     elif [[ -o promptpercent ]]; then PS4=$__envrig_prefix$ZSH_SUBSHELL$__envrig_place
@@ -149,9 +160,14 @@ __envrig_announce='
 
 __envrig_record='
   [[ ! -o xtrace ]] || { builtin unsetopt xtrace; __envrig_form=block; }
-  '$__envrig_judge_function'
+  if [[ $__envrig_form != taken_over ]]; then '$__envrig_judge_function'; fi
   if [[ $__envrig_form == quiet ]]; then
     builtin typeset __envrig_is_on=0
+  elif [[ $__envrig_form == taken_over ]]; then
+    "$0" "$@"
+    __envrig_status=$?
+    builtin setopt errexit
+    builtin return $__envrig_status
   elif [[ $__envrig_form == untrapped ]]; then
     builtin setopt localtraps
     builtin trap - DEBUG
@@ -165,7 +181,7 @@ trap '
   repeat __envrig_is_on; do repeat ${__envrig_quiet[$-$ZSH_DEBUG_CMD]-1}; do
     '$__envrig_stop_xtrace'
     __envrig_form=a
-    if [[ ! -o xtrace ]]; then '$__envrig_pass_over'; fi
+    if [[ ! -o xtrace ]]; then '$__envrig_pass_over$__envrig_take_over'; fi
     [[ -z $__envrig_form ]] || { __envrig_pipes=${pipestatus[*]}; ((0)) }
   done; done || ! { '$__envrig_record'
   } || for __envrig_none in ${${(A)pipestatus::=${(s: :)__envrig_pipes}}:+}; do; done
