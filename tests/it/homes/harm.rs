@@ -22,6 +22,12 @@ fn a_start_up_that_looks_for_xtrace_finds_none() {
 }
 
 #[test]
+fn what_zsh_warns_of_the_trap_reaches_no_value() {
+    let rc = "strict() { setopt localoptions warnnestedvar; print $0 }\nexport A=$(strict 2>&1)\n";
+    assert_eq!(Home::with_rc(&need!("zsh"), rc).var("A").unwrap(), "strict");
+}
+
+#[test]
 fn a_themes_instant_prompt_survives() {
     let rc = "echo >>@STARTS@\nsource ~/quick\nprecmd() { (( ran )) || rm ~/quick }\n";
     let home = Home::with_rc(&need!("zsh"), rc);

@@ -96,14 +96,16 @@ impl Probe<'_> {
         if let Some(observer) = &mut self.observer {
             observer(&timeline, &attempt.output_tail, attempt.took);
         }
-        let holds_nonce = |(name, value)| bytes::of(value).contains_str(nonce) && deny::reason(name).is_none();
+        // With `warn_nested_var`, zsh warns of the variables that its trap sets.
+        let is_ours = |text: &[u8]| text.contains_str(nonce) || text.contains_str("parameter __envrig_");
+        let holds_our_text = |(name, value)| is_ours(bytes::of(value)) && deny::reason(name).is_none();
         // A script that looks only to switch the trace off, and back on afterwards, does what it always does.
         let switches_it_off = |at: usize| steps[at + 1..].iter().take(4).any(|step| shell.blinds_the_trace(step));
         let is_exposed = || {
             (0..steps.len())
                 .any(|at| is_users(&&steps[at]) && shell.exposes_the_trace(&steps[at]) && !switches_it_off(at))
         };
-        let is_disturbed = self.traced && after.is_some_and(|env| env.iter().any(holds_nonce) || is_exposed());
+        let is_disturbed = self.traced && after.is_some_and(|env| env.iter().any(holds_our_text) || is_exposed());
         let defined = [facts.aliases, facts.functions.into_iter().collect()];
         Verdict { last: timeline.location_at(u64::MAX), is_disturbed, defined }
     }

@@ -45,7 +45,7 @@ __envrig_pass_over='
       esac ;;
     bindkey[[:blank:]]*|zle[[:blank:]]*|compdef[[:blank:]]*|autoload[[:blank:]]*|add-zsh-hook[[:blank:]]*|bind2maps[[:blank:]]*)
       case $ZSH_DEBUG_CMD in *" && "*|*" |"*) ;; *) __envrig_form= ;; esac ;;
-    break|continue|return|true|emulate?-L?zsh) __envrig_form= ;;
+    break|continue|return|true|emulate?-L?zsh|builtin?local?__envrig_*) __envrig_form= ;;
     # These change what globs match.
     setopt*[Gg][Ll][Oo][Bb]*|unsetopt*[Gg][Ll][Oo][Bb]*) ;;
     # What these are made of is kept, so it counts.
