@@ -27,8 +27,8 @@ use crate::shell::state::ShellState;
 use crate::shell::trace::folder::FolderSteps;
 use crate::shell::trace::glob::{self, GlobOptions};
 use crate::shell::trace::timeline::Timeline;
-use crate::sys::account;
 use crate::sys::places::Places;
+use crate::sys::{account, clock};
 use rustc_hash::FxHashSet;
 use std::os::unix::fs::FileTypeExt;
 use std::time::SystemTime;
@@ -111,7 +111,7 @@ pub(crate) fn start(
     mut observer: Option<Observer>,
     visit: &Visit,
 ) -> Started {
-    let (began, mut steps) = (SystemTime::now(), FolderSteps::default());
+    let (began, mut steps) = (clock::stamp_of_a_write(), FolderSteps::default());
     let mut observe = |timeline: &Timeline, output: &[u8], took| {
         steps.add(timeline);
         if let Some(observer) = &mut observer {

@@ -42,32 +42,38 @@ pub(crate) fn not_before(file_time: SystemTime, start: SystemTime) -> bool {
 
 /// A moment after every earlier write's time stamp, and not after any later one's.
 pub(crate) fn dividing_moment() -> SystemTime {
-    #[cfg(target_os = "linux")]
-    if let Ok(moment) = next_time_stamp() {
-        return moment;
+    if !cfg!(target_os = "linux") {
+        return SystemTime::now();
+    }
+    let first = stamp_of_a_write();
+    // From Linux 6.13 on the stamp moves at once, and before that at the next timer tick.
+    for _ in 0..100 {
+        let next = stamp_of_a_write();
+        if next > first {
+            return next;
+        }
+        std::thread::sleep(Duration::from_micros(200));
     }
     SystemTime::now()
 }
 
-/// Linux stamps files from a clock that lags, so a file is changed until its stamp moves. From Linux 6.13 on that is at
-/// once, and before it at the next timer tick.
+/// The time stamp that a file would get now. No later write gets an earlier one.
+pub(crate) fn stamp_of_a_write() -> SystemTime {
+    #[cfg(target_os = "linux")]
+    if let Ok(stamp) = stamp_a_file() {
+        return stamp;
+    }
+    SystemTime::now()
+}
+
+/// Linux stamps files from a clock that lags. A file whose stamp was looked at gets a finer one, where it can.
 #[cfg(target_os = "linux")]
-fn next_time_stamp() -> std::io::Result<SystemTime> {
+fn stamp_a_file() -> std::io::Result<SystemTime> {
     let file = std::fs::File::from(rustix::fs::memfd_create("envrig", rustix::fs::MemfdFlags::CLOEXEC)?);
     let now = rustix::fs::Timespec { tv_sec: 0, tv_nsec: rustix::fs::UTIME_NOW };
-    let stamp = || {
-        rustix::fs::futimens(&file, &rustix::fs::Timestamps { last_access: now, last_modification: now })?;
-        file.metadata()?.modified()
-    };
-    let first = stamp()?;
-    for _ in 0..100 {
-        let next = stamp()?;
-        if next > first {
-            return Ok(next);
-        }
-        std::thread::sleep(Duration::from_micros(200));
-    }
-    Err(std::io::ErrorKind::TimedOut.into())
+    file.metadata()?;
+    rustix::fs::futimens(&file, &rustix::fs::Timestamps { last_access: now, last_modification: now })?;
+    file.metadata()?.modified()
 }
 
 pub(crate) fn boot_time() -> SystemTime {

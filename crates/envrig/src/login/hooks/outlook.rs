@@ -68,7 +68,7 @@ pub(in crate::login) fn of(started: &mut Started, home: &Path) -> Option<FolderU
 }
 
 /// A wrapped `cd` counts if the start-up calls what it calls.
-fn runs_at_start(hook: &[u8], hooks: &Hooks, called: &std::collections::HashSet<Vec<u8>>) -> bool {
+fn runs_at_start(hook: &[u8], hooks: &Hooks, called: &FxHashSet<Vec<u8>>) -> bool {
     called.contains(hook) || hook == b"cd" && hooks.reached.keys().any(|name| called.contains(name))
 }
 

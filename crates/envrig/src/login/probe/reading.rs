@@ -41,7 +41,8 @@ impl Probe<'_> {
             last.is_some_and(|it| it.trim_end_with(|c| c == '\'').ends_with(marker.as_bytes()))
         });
         let steps = &all_steps[..end.map_or(all_steps.len(), |end| end + 1)];
-        let is_users = |step: &&Step| step.file.as_ref().is_some_and(|file| !file.starts_with(folder));
+        let is_users =
+            |step: &&Step| step.file.as_deref().is_some_and(|file| !bytes::of(file).starts_with(bytes::of(folder)));
         let blinded = steps.iter().position(|step| is_users(&step) && shell.blinds_the_trace(step));
         let is_whole =
             (end.is_some() || !is_last && !steps.is_empty()) && !attempt.trace.overflowed && blinded.is_none();

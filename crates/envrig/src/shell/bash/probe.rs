@@ -11,7 +11,7 @@ use crate::shell::probe::code_of;
 use crate::shell::probe::{ProbeSupport, ScriptContext, shadowed};
 use crate::shell::trace::Shown;
 use crate::shell::trace::script::{Command, Dialect, Script};
-use crate::shell::trace::{RawTrace, Step, assignment};
+use crate::shell::trace::{RawTrace, Step};
 use crate::shell::{ShellCommand, posix};
 use crate::sys::{macos, text};
 use bstr::ByteSlice;
@@ -97,7 +97,6 @@ impl ProbeSupport for Bash {
 
     fn blinds_the_trace(&self, step: &Step) -> bool {
         let stops = |flag: &Vec<u8>| flag.starts_with(b"+") && flag.contains(&b'x') || flag == b"xtrace";
-        let takes_over = |it: &assignment::Assignment| it.name == b"PS4" || it.name == b"BASH_XTRACEFD";
         // Only an old bash is traced from a trap.
         let replaces_the_trap = step.untraced_text().is_some_and(|text| {
             let command =
@@ -106,12 +105,12 @@ impl ProbeSupport for Bash {
         });
         step.runs("set") && step.words.iter().any(stops)
             || replaces_the_trap
-            || assignment::of(step.command(), false).iter().any(takes_over)
+            || step.assigns("PS4")
+            || step.assigns("BASH_XTRACEFD")
     }
 
     fn exposes_the_trace(&self, step: &Step) -> bool {
-        let assigned = assignment::of(step.command(), false);
-        assigned.iter().any(|it| it.name == b"SHELLOPTS" || it.name == b"BASH_XTRACEFD") || looks_at_xtrace(step)
+        step.assigns("SHELLOPTS") || step.assigns("BASH_XTRACEFD") || looks_at_xtrace(step)
     }
 }
 

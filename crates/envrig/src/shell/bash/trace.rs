@@ -35,8 +35,7 @@ pub(super) fn has_a_step_in(wanted: &Path, trace: &RawTrace, nonce: &str) -> boo
     let is_wanted = |other: Metadata| (other.dev(), other.ino()) == (wanted.dev(), wanted.ino());
     let mut seen = FxHashSet::default();
     trace.records(&marker).any(|record| {
-        let mut fields = record.split(|&byte| byte == FIELD_END);
-        let (Some(file), Some(folder)) = (fields.nth(3), fields.nth(2)) else { return false };
+        let Some([_, _, _, file, _, _, folder, _]) = trace::fields(record) else { return false };
         seen.insert(file) && bytes::path(folder).join(bytes::os(file)).metadata().is_ok_and(is_wanted)
     })
 }
@@ -59,8 +58,7 @@ impl<'a> Reader<'a> {
             self.words.entry(number).or_default().push((words, level));
             return Some(());
         }
-        let fields: Vec<&[u8]> = record.splitn(8, |&byte| byte == FIELD_END).collect();
-        let [first, second, third, file, line, function, folder, rest] = fields[..] else { return None };
+        let [first, second, third, file, line, function, folder, rest] = trace::fields(record)?;
         let (text, command) = rest.split_at(rest.find_byte(TEXT_END)?);
         let command = &command[1..];
         let mut step = Step {

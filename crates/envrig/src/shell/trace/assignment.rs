@@ -27,8 +27,11 @@ pub(crate) struct Assignment<'a> {
 /// Splits `name=value`, `name+=value` and `name[index]=value`.
 pub(crate) fn split(word: &[u8]) -> Option<(&[u8], Kind, &[u8])> {
     let (name, rest) = word.split_at(word.iter().position(|&byte| !is_name_byte(byte))?);
+    if !matches!(rest[0], b'=' | b'+' | b'[') {
+        return None;
+    }
     // zsh lets a function assign its arguments.
-    let is_name = is_identifier(name) || super::number(name).is_some();
+    let is_name = !name.first()?.is_ascii_digit() || super::number(name).is_some();
     let equals = rest.iter().position(|&byte| byte == b'=').filter(|_| is_name)?;
     let kind = match &rest[..equals] {
         b"" => Kind::Sets,

@@ -1,10 +1,10 @@
 //! What a start-up did with the folder that it began in: the names that it looked for there, and its way elsewhere.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use bstr::ByteSlice;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::timeline::Timeline;
 use super::{Bytes, Step};
@@ -30,12 +30,12 @@ pub(crate) struct FolderSteps {
     pub sourced_elsewhere: Vec<Sighting<PathBuf>>,
     /// The text of each `cd`.
     pub moves: Vec<Bytes>,
-    pub called: HashSet<Bytes>,
+    pub called: FxHashSet<Bytes>,
 }
 
 impl FolderSteps {
     pub fn add(&mut self, timeline: &Timeline) {
-        let (home, mut files, mut seen) = (timeline.home, Files::default(), HashSet::new());
+        let (home, mut files, mut seen) = (timeline.home, Files::default(), FxHashSet::default());
         let mut has_moved = false;
         for (index, step) in timeline.steps.iter().enumerate() {
             if let Some(function) = step.function.as_ref().filter(|it| !self.called.contains(*it)) {
@@ -44,7 +44,8 @@ impl FolderSteps {
             let first = step.command().first().map_or(&b""[..], Vec::as_slice);
             let is_move = matches!(first, b"cd" | b"pushd") && !step.in_subshell;
             let is_new_text = step.source.as_ref().is_some_and(|source| seen.insert(&source.text[..]));
-            if !is_move && !is_new_text && !READERS.contains(&first) && !matches!(first, b"switch" | b"string") {
+            let may_read = READERS.contains(&first) && !only_compares(step);
+            if !is_move && !is_new_text && !may_read && !matches!(first, b"switch" | b"string") {
                 continue;
             }
             let text = without_quoted_code(&files.text_of(step));
@@ -62,7 +63,7 @@ impl FolderSteps {
                 continue;
             }
             // The probe's own code, and prompt hooks outside any function, have no place in a file.
-            if timeline.location(index).is_none() {
+            if !timeline.has_a_location(index) {
                 continue;
             }
             let names_the_folder = bytes::has(&text, "PWD") || bytes::has(&text, "pwd");
@@ -76,6 +77,16 @@ impl FolderSteps {
             }
         }
     }
+}
+
+/// Whether it is a test of texts, none of them the current folder. Most steps of a loop are.
+fn only_compares(step: &Step) -> bool {
+    let tests_a_file =
+        |word: &Bytes| matches!(&word[..], [b'-', b'a'..=b'm' | b'p'..=b'y' | b'A'..=b'Z'] | b"-nt" | b"-ot" | b"-ef");
+    let names_no_folder = |text: &[u8]| !bytes::has(text, "PWD") && !bytes::has(text, "pwd");
+    (step.runs("[") || step.runs("[[") || step.runs("test"))
+        && !step.words.iter().any(tests_a_file)
+        && step.source.as_ref().is_some_and(|source| names_no_folder(&source.text))
 }
 
 fn names_in(step: &Step, text: &[u8], names_the_folder: bool, home: &Path) -> Vec<PathBuf> {
@@ -115,7 +126,7 @@ fn without_quoted_code(text: &[u8]) -> Bytes {
 }
 
 #[derive(Default)]
-struct Files(HashMap<Rc<Path>, Vec<Bytes>>);
+struct Files(FxHashMap<Rc<Path>, Vec<Bytes>>);
 
 impl Files {
     fn text_of(&mut self, step: &Step) -> Bytes {

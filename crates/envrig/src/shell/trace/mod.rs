@@ -101,6 +101,12 @@ impl Step {
         commands::without_prefixes(&self.words)
     }
 
+    /// Whether it may set or unset `name`.
+    pub fn assigns(&self, name: &str) -> bool {
+        let assigned = || assignment::of(self.command(), false).iter().any(|it| it.name == name.as_bytes());
+        self.words.iter().any(|word| word.starts_with(name.as_bytes())) && assigned()
+    }
+
     pub fn runs(&self, name: &str) -> bool {
         match self.untraced_text() {
             Some(text) => text.split(u8::is_ascii_whitespace).any(|word| word == name.as_bytes()),
@@ -129,8 +135,20 @@ impl Paths {
     }
 }
 
+/// A record's fields. The last one is all that is left.
+pub(crate) fn fields<const COUNT: usize>(mut record: &[u8]) -> Option<[&[u8]; COUNT]> {
+    let mut fields = [record; COUNT];
+    for field in &mut fields[..COUNT - 1] {
+        let end = bstr::ByteSlice::find_byte(record, FIELD_END)?;
+        (*field, record) = (&record[..end], &record[end + 1..]);
+    }
+    fields[COUNT - 1] = record;
+    Some(fields)
+}
+
 pub(crate) fn number(field: &[u8]) -> Option<u32> {
-    std::str::from_utf8(field).ok()?.parse().ok()
+    let add = |total: u32, digit: &u8| total.checked_mul(10)?.checked_add(char::from(*digit).to_digit(10)?);
+    field.first().and(field.iter().try_fold(0, add))
 }
 
 /// Reads `seconds.microseconds`, whose separator follows the locale.

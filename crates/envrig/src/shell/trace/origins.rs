@@ -33,6 +33,7 @@ pub(crate) fn explain(timeline: &Timeline, before: &Vars, after: &Vars, set_assi
     let mut on_path = PathOrigins::new(before);
     let mut locals: FxHashSet<(Option<usize>, Bytes)> = FxHashSet::default();
     let mut prefixes = Prefixes::default();
+    let exported: FxHashSet<&[u8]> = before.iter().chain(after.iter()).map(|(name, _)| bytes::of(name)).collect();
     for (index, step) in timeline.steps.iter().enumerate().filter(|(_, step)| !step.in_subshell) {
         let from_text = step.untraced_text().map(assignment_words).unwrap_or_default();
         let words = if step.untraced_text().is_some() { &from_text } else { step.command() };
@@ -42,10 +43,11 @@ pub(crate) fn explain(timeline: &Timeline, before: &Vars, after: &Vars, set_assi
                 on_path
                     .take(&Assignment { kind: Kind::Extends, values: assignment.values.clone(), ..assignment }, index);
             }
-            let name = bytes::os(assignment::exported_name(assignment.name));
-            if before.get(&name).is_none() && after.get(&name).is_none() {
+            let name = assignment::exported_name(assignment.name);
+            if !exported.contains(name) {
                 continue;
             }
+            let name = bytes::os(name);
             if assignment.is_local && step.function.is_some() {
                 locals.insert((timeline.parents[index], assignment.name.to_vec()));
             }

@@ -25,12 +25,16 @@ impl<'a> Timeline<'a> {
         // Functions that generated code defines have no lines of their own: the step that ran that code.
         let mut generated: FxHashMap<Bytes, usize> = FxHashMap::default();
         let mut last_piped = None;
-        let mut is_real: FxHashMap<&Path, bool> = FxHashMap::default();
+        // A trace has one allocation for each file. Whether that is a real one, and whether it is a pipe.
+        let mut kinds: FxHashMap<*const Path, (bool, bool)> = FxHashMap::default();
         for (index, step) in steps.iter().enumerate() {
-            let check = |file: &Path| !file.starts_with(own) && !glob::is_volatile(file) && home.join(file).is_file();
-            let real = step.file.as_deref().is_some_and(|file| *is_real.entry(file).or_insert_with(|| check(file)));
+            let kind_of = |file: &Path| {
+                let piped = glob::is_volatile(file);
+                (!piped && !file.starts_with(own) && home.join(file).is_file(), piped)
+            };
+            let (real, piped) =
+                step.file.as_deref().map_or((false, false), |file| *kinds.entry(file).or_insert_with(|| kind_of(file)));
             let parent = timeline.parents[index];
-            let piped = step.file.as_deref().is_some_and(glob::is_volatile);
             let definer =
                 step.function.as_ref().and_then(|name| generated.get(name).copied().or(last_piped.filter(|_| piped)));
             let place = match parent {
@@ -54,6 +58,10 @@ impl<'a> Timeline<'a> {
     pub fn location(&self, index: usize) -> Option<Location> {
         let step = &self.steps[self.places[index]?];
         Some(Location::new(self.home.join(step.file.as_ref()?).components().as_path(), step.line))
+    }
+
+    pub fn has_a_location(&self, index: usize) -> bool {
+        self.places[index].is_some()
     }
 
     /// The step itself, then those that led to it.

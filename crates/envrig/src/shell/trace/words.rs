@@ -18,7 +18,9 @@ pub(crate) fn split(mut text: &[u8], quoting: Quoting) -> Vec<Bytes> {
             words.extend(word.take());
             continue;
         }
-        let word = word.get_or_insert_default();
+        let plain = text.iter().position(|byte| matches!(byte, b' ' | b'\n' | b'\'' | b'"' | b'$' | b'\\'));
+        let plain = plain.unwrap_or(text.len());
+        let word = word.get_or_insert_with(|| Vec::with_capacity(plain + 1));
         match (byte, quoting) {
             (b'\'', Quoting::Posix) => quoted(&mut text, b'\'', word, |_, word| word.push(b'\\')),
             (b'\'' | b'"', _) => quoted(&mut text, byte, word, |text, word| match text.first() {
@@ -31,7 +33,10 @@ pub(crate) fn split(mut text: &[u8], quoting: Quoting) -> Vec<Bytes> {
             }
             (b'\\', Quoting::Posix) => word.extend(text.split_off_first()),
             (b'\\', Quoting::Fish) => escape(&mut text, word),
-            _ => word.push(byte),
+            _ => {
+                word.push(byte);
+                word.extend(text.split_off(..plain).unwrap_or_default());
+            }
         }
     }
     words.extend(word);
@@ -39,11 +44,12 @@ pub(crate) fn split(mut text: &[u8], quoting: Quoting) -> Vec<Bytes> {
 }
 
 fn quoted(text: &mut &[u8], end: u8, word: &mut Bytes, backslash: impl Fn(&mut &[u8], &mut Bytes)) {
-    while let Some(&byte) = text.split_off_first() {
-        match byte {
-            _ if byte == end => return,
-            b'\\' => backslash(text, word),
-            _ => word.push(byte),
+    loop {
+        let plain = text.iter().position(|&byte| byte == end || byte == b'\\').unwrap_or(text.len());
+        word.extend(text.split_off(..plain).unwrap_or_default());
+        match text.split_off_first() {
+            Some(b'\\') => backslash(text, word),
+            _ => return,
         }
     }
 }

@@ -8,7 +8,9 @@ use rustc_hash::FxHashMap;
 use crate::shell::trace::assignment;
 use crate::shell::trace::script::{Dialect, Script};
 use crate::shell::trace::words::{self, Quoting};
-use crate::shell::trace::{self, Bytes, FIELD_END, Paths, RECORD_START, RawTrace, Shown, Source, Step, TEXT_END};
+use crate::shell::trace::{
+    self, Bytes, FIELD_END, Paths, RECORD_START, RawTrace, Shown, Source, Step, TEXT_END, fields,
+};
 
 /// Separates the items of a list, and starts each word that the shell was asked for.
 const ITEM: u8 = 1;
@@ -119,11 +121,6 @@ fn literal_words(text: &[u8]) -> Vec<Bytes> {
         .flat_map(|command| &command.words)
         .map(|word| word.literal_start().to_vec())
         .collect()
-}
-
-/// The last one is all that is left.
-fn fields<const COUNT: usize>(record: &[u8]) -> Option<[&[u8]; COUNT]> {
-    record.splitn(COUNT, |&byte| byte == FIELD_END).collect::<Vec<_>>().try_into().ok()
 }
 
 /// `A=1 tool` is two steps, as it is in bash.

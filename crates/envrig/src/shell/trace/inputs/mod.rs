@@ -60,7 +60,7 @@ pub(crate) struct InputFinder<'a> {
     /// The programs whose inputs are unknown, and that the current command's result may come from.
     opaque: Opaque,
     /// The text of each file of shell code, and those of them that had to be parsed.
-    texts: FxHashMap<PathBuf, Bytes>,
+    texts: FxHashMap<OsString, Bytes>,
     scripts: FxHashMap<Rc<Path>, Rc<Script>>,
     paths: paths::Paths,
     programs: programs::Programs,
@@ -156,7 +156,7 @@ impl<'a> InputFinder<'a> {
         self.drop_scratch_files();
         self.drop_the_shells_own_functions();
         self.hide_secrets();
-        Facts { sourced: self.texts.into_keys().collect(), ..self.facts }
+        Facts { sourced: self.texts.into_keys().map(PathBuf::from).collect(), ..self.facts }
     }
 
     /// The script of a file as the trace names it.
@@ -167,16 +167,16 @@ impl<'a> InputFinder<'a> {
 
     /// Watches a file of shell code, and reads it once.
     fn load(&mut self, file: &Path) -> &[u8] {
-        if !self.texts.contains_key(file) {
+        if !self.texts.contains_key(file.as_os_str()) {
             let is_code =
                 !glob::is_volatile(file) && !paths::is_completion_dump(file) && !file.starts_with(self.subject.own);
             let code = if is_code { text::read_limited(file, LONGEST_SCRIPT).unwrap_or_default() } else { Vec::new() };
             if file.exists() {
                 self.watch_code(file);
             }
-            self.texts.insert(file.to_owned(), code);
+            self.texts.insert(file.into(), code);
         }
-        &self.texts[file]
+        &self.texts[file.as_os_str()]
     }
 
     /// The same, and parses it once.

@@ -225,7 +225,8 @@ impl InputFinder<'_> {
 
     /// fish leaves the handlers of events out of its trace.
     pub(super) fn scan_handlers(&mut self) {
-        let own: Vec<PathBuf> = self.texts.keys().filter(|file| file.starts_with(self.subject.home)).cloned().collect();
+        let own: Vec<PathBuf> =
+            self.texts.keys().map(PathBuf::from).filter(|file| file.starts_with(self.subject.home)).collect();
         let own = own.into_iter().map(|file| (self.script(&file), file));
         let own: Vec<(Rc<Script>, PathBuf)> = own.filter(|(script, _)| !script.handlers.is_empty()).collect();
         self.place.time = None;

@@ -1,5 +1,6 @@
 //! Following a trace step by step: its variables, its commands, and what their text adds.
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -68,12 +69,12 @@ impl InputFinder<'_> {
         let is_new_file = !is_same_file(&step.file, &self.place.file);
         self.place = Place { file: step.file.clone(), folder, time: Some((step.at, until)), ..self.place };
         if let Some(file) = step.file.as_ref().filter(|_| is_new_file) {
-            let file = self.locate(file);
+            let file = if file.is_absolute() { Cow::Borrowed(&**file) } else { Cow::Owned(self.locate(file)) };
             self.load(&file);
         }
         let frame = step.function.as_deref().or(step.file.as_deref().map(bytes::of)).unwrap_or_default();
         if self.scope.current != frame {
-            self.scope.current = frame.to_vec();
+            frame.clone_into(&mut self.scope.current);
         }
     }
 
