@@ -47,6 +47,9 @@ struct Reader<'a> {
     /// From an old bash: the number of each step, and the words that were traced for each number, with their level.
     numbers: Vec<&'a [u8]>,
     words: HashMap<&'a [u8], Vec<(Vec<Bytes>, u32)>>,
+    /// From bash 3: where the trap's function starts, and for each depth whether a function is running.
+    first_line: u32,
+    in_function: Vec<bool>,
 }
 
 impl<'a> Reader<'a> {
@@ -56,6 +59,10 @@ impl<'a> Reader<'a> {
             // A terminal ends its lines with a return.
             let words = words::split(&command.replace("\r\n", "\n"), Quoting::Posix);
             self.words.entry(number).or_default().push((words, level));
+            return Some(());
+        }
+        if let Some([b"first line", rest]) = trace::fields(record) {
+            self.first_line = trace::number(rest.strip_suffix(&[TEXT_END])?)?;
             return Some(());
         }
         let [first, second, third, file, line, function, folder, rest] = trace::fields(record)?;
@@ -69,11 +76,14 @@ impl<'a> Reader<'a> {
             ..Step::default()
         };
         if first == b"a" || first == b"t" {
+            // The trap's own function counts too.
+            step.depth = trace::number(third)?.saturating_sub(1);
+            step.line = self.true_line(line, &step, text);
             if self.repeats_the_last(&step, second, text) {
                 return None;
             }
             step.shown = if first == b"a" { Shown::Announced } else { Shown::TextOnly };
-            (step.at, step.depth, step.in_subshell) = (arrival(), trace::number(third)?, !second.starts_with(b"0."));
+            (step.at, step.in_subshell) = (arrival(), !second.starts_with(b"0."));
             // bash 3 does not count `<(…)` as a subshell.
             let holder = self.steps.iter().rfind(|it| !it.in_subshell).and_then(|it| it.source.as_ref());
             let substituted = holder.and_then(|source| source.text.split_once_str("<(")).unwrap_or_default().1;
@@ -99,6 +109,25 @@ impl<'a> Reader<'a> {
         }
         self.steps.push(step);
         Some(())
+    }
+
+    /// Inside any function, bash 3 takes off the first line of the one that it entered last, which is the trap's. It
+    /// does so for the trap, and for the command too unless that is a block.
+    fn true_line(&mut self, told: &[u8], step: &Step, text: &[u8]) -> Option<u32> {
+        self.in_function.resize(step.depth.min(1000) as usize, false);
+        let is_in_one = step.function.is_some() || self.in_function.last() == Some(&true);
+        self.in_function.push(is_in_one);
+        let is_block =
+            ["for ", "case ", "select "].iter().any(|it| text.starts_with_str(it)) && !text.starts_with(b"for (");
+        let times = if !is_in_one {
+            0
+        } else if is_block {
+            1
+        } else {
+            2
+        };
+        let told: i32 = told.to_str().ok()?.parse().ok()?;
+        self.first_line.saturating_mul(times).checked_add_signed(told)
     }
 
     /// A trap is also run where a function starts and where it returns, with the text of the command before.
