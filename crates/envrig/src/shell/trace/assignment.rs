@@ -78,7 +78,7 @@ fn read(words: &[Bytes], set_assigns: bool) -> Vec<Assignment<'_>> {
     };
     match first.as_slice() {
         b"export" | b"readonly" if !has(b'f', "") => pairs(operands, false, Some(Kind::Exports)),
-        b"local" => pairs(operands, true, Some(Kind::Sets)),
+        b"local" | b"private" => pairs(operands, true, Some(Kind::Sets)),
         b"declare" | b"typeset" if !(has(b'f', "") || has(b'F', "") || has(b'p', "")) => {
             let bare = if has(b'x', "") { Some(Kind::Exports) } else { (!has(b'g', "")).then_some(Kind::Sets) };
             pairs(operands, !has(b'g', "") && !has(b'x', ""), bare)

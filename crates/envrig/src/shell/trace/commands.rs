@@ -41,7 +41,8 @@ const TEXT: &str = ": true false echo printf print return exit break continue sh
     function emulate setopt unsetopt shopt zstyle zmodload zle bindkey bind autoload add-zsh-hook compdef complete \
     compctl compgen fc history contains count string status math argparse functions emit basename dirname expr tr \
     sleep umask ulimit kill wait disown id uname (( ]] fi done esac pwd mapfile readarray getopts seq tty stty tput \
-    hostname whoami logname groups arch nproc getconf locale printenv clear rev sw_vers infocmp ps pgrep";
+    hostname whoami logname groups arch nproc getconf locale printenv clear rev sw_vers infocmp ps pgrep \
+    private echoti unfunction vared zparseopts";
 
 static ONLY_TEXT: LazyLock<FxHashSet<&[u8]>> = LazyLock::new(|| TEXT.split(' ').map(str::as_bytes).collect());
 
@@ -53,6 +54,8 @@ pub(super) fn role(words: &[Bytes]) -> Role {
     let Some(first) = words.first() else { return Role::Text };
     let is_systems = [&b"/bin/"[..], b"/usr/bin/"].iter().any(|folder| first.starts_with(folder));
     let name = if is_systems { bytes::file_name(first) } else { first };
+    // zsh has its own `rm`, `mv` and more under such names.
+    let name = name.strip_prefix(b"zf_").unwrap_or(name);
     match name {
         b"." | b"source" | b"source-env" | b"use" => Role::Source,
         // In text, a test that was split at `&&` or `(` starts with its operator.
@@ -72,7 +75,7 @@ pub(super) fn role(words: &[Bytes]) -> Role {
         b"sysopen" | b"slurp" | b"open" | b"Get-Content" => Role::Read,
         b"grep" | b"egrep" | b"fgrep" | b"sed" | b"awk" | b"gawk" | b"mawk" | b"nawk" | b"jq" => Role::Filter,
         b"touch" | b"mkdir" | b"rm" | b"rmdir" | b"ln" | b"chmod" | b"tee" | b"mktemp" | b"mkfifo" => Role::Write,
-        b"zcompile" | b"save" => Role::Write,
+        b"chown" | b"chgrp" | b"zcompile" | b"save" => Role::Write,
         b"cp" | b"mv" => Role::Copy,
         b"stat" | b"zstat" | b"date" => Role::Inspect,
         b"ls" | b"run-parts" | b"Get-ChildItem" => Role::List,

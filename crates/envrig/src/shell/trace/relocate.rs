@@ -1,13 +1,17 @@
-//! Giving the steps of restored functions their places in the files that first defined them.
+//! Giving the steps of functions their places in the files that defined them, where the shell has lost that.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use bstr::ByteSlice;
+use rustc_hash::FxHashMap;
 
 use super::script::{Command, Dialect, Part, Script};
 use super::{Bytes, Step, assignment};
+use crate::model::bytes;
+use crate::sys::text;
 
 /// What is known of a shell that ran hooks from a saved state.
 pub(crate) struct Restored {
@@ -47,6 +51,38 @@ pub(crate) fn relocate(steps: &mut [Step], Restored { files, folder }: &Restored
         });
         step.line = home.as_ref().and_then(|(_, script)| line_of(step, script, dialect));
         step.file = home.as_ref().map(|(file, _)| Rc::clone(file));
+    }
+}
+
+/// A function that `autoload +X` has loaded may define others. zsh places those in whichever file was running then,
+/// though with their right lines.
+pub(crate) fn misplaced_functions(steps: &mut [Step]) {
+    let mut texts: FxHashMap<*const Path, (Rc<Path>, OnceCell<Bytes>)> = FxHashMap::default();
+    for file in steps.iter().filter_map(|step| step.file.as_ref()).filter(|file| file.is_absolute()) {
+        texts.entry(Rc::as_ptr(file)).or_insert_with(|| (Rc::clone(file), OnceCell::new()));
+    }
+    let holds = |(file, text): &(Rc<Path>, OnceCell<Bytes>), part: &[u8]| {
+        text.get_or_init(|| text::read_limited(file, 1 << 20).unwrap_or_default()).contains_str(part)
+    };
+    let definer = |told: &Rc<Path>, name: &[u8]| {
+        if name == b"(anon)"
+            || bytes::file_name(bytes::of(&**told)) == name
+            || holds(texts.get(&Rc::as_ptr(told))?, name)
+        {
+            return None;
+        }
+        let heads =
+            [[b"\n", name, b"() {"].concat(), [b"\n", name, b" () {"].concat(), [b"\nfunction ", name, b" {"].concat()];
+        let mut found = texts.values().filter(|it| heads.iter().any(|head| holds(it, head)));
+        // With several, the place would be a guess.
+        found.next().filter(|_| found.next().is_none()).map(|(file, _)| Rc::clone(file))
+    };
+    let mut known: FxHashMap<(*const Path, &[u8]), Option<Rc<Path>>> = FxHashMap::default();
+    for Step { file, function, .. } in steps {
+        let (Some(told), Some(name)) = (file, &*function) else { continue };
+        if let Some(definer) = known.entry((Rc::as_ptr(told), name)).or_insert_with(|| definer(told, name)) {
+            *told = Rc::clone(definer);
+        }
     }
 }
 

@@ -32,7 +32,7 @@ __envrig_make_plan() {
   __envrig_form=$form __envrig_asks=
   if (( $#asked )); then
     # Expanding these would run a command, or change a variable.
-    asked=(${(u)asked:#(*(\$[\(\[]|\`|\~\[|\(\#[^q]|\$\{*[=?]|\$\{\([^\)]#e|\[*(++|--|=|\()*\])*|([\<\>=]|)\(*|*\()})
+    asked=(${(u)asked:#(*(\$[\(\[]|\`|\~\[|\(\#[^q\)]#[bm]|\$\{*[=?]|\$\{\([^\)]#e|\[*(++|--|=|\()*\])*|([\<\>=]|)\(*|*\()})
     for word in $asked; do __envrig_asks+=" \$'\\001'${(qq)word} $word"; done
   fi
 }
@@ -58,7 +58,7 @@ __envrig_is_idle() {
       [[ $__envrig_command != (typeset|declare|local) || $__envrig_word != -*x* ]] || builtin return
     elif [[ $__envrig_word != (builtin|if|elif|then|else|while|until|do|always|!|\{|\(|\(\)) ]]; then
       __envrig_command=${(Q)__envrig_word}
-      (( $+functions[$__envrig_command] )) || [[ $__envrig_command == (\(\(*|:|\[|\}|\)|test|true|false|return|break|continue|shift|local|typeset|declare|integer|float|unset|set|let|print|echo|printf|read|getopts|zparseopts|zformat|zstyle|zle|bindkey|alias|autoload|emulate|setopt|unsetopt|for|done|fi|case|esac|repeat) ]] || builtin return
+      (( $+functions[$__envrig_command] )) || [[ $__envrig_command == (\(\(*|:|\[|\}|\)|test|true|false|return|break|continue|shift|local|private|typeset|declare|integer|float|unset|set|let|print|echo|printf|read|getopts|zparseopts|zformat|zstyle|zle|bindkey|alias|autoload|emulate|setopt|unsetopt|for|done|fi|case|esac|repeat) ]] || builtin return
     fi
   done
 }
@@ -74,10 +74,10 @@ __envrig_settle() {
 }
 
 # zsh traces to descriptor 2, so that must be the terminal, or /dev/null, which is turned into our pipe. So is the file
-# in which powerlevel10k only keeps warnings for later. With any other, the command is not traced.
+# in which powerlevel10k or znap only keeps warnings for later. With any other, the command is not traced.
 __envrig_mind_descriptor() {
   builtin emulate -L zsh
-  if [[ -c /dev/fd/2 || /dev/fd/2 -ef ${__p9k_instant_prompt_output-} ]]; then
+  if [[ -c /dev/fd/2 || /dev/fd/2 -ef ${__p9k_instant_prompt_output-} || /dev/fd/2 -ef ${_znap_prompt_tmp-} ]]; then
     exec 2>&$__envrig_fd
   elif [[ ${+__envrig_plans[$__envrig_text]} == 1 ]]; then
     __envrig_form=t __envrig_asks=${__envrig_plans[$__envrig_text]}

@@ -35,20 +35,22 @@ __envrig_report() {
 }
 
 # Whether work is put off to the line editor or to `sched`, and is due within two seconds of the prompt.
-# The listeners of prompt themes never end, and neither does zinit's timer once it has no tasks.
+# The listeners of prompt themes never end, and neither does zinit's timer once it has no tasks. zsh-autocomplete's
+# only wait to list completions.
 __envrig_is_pending() {
   builtin emulate -L zsh
   builtin local now=${(%):-%D{%s%.}} event
   builtin local -a waiting
   (( now < ${__envrig_deadline:=$(( now + 2000 ))} )) || builtin return
   if builtin zmodload -e zsh/zle; then waiting=(${(f)"$(builtin zle -F)"}); fi
+  [[ -n ${_zasync_fd_cb:#.autocomplete*} ]] || waiting=(${waiting:#*.zasync.*})
   if builtin zmodload -e zsh/sched; then
     for event in $zsh_scheduled_events; do
       [[ $event == *@zinit-scheduler* ]] && (( $#ZINIT_TASKS <= 1 && ! $#ZINIT_RUN )) && builtin continue
       (( ${event%%:*} * 1000 > __envrig_deadline )) || waiting+=(sched)
     done
   fi
-  [[ -n ${waiting:#*(__envrig_|gitstatus|_p9k_worker|_async_zle_watcher)*} ]]
+  [[ -n ${waiting:#*(__envrig_|gitstatus|_p9k_worker|_async_zle_watcher|.autocomplete)*} ]]
 }
 
 # The line editor calls this whenever it is idle. The dot tells the probe that this silence is no question.

@@ -5,12 +5,12 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
-use crate::shell::trace::assignment;
 use crate::shell::trace::script::{Dialect, Script};
 use crate::shell::trace::words::{self, Quoting};
 use crate::shell::trace::{
     self, Bytes, FIELD_END, Paths, RECORD_START, RawTrace, Shown, Source, Step, TEXT_END, fields,
 };
+use crate::shell::trace::{assignment, relocate};
 
 /// Separates the items of a list, and starts each word that the shell was asked for.
 const ITEM: u8 = 1;
@@ -64,6 +64,7 @@ pub(super) fn steps(trace: &RawTrace, nonce: &str) -> Vec<Step> {
         }
         steps.push(step);
     }
+    relocate::misplaced_functions(&mut steps);
     steps
 }
 

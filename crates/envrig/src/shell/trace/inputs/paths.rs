@@ -342,5 +342,6 @@ fn is_history(path: &Path) -> bool {
 /// zsh sources it, but also writes it, and it holds no setting.
 pub(super) fn is_completion_dump(path: &Path) -> bool {
     let name = bytes::file_name(bytes::of(path));
-    name.strip_prefix(b".").unwrap_or(name).starts_with(b"zcompdump")
+    let name = name.strip_prefix(b".").unwrap_or(name);
+    name.starts_with(b"zcompdump") || name == b"compdump" || name == b"compdump.zwc"
 }

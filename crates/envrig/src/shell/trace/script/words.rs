@@ -157,6 +157,10 @@ impl Reader<'_> {
             if self.dialect == Dialect::Fish && self.eat("$") {
                 return word.parts.push(variable(&self.name(), Vec::new(), Operator::Indirect));
             }
+            // zsh's `$^list` and `$=text` only change how the value is split.
+            if matches!(self.rest, [b'^' | b'=', next, ..] if is_name_byte(*next) || b"@*~".contains(next)) {
+                self.take(1);
+            }
             if self.eat("~") {
                 word.parts.push(Part::Glob(Vec::new()));
             }
