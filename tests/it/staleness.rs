@@ -254,3 +254,59 @@ fn a_launchs_value_that_bash_takes_for_a_glob_is_not_listed() {
     let listed = home.envrig(&["cache", "show"]).ok().out;
     assert!(listed.contains(".bash_profile") && !listed.contains("k9mQ2z"), "{listed}");
 }
+
+#[test]
+fn a_launchs_value_in_the_pattern_of_a_case_is_an_input() {
+    let block = "case work in\n  home) export A=0 ;;\n  \"$PLACE\") export A=1 ;;\n  *) export A=2\nesac";
+    for (shell, as_old_bash) in [("zsh", false), ("bash", false), ("bash", true)] {
+        for rc in [block, "pick() {\n  . ~/block\n}\npick", "eval \"$(cat ~/block)\""] {
+            let mut home = counting(&need_or_continue!(shell), rc);
+            if as_old_bash {
+                home.set("ENVRIG_TEST_AS_MACOS", "1");
+            }
+            home.write("block", block);
+            for (place, wanted) in [("away", "2"), ("work", "1")] {
+                assert_eq!(home.set("PLACE", place).var("A").unwrap(), wanted, "{shell} {as_old_bash}: {rc}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_new_file_in_the_home_is_a_miss_only_if_the_start_up_lists_it() {
+    for shell in installed(&["bash", "zsh"]) {
+        for (rc, starts) in [
+            ("[[ -z $TERM || ( $TERM == * ) ]] && export A=1", 1),
+            ("if ls --color >/dev/null 2>&1; then export A=1; fi", 1),
+            ("export A=$(ls --version 2>&1)", 1),
+            ("export A=$(ls 2>/dev/null)", 2),
+            ("ls -a >/dev/null && export A=$(ls)", 2),
+        ] {
+            let home = counting(&shell, rc);
+            home.vars(&[]);
+            home.write("notes", "").vars(&[]);
+            assert_eq!(home.starts(), starts, "{shell:?}: {rc}");
+        }
+    }
+}
+
+#[test]
+fn zsh_is_asked_for_a_glob_whose_folder_no_step_shows() {
+    for glob in ["files=(${folder}/*(N))", "local -a files=($folder/*(N))", "files=($folder/(#i)A*(N))"] {
+        let rc = format!(
+            "setopt extendedglob; zstyle :a folder ~/${{:-parts}}\n\
+             load() {{\n  zstyle -s :a folder folder\n  {glob}\n  export A=$#files\n}}\nload"
+        );
+        let home = counting(&need!("zsh"), &rc);
+        home.sh("mkdir parts");
+        assert_eq!(home.var("A").unwrap(), "0", "{glob}");
+        assert_eq!(home.write("parts/a", "").var("A").unwrap(), "1", "{glob}");
+    }
+}
+
+#[test]
+fn what_zshs_own_file_builtins_change_is_no_edit() {
+    let home = counting(&need!("zsh"), "zmodload -F zsh/files b:zf_chmod\n[[ ~/a -nt ~/b ]]\nzf_chmod 640 ~/a");
+    home.write("a", "").write("b", "").vars(&[]);
+    assert_eq!(home.starts(), 1);
+}

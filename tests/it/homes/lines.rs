@@ -45,6 +45,13 @@ fn what_zsh_loads_after_its_first_prompt_has_its_own_lines() {
 }
 
 #[test]
+fn a_function_that_a_preloaded_one_defines_is_in_its_own_file() {
+    let home =
+        Home::with_rc(&need!("zsh"), "fpath+=(~/functions)\nautoload +X theme\ntheme\nprecmd_functions+=(draw)\n");
+    assert_why(home.write("functions/theme", "B=1\ndraw() {\n  export A=1\n}\n"), "~/functions/theme:3");
+}
+
+#[test]
 fn a_line_in_a_bash_prompt_hook_counts_from_the_start_of_its_file() {
     let mut home = Home::with_rc(&need!("bash"), "# 1\n# 2\nhook() {\n  export A=1\n}\nPROMPT_COMMAND=hook\n");
     assert_why(&home, "~/.bash_profile:4");

@@ -49,6 +49,25 @@ fn work_that_is_due_later_or_never_ends_costs_no_warning() {
 }
 
 #[test]
+fn a_listener_that_only_lists_completions_is_not_waited_for() {
+    for (callback, wanted) in [(".autocomplete:wait", None), ("load_tools", Some("late"))] {
+        let rc = format!(
+            ".zasync.fd-callback() {{ zle -F $1; export A=late }}\nexec {{fd}}< <(sleep 1)\n\
+             typeset -A _zasync_fd_cb=($fd {callback}); zle -F $fd .zasync.fd-callback\n"
+        );
+        assert_eq!(Home::with_rc(&need!("zsh"), &rc).var("A").as_deref(), wanted, "{callback}");
+    }
+}
+
+#[test]
+fn a_shell_that_hangs_while_its_state_is_saved_keeps_its_values_with_the_warning() {
+    let rc = "export A=1\nbuiltin() { if [ \"$1\" = jobs ]; then sleep 600; fi; command builtin \"$@\"; }\n";
+    let home = Home::with_rc(&need!("bash"), rc);
+    let told = home.settings("shell.timeout = 2").envrig(&["run", "--", "printenv", "A"]).ok();
+    assert!(told.out == "1\n" && told.err.contains("to be saved"), "{told:?}");
+}
+
+#[test]
 fn fish_runs_its_hooks_before_a_command() {
     let home = Home::with_rc(&need!("fish"), "function pick --on-event fish_preexec\n  set -gx A (cat ~/value)\nend\n");
     assert_eq!(assert_equals_the_terminal(home.write("value", "one"), &[])["A"], "one");

@@ -58,7 +58,7 @@ pub(super) fn role(words: &[Bytes]) -> Role {
     let name = name.strip_prefix(b"zf_").unwrap_or(name);
     match name {
         b"." | b"source" | b"source-env" | b"use" => Role::Source,
-        // In text, a test that was split at `&&` or `(` starts with its operator.
+        // In text, a test that was split at `(` starts with its operator.
         b"[" | b"[[" | b"test" | b"Test-Path" | [b'-', _] => Role::Test,
         b"path" => match words.get(1).map_or(&b""[..], Vec::as_slice) {
             b"is" | b"filter" => Role::Test,

@@ -31,6 +31,7 @@ pub(crate) struct Matches {
 pub(crate) fn matches(pattern: &[u8], mut options: GlobOptions, dependencies: &mut Dependencies) -> Matches {
     let (pattern, qualifiers) = split_qualifiers(pattern);
     options.matches_hidden |= qualifiers.contains(&b'D');
+    options.ignores_case |= pattern.contains_str("(#i)") || pattern.contains_str("(#l)");
     let mut found = Matches { paths: vec![PathBuf::from("/")], is_partial: false };
     let components = components(pattern);
     for (at, component) in components.iter().enumerate() {

@@ -57,32 +57,47 @@ pub(crate) fn relocate(steps: &mut [Step], Restored { files, folder }: &Restored
 /// A function that `autoload +X` has loaded may define others. zsh places those in whichever file was running then,
 /// though with their right lines.
 pub(crate) fn misplaced_functions(steps: &mut [Step]) {
-    let mut texts: FxHashMap<*const Path, (Rc<Path>, OnceCell<Bytes>)> = FxHashMap::default();
+    let mut files = Files::default();
     for file in steps.iter().filter_map(|step| step.file.as_ref()).filter(|file| file.is_absolute()) {
-        texts.entry(Rc::as_ptr(file)).or_insert_with(|| (Rc::clone(file), OnceCell::new()));
+        files.0.entry(Rc::as_ptr(file)).or_insert_with(|| (Rc::clone(file), OnceCell::new()));
     }
-    let holds = |(file, text): &(Rc<Path>, OnceCell<Bytes>), part: &[u8]| {
-        text.get_or_init(|| text::read_limited(file, 1 << 20).unwrap_or_default()).contains_str(part)
-    };
-    let definer = |told: &Rc<Path>, name: &[u8]| {
-        if name == b"(anon)"
-            || bytes::file_name(bytes::of(&**told)) == name
-            || holds(texts.get(&Rc::as_ptr(told))?, name)
-        {
-            return None;
-        }
-        let heads =
-            [[b"\n", name, b"() {"].concat(), [b"\n", name, b" () {"].concat(), [b"\nfunction ", name, b" {"].concat()];
-        let mut found = texts.values().filter(|it| heads.iter().any(|head| holds(it, head)));
-        // With several, the place would be a guess.
-        found.next().filter(|_| found.next().is_none()).map(|(file, _)| Rc::clone(file))
-    };
     let mut known: FxHashMap<(*const Path, &[u8]), Option<Rc<Path>>> = FxHashMap::default();
-    for Step { file, function, .. } in steps {
+    for Step { file, function, line, .. } in steps {
         let (Some(told), Some(name)) = (file, &*function) else { continue };
-        if let Some(definer) = known.entry((Rc::as_ptr(told), name)).or_insert_with(|| definer(told, name)) {
+        let key = (Rc::as_ptr(told), &name[..]);
+        if let Some(line) = *line {
+            known.entry(key).or_insert_with(|| files.other_definer(told, name, line));
+        }
+        if let Some(Some(definer)) = known.get(&key) {
             *told = Rc::clone(definer);
         }
+    }
+}
+
+/// Those of a trace, which has one allocation for each, with their texts once those are needed.
+#[derive(Default)]
+struct Files(FxHashMap<*const Path, (Rc<Path>, OnceCell<Bytes>)>);
+
+impl Files {
+    /// The one file that has `line` inside a function `name`, unless the file that the shell `told` defines that.
+    fn other_definer(&self, told: &Rc<Path>, name: &[u8], line: u32) -> Option<Rc<Path>> {
+        fn text_of((file, text): &(Rc<Path>, OnceCell<Bytes>)) -> &[u8] {
+            text.get_or_init(|| text::read_limited(file, 1 << 20).unwrap_or_default())
+        }
+        let heads = [[name, b"()"].concat(), [name, b" ()"].concat(), [b"function ", name].concat()];
+        let is_autoloaded = bytes::file_name(bytes::of(&**told)) == name;
+        let own = self.0.get(&Rc::as_ptr(told)).filter(|_| name != b"(anon)" && !is_autoloaded)?;
+        if heads.iter().any(|head| text_of(own).contains_str(head)) {
+            return None;
+        }
+        let is_head = |line: &[u8]| heads.iter().any(|head| line.starts_with(head));
+        let has_it = |text: &[u8]| {
+            let borders = text.lines().take(line as usize).filter(|line| is_head(line) || *line == b"}");
+            heads.iter().any(|head| text.contains_str(head)) && borders.last().is_some_and(is_head)
+        };
+        let mut found = self.0.values().filter(|it| has_it(text_of(it)));
+        // With several, the place would be a guess.
+        found.next().filter(|_| found.next().is_none()).map(|(file, _)| Rc::clone(file))
     }
 }
 

@@ -6,6 +6,8 @@ __envrig_make_plan() {
   builtin local text=$__envrig_text form=$__envrig_form word opener='$(<'
   builtin local -a words asked
   words=(${(z)text})
+  # After `local` and its kin, a list is one word.
+  for word in ${(M)words:#[[:IDENT:]]##(+|)=\(*\)}; do words+=(${(z)word}); done
   if [[ $text == *(xtrace|DEBUG|\$(\{|)-|set [-+][a-z]#x)* ]]; then
     form=t
   elif [[ $text == *[\>\&]* ]]; then
@@ -21,7 +23,7 @@ __envrig_make_plan() {
     asked=(${(M)words:#*[\$~]*})
   else
     # Any word with a variable may be a glob, but for these.
-    asked=(${${(M)${(M)words:#*[\$~]*}:#*([*?\(\[]|\$(\{|)\~)*}:#(\"[^\"]#\"|\'*|\$\'*|[[:IDENT:]]##(\[*\]|)(+|)=*|\$[*?]|\$(+|\#|)[[:IDENT:]]##\[[^/]#\]|\$\{^(\~*|*\}/*|*[-+]*[*?\(\[~]*)\})})
+    asked=(${${(M)${(M)words:#*[\$~]*}:#*([*?\(\[]|\$(\{|)\~)*}:#(\"[^\"]#\"|\'*|\$\'*|[[:IDENT:]]##(\[*\]|)(+|)=*|\$[*?]|\$(+|\#|)[[:IDENT:]]##\[[^/]#\]|\$\{(^(\~*|*\}/*|*[-+]*[*?\(\[~]*))\})})
     if [[ $text == *[\<\>]* ]]; then
       asked+=(${${(M)${(0)${${(pj:\0:)words}//[\<\>](|[\|!])$'\0'/$'\2'}}:#*$'\2'*[\$~]*}##*$'\2'})
     fi

@@ -66,13 +66,17 @@ __envrig_take_over='
   esac'
 
 # Functions that only set up completion, or draw the prompt or the line, are quiet with all that they call. So are
-# nvm's look-ups, whose files are known.
+# zinit's book-keeping, which touches no file, and nvm's look-ups, whose files are known. In the line editor a trap has
+# a scope of its own, so there what they call is traced. That is right for a widget that wraps one of the user's.
 __envrig_judge_function='
   case $0 in
     /*) ;;
     compinit|compaudit|compdump|compdef|add-zsh-hook|add-zle-hook-widget|is-at-least|colors|regexp-replace|bind2maps|\
     zrecompile|promptinit|vcs_info|omz_termsupport_*|_omz_async_*|_p9k_*|_zsh_highlight|_zsh_highlight_bind_widgets|\
-    _zsh_autosuggest_*)
+    _zsh_autosuggest_*|zvm_bindkey|zvm_define_widget|-fast-highlight-*)
+      __envrig_form=quiet ;;
+    .zinit-ice|.zinit-validate-ice|.zinit-pack-ice|.zinit-add-report|.zinit-any-to-user-plugin|.zinit-register-plugin|\
+    .zinit-set-m-func|.zinit-submit-turbo|.zinit-tmp-subst-off|@zinit-register-hook)
       __envrig_form=quiet ;;
     ?anon?)
       case ${funcsourcetrace[@]:0:1} in */powerlevel10k.zsh-theme:*|*/.p10k.zsh:*|*/p10k-instant-prompt-*) __envrig_form=quiet ;; esac ;;
@@ -169,7 +173,8 @@ __envrig_record='
     builtin setopt errexit
     builtin return $__envrig_status
   elif [[ $__envrig_form == untrapped ]]; then
-    builtin setopt localtraps
+    # A trap that is put back from here would never fire, and still cost time.
+    builtin unsetopt localtraps
     builtin trap - DEBUG
   else
     '$__envrig_recall_or_choose$__envrig_announce'

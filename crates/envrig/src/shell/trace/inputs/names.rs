@@ -1,5 +1,7 @@
 //! The variables that a piece of shell text may read.
 
+use bstr::ByteSlice;
+
 use crate::model::bytes::is_name_byte;
 
 /// Every word that could be a name, but for those that are only assigned: `A=…`, and `set -gx A …`.
@@ -34,11 +36,41 @@ pub(super) fn read_by(text: &[u8]) -> Vec<&[u8]> {
     names
 }
 
+/// The lines of the `case` that starts on the first of `text`.
+pub(super) fn case_block(text: &[u8]) -> &[u8] {
+    let indent = |line: &[u8]| line.len() - line.trim_ascii_start().len();
+    let mut length = 0;
+    for (at, line) in text.lines_with_terminator().enumerate() {
+        length += line.len();
+        if line.contains_str("esac") && (at == 0 || indent(line) <= indent(text)) {
+            break;
+        }
+    }
+    &text[..length]
+}
+
+/// Those in the patterns of each `case`, which no trace shows as they are written.
+pub(super) fn read_by_patterns(text: &[u8]) -> Vec<&[u8]> {
+    let starts = [" in ", " in\n", ";;", ";&", ";|"].into_iter().flat_map(|sign| text.find_iter(sign));
+    let patterns = starts.filter_map(|start| {
+        let is_code = |line: &&[u8]| !line.trim_ascii().is_empty() && !line.trim_ascii().starts_with(b"#");
+        let first = text[start + 2..].strip_prefix(b"n").unwrap_or(&text[start + 2..]).lines().find(is_code)?;
+        Some(&first[..first.find_byte(b')')?])
+    });
+    patterns.filter(|pattern| pattern.contains(&b'$')).flat_map(read_by).collect()
+}
+
 #[cfg(test)]
 mod tests {
-    use bstr::ByteSlice;
-
     use super::*;
+
+    #[test]
+    fn the_patterns_of_one_case_are_read() {
+        let text = " case $A in\n  # (a) $B\n  $C/*) $D ;;\n  (x|\"${E}\") case 1 in $F) ;; esac ;;\n esac\n case 1 in $G) esac";
+        let mut names = read_by_patterns(case_block(text.as_bytes()));
+        names.sort_unstable();
+        assert_eq!(names.join(&b' ').as_bstr(), "C E F x");
+    }
 
     #[test]
     fn a_name_that_is_only_assigned_is_not_read() {

@@ -263,6 +263,9 @@ impl InputFinder<'_> {
     }
 
     fn scan_command(&mut self, command: &Command, text: &Text) {
+        if command.tries_ls() {
+            return;
+        }
         self.command_effects(command, text, Certainty::Runs);
         let readings = self.words_of(command, text);
         let (words, is_traced) = (readings.concat(), self.place.time.is_some());

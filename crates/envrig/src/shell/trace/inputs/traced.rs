@@ -14,7 +14,7 @@ use crate::model::bytes;
 use crate::shell::trace::assignment::{self, Kind};
 use crate::shell::trace::commands::{self, Role};
 use crate::shell::trace::scope::{Opaque, Value};
-use crate::shell::trace::script::{Dialect, Script};
+use crate::shell::trace::script::{Command, Dialect, Script, Word};
 use crate::shell::trace::{Bytes, Shown, Step};
 
 /// One command's text, parsed once however often it runs.
@@ -33,6 +33,8 @@ struct Follower<'s> {
     /// The head of the loop that is running. bash traces it again for each round, with the same words.
     loop_head: Option<&'s Step>,
     unshown: Unshown<'s>,
+    /// The file and the line of each `case` that has run.
+    cases: FxHashSet<(&'s [u8], u32)>,
     /// The opaque programs that ran in a substitution whose command is still to come.
     pending: Opaque,
     /// The last one that ran in a subshell, whose output a `read` may take.
@@ -122,6 +124,7 @@ impl InputFinder<'_> {
         if step.shown == Shown::Words && step.runs("eval") && !self.subject.announces_all {
             follower.unshown.add_evaluated(step, self.place.dialect);
         }
+        self.read_patterns(step, follower);
         let changes_paths = step.shown == Shown::TextOnly
             || step.shown == Shown::Words && self.run_step(step, follower)
             || step.runs("eval");
@@ -148,6 +151,24 @@ impl InputFinder<'_> {
         let parsed = Rc::new(Parsed { script: Script::parse(text, self.place.dialect), names, has_substitution });
         follower.parsed.insert(text, Rc::clone(&parsed));
         parsed
+    }
+
+    /// Takes in the variables in the patterns of a `case`, or of each that an `eval` holds.
+    fn read_patterns<'s>(&mut self, step: &'s Step, follower: &mut Follower<'s>) {
+        let is_case = step.source.as_ref().is_some_and(|source| source.text.starts_with(b"case "));
+        let code = match (&step.file, step.line) {
+            _ if step.runs("eval") && step.shown == Shown::Words => step.command()[1..].join(&b' '),
+            (Some(file), Some(line)) if is_case && follower.cases.insert((bytes::of(&**file), line)) => {
+                let file = self.locate(file);
+                let text = self.load(&file);
+                let start = text.lines_with_terminator().take(line.saturating_sub(1) as usize).map(<[u8]>::len).sum();
+                names::case_block(&text[start..]).to_vec()
+            }
+            _ => return,
+        };
+        for name in names::read_by_patterns(&code) {
+            self.reads_variable(name);
+        }
     }
 
     pub(super) fn reads_variable(&mut self, name: &[u8]) {
@@ -201,7 +222,9 @@ impl InputFinder<'_> {
                 return false;
             }
         }
-        self.command(words);
+        if !step.source.as_ref().is_some_and(|it| only_tries_ls(words, &follower.parsed[&it.text[..]].script)) {
+            self.command(words);
+        }
         assigns || matches!(&name[..], b"cd" | b"shift" | b"set")
     }
 
@@ -324,6 +347,14 @@ impl InputFinder<'_> {
             }
         }
     }
+}
+
+/// `script` is the step's text, which may hold several commands.
+fn only_tries_ls(words: &[Bytes], script: &Script) -> bool {
+    let is_ls = |name: &[u8]| bytes::file_name(name) == b"ls";
+    let mut naming_it =
+        script.commands.iter().filter(|it| it.words.iter().filter_map(Word::literal).any(is_ls)).peekable();
+    is_ls(&words[0]) && naming_it.peek().is_some() && naming_it.all(Command::tries_ls)
 }
 
 /// A trace has one allocation for each file.

@@ -44,7 +44,7 @@ impl InputFinder<'_> {
         // A substitution has steps of its own, but for `$(<file)`.
         let own =
             text.script.commands.iter().filter(|it| it.function.is_none() && (!it.is_nested || it.words.is_empty()));
-        for command in own {
+        for command in own.filter(|it| !it.tries_ls()) {
             self.command_effects(command, text, certainty);
             // The shell is asked for all words where the trace may be off for a part of the line.
             if command.words.iter().any(|word| !word.has_glob() && text.answer(word).is_some()) {

@@ -1,11 +1,15 @@
 //! Splitting shell text into commands, with their lines, functions and redirections.
 
+use bstr::ByteSlice;
+
 use super::words::ends_a_word;
-use super::{Command, Dialect, Script, Word};
+use super::{Command, Dialect, Part, Script, Word};
 use crate::shell::trace::Bytes;
 
 /// Deeper nesting is read as plain text, which bounds the stack.
 const DEEPEST: usize = 24;
+/// A test with more words has lost its end.
+const LONGEST_TEST: usize = 256;
 
 pub(super) fn read(text: &[u8], dialect: Dialect) -> Script {
     let mut reader = Reader { rest: text, length: text.len(), line: 1, dialect, ..Reader::default() };
@@ -32,6 +36,8 @@ pub(super) struct Reader<'a> {
     blocks: Vec<Block>,
     /// A function whose opening brace is still to come.
     header: Option<Bytes>,
+    /// The digit before the next redirection.
+    descriptor: Option<u8>,
     /// The delimiters of here-documents that start on the next line.
     documents: Vec<Bytes>,
 }
@@ -86,6 +92,9 @@ impl<'a> Reader<'a> {
                 }
                 b' ' | b'\t' | b'\r' => drop(self.take(1)),
                 b'\n' if in_list => drop(self.take(1)),
+                b'(' | b')' | b'&' | b'|' | b'\n' if self.is_inside_a_test(&command) => {
+                    command.words.extend(self.test_operator());
+                }
                 b'\\' if self.eat("\\\n") => {}
                 b'#' => drop(self.take_while(|byte| byte != b'\n')),
                 b'<' | b'>' => self.redirection(&mut command, end),
@@ -119,6 +128,24 @@ impl<'a> Reader<'a> {
         self.finish(&mut command);
     }
 
+    /// Between `[[` and `]]`, parentheses and `||` do not end a command, and a pattern is no glob.
+    fn is_inside_a_test(&self, command: &Command) -> bool {
+        self.dialect == Dialect::Posix
+            && command.starts_with("[[")
+            && command.words.len() < LONGEST_TEST
+            && !command.words.iter().any(|word| word.is("]]"))
+            && self.rest[..self.rest.len().min(1024)].contains_str("]]")
+    }
+
+    /// As a trace shows it. A line's end is none.
+    fn test_operator(&mut self) -> Option<Word> {
+        let start = self.offset();
+        // `(#i)` starts no comment.
+        let is_pair = ["&&", "||", "(#"].iter().any(|pair| self.rest.starts_with(pair.as_bytes()));
+        let text = self.take(if is_pair { 2 } else { 1 });
+        (text != b"\n").then(|| Word { parts: vec![Part::Text(text.to_vec())], span: start..self.offset() })
+    }
+
     fn next_word(&mut self, command: &mut Command, end: Option<u8>) {
         let word = self.word(end);
         let is_bare = word.span.len() == 1;
@@ -129,11 +156,12 @@ impl<'a> Reader<'a> {
         } else if is_bare && word.is("}") {
             self.finish(command);
             self.close(self.line);
-        } else if !(is_bare
+        } else if is_bare
             && word.literal_start().iter().all(u8::is_ascii_digit)
-            && matches!(self.peek(), Some(b'<' | b'>')))
+            && matches!(self.peek(), Some(b'<' | b'>'))
         {
-            // That would be the number of a descriptor.
+            self.descriptor = word.literal_start().first().copied();
+        } else {
             command.words.push(word);
         }
     }
@@ -216,6 +244,8 @@ impl<'a> Reader<'a> {
 
     fn redirection(&mut self, command: &mut Command, end: Option<u8>) {
         let operator = self.take_while(|byte| b"<>".contains(&byte));
+        let is_of_output = operator == b">" && matches!(self.descriptor, None | Some(b'1'));
+        self.descriptor = None;
         let copies_a_descriptor = self.eat("&");
         self.take_while(|byte| b"|!-?".contains(&byte));
         if self.dialect != Dialect::Fish && self.eat("(") {
@@ -226,6 +256,7 @@ impl<'a> Reader<'a> {
             return;
         }
         let target = self.word(end);
+        command.discards_output |= is_of_output && target.is("/dev/null");
         // `<` and `>` compare there.
         let is_test = command.words.iter().any(|word| word.is("[[")) && !command.words.iter().any(|word| word.is("]]"));
         match operator {

@@ -158,6 +158,8 @@ pub(crate) struct Command {
     pub reads: Vec<Word>,
     pub writes: Vec<Word>,
     pub appends: Vec<Word>,
+    /// Its standard output goes to /dev/null.
+    pub discards_output: bool,
     /// The innermost function that holds it.
     pub function: Option<Bytes>,
     /// It is inside a substitution.
@@ -169,6 +171,14 @@ impl Command {
     pub fn plain_words(&self) -> &[Word] {
         let is_keyword = |word: &&Word| word.literal().is_some_and(super::commands::is_keyword);
         &self.words[self.words.iter().take_while(is_keyword).count()..]
+    }
+
+    /// Whether it only finds out if `ls` knows a flag, as `ls --color >/dev/null` does. It lists the folder for nobody.
+    pub fn tries_ls(&self) -> bool {
+        let mut words = self.plain_words().iter().skip_while(|word| word.is("command"));
+        let is_ls = words.next().is_some_and(|name| name.is("ls") || name.is("/bin/ls"));
+        let is_about_itself = words.clone().any(|word| word.is("--version") || word.is("--help"));
+        is_ls && (is_about_itself || self.discards_output && words.all(|word| word.literal_start().starts_with(b"-")))
     }
 
     pub fn starts_with(&self, name: &str) -> bool {
@@ -231,6 +241,12 @@ mod tests {
     #[test]
     fn a_list_stays_with_its_command() {
         assert_eq!(outline("files=(\n a b*(N)\n)\nnext"), ["1: files= a …", "4: next"]);
+    }
+
+    #[test]
+    fn a_test_is_one_command() {
+        let wanted = ["1: if [[ a == ( b | … ) || ( -f d ) && e == (# i ) f ]]", "2: g", "3: [[ h", "3: i"];
+        assert_eq!(outline("if [[ a == (b|c*) || ( -f d ) &&\n e == (#i)f ]] && g\n[[ h | i"), wanted);
     }
 
     #[test]
