@@ -162,6 +162,6 @@ mod tests {
     #[test]
     fn no_function_is_defined_outside_a_file() {
         let defined = |script: &str| Script::parse(script.as_bytes(), Dialect::Posix).functions.len();
-        assert_eq!((defined(include_str!("probe.bash")), defined(include_str!("trace3.bash"))), (0, 2));
+        assert_eq!((defined(include_str!("probe.bash")), defined(include_str!("trace3.bash"))), (0, 1));
     }
 }

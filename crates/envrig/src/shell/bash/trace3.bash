@@ -6,20 +6,20 @@
 # shellcheck shell=bash disable=SC2016
 __envrig_steps=0 __envrig_pipe=@TRACE@
 
-# For when descriptor 2 is not the terminal. If it is /dev/null, it is turned into our pipe.
-__envrig_mind_descriptor() {
-  if [[ /dev/fd/2 -ef $__envrig_pipe ]]; then builtin return; fi
-  if [[ -c /dev/fd/2 ]]; then exec 2>&247; else __envrig_form=t; fi
-}
-
-# $1 is the command's line. The last argument gives `$_` its value back.
+# $1 is the command's line. The last argument gives `$_` its value back. It must call no function: bash 3 would count
+# lines from that one.
 __envrig_first_line=$LINENO; __envrig_announce() {
   case $BASH_COMMAND in
     # The probe's own RETURN trap.
     '((${#BASH_SOURCE[@]} == 0))') builtin return 0 ;;
     # The head of a block is traced before its trap, so its text must do.
     'for '* | 'case '* | *xtrace* | *DEBUG* | *SHELLOPTS* | *\$-* | *\$\{-*) __envrig_form=t ;;
-    *) __envrig_form=a; [[ -t 2 ]] || __envrig_mind_descriptor ;;
+    *)
+      __envrig_form=a
+      # /dev/null is turned into our pipe.
+      if [[ ! -t 2 && ! /dev/fd/2 -ef $__envrig_pipe ]]; then
+        if [[ -c /dev/fd/2 ]]; then exec 2>&247; else __envrig_form=t; fi
+      fi ;;
   esac
   PS4=$'\036'@NONCE@$'\037x\037'$BASH_SUBSHELL.$((++__envrig_steps))$'\037'
   builtin printf $'\036'@NONCE@$'\037%s\037%s\037%s\037%s\037%s\037%s\037%s\037%s\035' "$__envrig_form" \
