@@ -192,3 +192,29 @@ fn could_be_traced_as(text: &[u8], first_word: &[u8]) -> bool {
         || first_word == b"(("
         || start.find_byteset("$`'\"~=*{").is_some()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The lines are as bash 3.2 tells them, with the trap's function on line 5.
+    #[test]
+    fn bash_3s_lines_count_from_the_start_of_their_file() {
+        let mut bytes = b"\x1en\x1ffirst line\x1f5\x1d".to_vec();
+        let records = [
+            (2, "9", "source", "use"),
+            (3, "-8", "use", "A=1"),
+            (3, "-2", "use", "for a in b"),
+            (3, "-6", "use", ". other"),
+            (4, "-9", "source", "B=1"),
+            (2, "10", "source", "C=1"),
+        ];
+        for (count, (depth, line, function, text)) in records.into_iter().enumerate() {
+            bytes.extend(
+                format!("\x1en|a|0.{count}|{depth}|/rc|{line}|{function}|/|{text}\x1d").replace('|', "\x1f").bytes(),
+            );
+        }
+        let found = steps(&RawTrace { bytes, ..RawTrace::default() }, "n");
+        assert_eq!(found.iter().map(|step| step.line).collect::<Vec<_>>(), [9, 2, 3, 4, 1, 10].map(Some));
+    }
+}

@@ -30,7 +30,7 @@ impl ProbeSupport for Zsh {
         let starts_up = context.visit.restored.is_none();
         if !starts_up || !system_file_reads_zdotdir() {
             if context.traced {
-                let tracer = concat!(include_str!("judge.zsh"), include_str!("trace.zsh"));
+                let tracer = concat!(include_str!("judge.zsh"), include_str!("choose.zsh"), include_str!("trace.zsh"));
                 start.injected.push(("__ENVRIG_TRACER".into(), context.fill(tracer, posix::quote, &[])));
             }
             let first = context.write(".zshenv", &context.fill(include_str!("probe.zshenv"), posix::quote, &[]))?;
