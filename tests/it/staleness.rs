@@ -279,6 +279,7 @@ fn a_new_file_in_the_home_is_a_miss_only_if_the_start_up_lists_it() {
             ("[[ -z $TERM || ( $TERM == * ) ]] && export A=1", 1),
             ("if ls --color >/dev/null 2>&1; then export A=1; fi", 1),
             ("export A=$(ls --version 2>&1)", 1),
+            ("ls --version >~/version 2>&1; export A=$(cat ~/version)", 1),
             ("export A=$(ls 2>/dev/null)", 2),
             ("ls -a >/dev/null && export A=$(ls)", 2),
         ] {

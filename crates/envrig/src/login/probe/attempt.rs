@@ -108,7 +108,7 @@ impl Server<'_> {
             let now = Instant::now();
             if heard {
                 self.last_heard = now;
-                self.answer_a_question();
+                self.tell_whether_a_file_ran();
             }
             // What an ended shell wrote is still read.
             let is_late = self.clock.elapsed() > self.timeout;
@@ -204,7 +204,7 @@ impl Server<'_> {
     }
 
     /// Says whether the file that the shell has asked about is in the trace so far.
-    fn answer_a_question(&mut self) {
+    fn tell_whether_a_file_ran(&mut self) {
         let asked = self.channels.names.strip_prefix(b"ran ").and_then(|it| it.strip_suffix(b"\0"));
         let Some(file) = asked.map(bytes::path) else { return };
         self.channels.names.clear();

@@ -38,7 +38,8 @@ if [[ @LOGIN@ = yes ]]; then
   for __envrig_own in ~/.bash_profile ~/.bash_login ~/.profile; do [[ -e $__envrig_own ]] && \builtin break; done
 fi
 if [[ -r $__envrig_own ]]; then \builtin . "$__envrig_own"; fi
-# A terminal on a Linux desktop reads .bashrc, whatever the login files did.
+# A terminal on a Linux desktop reads .bashrc, whatever the login files did. The probe tells from the trace
+# whether they have read it.
 if [[ @READS_BASHRC@ = yes ]]; then
   \builtin printf 'ran %s\0' ~/.bashrc >|@NAMES@
   IFS= \builtin read -r __envrig_ran <@ANSWERS@

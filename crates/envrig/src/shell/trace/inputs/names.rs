@@ -51,13 +51,18 @@ pub(super) fn case_block(text: &[u8]) -> &[u8] {
 
 /// Those in the patterns of each `case`, which no trace shows as they are written.
 pub(super) fn read_by_patterns(text: &[u8]) -> Vec<&[u8]> {
-    let starts = [" in ", " in\n", ";;", ";&", ";|"].into_iter().flat_map(|sign| text.find_iter(sign));
-    let patterns = starts.filter_map(|start| {
-        let is_code = |line: &&[u8]| !line.trim_ascii().is_empty() && !line.trim_ascii().starts_with(b"#");
-        let first = text[start + 2..].strip_prefix(b"n").unwrap_or(&text[start + 2..]).lines().find(is_code)?;
-        Some(&first[..first.find_byte(b')')?])
-    });
-    patterns.filter(|pattern| pattern.contains(&b'$')).flat_map(read_by).collect()
+    let mut names = Vec::new();
+    for sign in [" in ", " in\n", ";;", ";&", ";|"] {
+        let patterns = text.split_str(sign).skip(1).filter_map(pattern_at_the_start);
+        names.extend(patterns.filter(|pattern| pattern.contains(&b'$')).flat_map(read_by));
+    }
+    names
+}
+
+/// What stands before the `)` on the first line that is no comment.
+fn pattern_at_the_start(text: &[u8]) -> Option<&[u8]> {
+    let line = text.lines().map(<[u8]>::trim_ascii).find(|line| !line.is_empty() && !line.starts_with(b"#"))?;
+    Some(line.split_once_str(")")?.0)
 }
 
 #[cfg(test)]

@@ -263,9 +263,6 @@ impl InputFinder<'_> {
     }
 
     fn scan_command(&mut self, command: &Command, text: &Text) {
-        if command.tries_ls() {
-            return;
-        }
         self.command_effects(command, text, Certainty::Runs);
         let readings = self.words_of(command, text);
         let (words, is_traced) = (readings.concat(), self.place.time.is_some());
@@ -314,6 +311,7 @@ impl InputFinder<'_> {
             }
             _ if commands::role(words) == Role::Source && !is_traced => self.scan_sourced(rest),
             _ if matches!(commands::role(words), Role::Other | Role::Wrapper) => self.run_each_reading(&readings),
+            _ if command.tries_ls() => {}
             _ => self.command(words),
         }
     }

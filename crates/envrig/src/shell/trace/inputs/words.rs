@@ -44,10 +44,10 @@ impl InputFinder<'_> {
         // A substitution has steps of its own, but for `$(<file)`.
         let own =
             text.script.commands.iter().filter(|it| it.function.is_none() && (!it.is_nested || it.words.is_empty()));
-        for command in own.filter(|it| !it.tries_ls()) {
+        for command in own {
             self.command_effects(command, text, certainty);
             // The shell is asked for all words where the trace may be off for a part of the line.
-            if command.words.iter().any(|word| !word.has_glob() && text.answer(word).is_some()) {
+            if !command.tries_ls() && command.words.iter().any(|word| !word.has_glob() && text.answer(word).is_some()) {
                 let words: Vec<Bytes> =
                     command.plain_words().iter().flat_map(|word| self.readings(word, text, false)).collect();
                 if commands::role(&words) != Role::Source
