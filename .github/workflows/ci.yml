@@ -48,4 +48,4 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: cargo clippy --locked --workspace --all-features --all-targets -- -D warnings
-      - run: cargo test --locked --workspace --all-features --no-fail-fast
+      - run: cargo test --locked --workspace --all-features --no-fail-fast -- --include-ignored

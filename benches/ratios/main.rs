@@ -21,6 +21,14 @@ mod shell;
 #[path = "../../tests/it/support/mod.rs"]
 mod support;
 
+/// Where a test would be skipped, the benchmark stops.
+#[cfg(unix)]
+mod runner {
+    pub fn skip(needed: &str) {
+        panic!("the benchmark needs {needed}");
+    }
+}
+
 #[cfg(unix)]
 const SECTIONS: &[(&str, fn())] = &[
     ("cached", shell::cached),

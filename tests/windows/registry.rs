@@ -5,11 +5,12 @@ use std::sync::mpsc;
 
 use envrig::{Options, PathSource};
 
-use crate::support::{Home, PATIENCE, binary, run_line, throwaway};
+use crate::support::{Home, PATIENCE, binary, run_line};
 
 #[test]
+#[ignore = "needs a throwaway account"]
 fn path_is_the_launchs_own_then_the_machines_then_the_users() {
-    let mut home = throwaway!();
+    let mut home = Home::throwaway();
     home.register("Path", r"%userprofile%\tools;%SystemRoot%\SYSTEM32\");
     let path: Vec<PathBuf> = std::env::split_paths(&home.var("PATH").unwrap()).collect();
     assert_eq!([&path[0], &path[path.len() - 1]], [&home.join("bin"), &home.join("tools")]);
@@ -19,8 +20,9 @@ fn path_is_the_launchs_own_then_the_machines_then_the_users() {
 }
 
 #[test]
+#[ignore = "needs a throwaway account"]
 fn a_tool_that_is_installed_after_the_launch_is_found() {
-    let mut home = throwaway!();
+    let mut home = Home::throwaway();
     let rig = home.rig();
     home.write(r"new\fresh.cmd", "@exit /b 7\n");
     assert!(rig.resolve(&home.path).unwrap().command("fresh").is_err());
@@ -31,8 +33,9 @@ fn a_tool_that_is_installed_after_the_launch_is_found() {
 }
 
 #[test]
+#[ignore = "needs a throwaway account"]
 fn a_watch_sees_the_registry_change() {
-    let mut home = throwaway!();
+    let mut home = Home::throwaway();
     let (sender, updates) = mpsc::channel();
     let _watch = home.rig().watch(&home.path, &Options::new(), move |update| drop(sender.send(update))).unwrap();
     updates.recv_timeout(PATIENCE).unwrap().unwrap();
@@ -41,8 +44,9 @@ fn a_watch_sees_the_registry_change() {
 }
 
 #[test]
+#[ignore = "needs a throwaway account"]
 fn names_are_case_blind_in_every_layer() {
-    let mut home = throwaway!();
+    let mut home = Home::throwaway();
     home.env.insert("rig_one", "launch".into());
     ["Rig_One", "Rig_Two", "Rig_Token", "Prompt"].into_iter().for_each(|name| home.register(name, "registry"));
     home.write(r"Roaming\envrig\config.toml", "shell.deny = ['*_TOKEN']\n");
@@ -55,8 +59,9 @@ fn names_are_case_blind_in_every_layer() {
 }
 
 #[test]
+#[ignore = "needs a throwaway account"]
 fn why_and_which_name_the_key_and_hide_the_value() {
-    let mut home = throwaway!();
+    let mut home = Home::throwaway();
     home.register("RIG_SECRET", "canary-value");
     home.register("Path", r"%USERPROFILE%\new");
     home.write(r"new\fresh.cmd", "");
@@ -69,8 +74,9 @@ fn why_and_which_name_the_key_and_hide_the_value() {
 }
 
 #[test]
+#[ignore = "needs a throwaway account"]
 fn a_nested_call_keeps_an_outer_set_until_the_registry_changes() {
-    let mut home = throwaway!();
+    let mut home = Home::throwaway();
     home.register("RIG_MODE", "registry");
     let outer = ["run", "--set", "RIG_MODE=outer", "--", &binary()].map(str::to_owned);
     let env = home.envrig(&[&outer[..], &run_line(&[], "report")].concat()).report()["env"].take();
@@ -81,8 +87,9 @@ fn a_nested_call_keeps_an_outer_set_until_the_registry_changes() {
 }
 
 #[test]
+#[ignore = "needs a throwaway account"]
 fn the_registry_may_move_the_settings() {
-    let mut home = throwaway!();
+    let mut home = Home::throwaway();
     home.env.insert("RIG_TOKEN", "1".into());
     home.register("ENVRIG_CONFIG", r"%USERPROFILE%\moved.toml");
     home.write("moved.toml", "shell.deny = ['RIG_TOKEN']\n");
@@ -117,8 +124,9 @@ fn tools_that_only_a_profile_would_add_are_found_last() {
 }
 
 #[test]
+#[ignore = "needs a throwaway account"]
 fn a_plain_value_is_expanded_and_the_volatile_key_comes_last() {
-    let mut home = throwaway!();
+    let mut home = Home::throwaway();
     home.register("RIG_SITE", "user");
     let volatile = windows_registry::CURRENT_USER.create("Volatile Environment").unwrap();
     volatile.set_string("RIG_SITE", r"%USERPROFILE%\logon").unwrap();

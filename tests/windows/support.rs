@@ -36,20 +36,14 @@ pub struct Home {
     _turn: MutexGuard<'static, ()>,
 }
 
-/// `let mut home = throwaway!();` gives a home whose test may write to the registry, or leaves the test.
-macro_rules! throwaway {
-    () => {
-        if std::env::var_os("ENVRIG_TEST_THROWAWAY_ACCOUNT").is_some() {
-            $crate::support::Home::new()
-        } else {
-            assert!(std::env::var_os("CI").is_none(), "ENVRIG_TEST_THROWAWAY_ACCOUNT is not set");
-            return eprintln!("skipped: it changes your variables. Set ENVRIG_TEST_THROWAWAY_ACCOUNT=1 to allow that");
-        }
-    };
-}
-pub(crate) use throwaway;
-
 impl Home {
+    /// A home whose test may write to the registry. Such a test is marked `#[ignore]`.
+    pub fn throwaway() -> Self {
+        let is_allowed = std::env::var_os("ENVRIG_TEST_THROWAWAY_ACCOUNT").is_some();
+        assert!(is_allowed, "this test changes your variables. Set ENVRIG_TEST_THROWAWAY_ACCOUNT=1 to allow that");
+        Self::new()
+    }
+
     pub fn new() -> Self {
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         let _root = tempfile::tempdir().unwrap();

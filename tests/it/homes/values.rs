@@ -79,7 +79,7 @@ fn real_zsh_plugins_give_what_they_give_a_terminal() {
     let plugins =
         ["autosuggestions", "syntax-highlighting"].map(|name| format!("/usr/share/zsh-{name}/zsh-{name}.zsh"));
     if !plugins.iter().all(|file| std::path::Path::new(file).exists()) {
-        return assert!(std::env::var_os("CI").is_none(), "{plugins:?} are not installed");
+        return crate::support::skip("zsh-autosuggestions and zsh-syntax-highlighting");
     }
     let rc =
         format!("echo >>@STARTS@\nsource {}\nsource {}\nexport A=$ZSH_HIGHLIGHT_VERSION\n", plugins[0], plugins[1]);

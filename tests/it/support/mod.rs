@@ -8,7 +8,7 @@ pub mod terminal;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::io::{Read, Write};
+use std::io::Read;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
@@ -16,6 +16,8 @@ use std::path::{Path, PathBuf};
 use std::process::{ChildStdout, Command, Stdio};
 use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
+
+pub use crate::runner::skip;
 
 /// Guards against a hang. No test measures speed.
 pub const PATIENCE: Duration = Duration::from_secs(90);
@@ -55,8 +57,7 @@ pub fn example() -> Option<&'static Path> {
     binary();
     let found = EXAMPLE.get()?.as_deref();
     if found.is_none() {
-        assert!(std::env::var_os("CI").is_none(), "the example is not built");
-        eprintln!("skipped: the example is not built. `cargo test` with no target builds it");
+        skip("the example, which `cargo test` with no target builds");
     }
     found
 }
@@ -76,15 +77,14 @@ fn reachable(program: &Path) -> PathBuf {
     copy
 }
 
-/// Where a program is installed. Without it the test is skipped, which in CI is a failure.
+/// Where a program is installed for every user. Without it the test is skipped, which in CI is a failure.
 pub fn find(program: &str) -> Option<PathBuf> {
     binary();
     let path = std::env::var_os("PATH").unwrap_or_default();
     let runs = |file: &PathBuf| file.is_file() && rustix::fs::access(file, rustix::fs::Access::EXEC_OK).is_ok();
     let found = std::env::split_paths(&path).map(|folder| folder.join(program)).find(runs);
     if found.is_none() {
-        assert!(std::env::var_os("CI").is_none(), "{program} is not installed where every user can run it");
-        eprintln!("skipped: {program} is not installed. scripts/test installs it");
+        skip(program);
     }
     found
 }
@@ -288,8 +288,7 @@ fn watchdog(root: PathBuf) -> mpsc::Sender<()> {
     let test = std::thread::current().name().unwrap_or("a test").to_owned();
     std::thread::spawn(move || {
         if dropped.recv_timeout(LIFETIME) == Err(mpsc::RecvTimeoutError::Timeout) {
-            // The harness would capture `eprintln!`, and never show it.
-            let _ = writeln!(std::io::stderr(), "{test} hangs");
+            eprintln!("{test} hangs");
             processes::kill_all_from(&root);
             std::process::exit(101);
         }

@@ -1,8 +1,3 @@
-//! Files that another user owns. Making them takes root, so these tests have a process of their own that keeps it,
-//! and only the command runs as `nobody`.
-
-#![cfg(target_os = "linux")]
-
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, chown};
 use std::process::Command;
@@ -12,7 +7,7 @@ const NOBODY: u32 = 65534;
 /// Only root can give a file to another user. In CI the test must run, so there it goes through `sudo` or fails.
 fn again_as_root(test: &str) {
     if std::env::var_os("CI").is_none() {
-        return eprintln!("skipped: only root can give a file to another user");
+        return crate::runner::skip("root");
     }
     let mut sudo = Command::new("sudo");
     sudo.arg("--non-interactive").arg(std::env::current_exe().unwrap()).args(["--exact", test]);
@@ -23,7 +18,7 @@ fn again_as_root(test: &str) {
 #[test]
 fn another_users_record_or_folder_is_not_used() {
     if !rustix::process::geteuid().is_root() {
-        return again_as_root("another_users_record_or_folder_is_not_used");
+        return again_as_root("files::another_users_record_or_folder_is_not_used");
     }
     let root = tempfile::tempdir_in("/tmp").unwrap();
     let (home, binary) = (root.path(), root.path().join("envrig"));
