@@ -15,7 +15,7 @@ pub struct Common {
     /// The folder to resolve for, and to run in [default: the current one]
     #[arg(short = 'C', value_name = "DIR", global = true, value_hint = ValueHint::DirPath)]
     pub folder: Option<PathBuf>,
-    /// Leave out folder hooks, Nix, dotenv, mise and direnv
+    /// Leave out the project: folder hooks, Nix, pixi, .env, mise, the virtualenv and direnv
     #[arg(long, global = true)]
     pub no_project: bool,
     /// Print no warnings and no progress

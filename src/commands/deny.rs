@@ -7,7 +7,7 @@ use crate::output::Outcome;
 /// Stop loading this project's files, and stop asking about them
 #[derive(Args)]
 #[command(after_help = "\
-direnv and mise lose their own trust in the files too. `envrig allow` undoes it all.
+direnv and mise lose their own trust in the files too. `envrig allow` undoes it, and needs --dotenv again.
 
 Examples:
   envrig deny

@@ -24,8 +24,11 @@ impl ConfigFile {
     pub fn open(path: &Path) -> Result<Self, String> {
         let name = text::plain(path);
         let bytes = read(path).map_err(|error| format!("cannot read {name}: {error}"))?;
-        if matches!(bytes[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, ..] | [_, 0, ..]) {
-            return Err(format!("{name}:1 is in UTF-16, which clients do not read. Save it as UTF-8"));
+        if let Some(at) = bytes.iter().position(|byte| *byte == 0) {
+            let line = line_at(&bytes, at);
+            return Err(format!(
+                "{name}:{line} holds a NUL, as UTF-16 does, which clients do not read. Save it as UTF-8"
+            ));
         }
         let mut text = String::from_utf8(bytes).map_err(|error| {
             let line = line_at(error.as_bytes(), error.utf8_error().valid_up_to());

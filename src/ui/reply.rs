@@ -84,6 +84,11 @@ impl Arguments {
         self.0[name].as_bool().ok_or_else(|| wrong(name, "true or false"))
     }
 
+    /// `None` if it is missing.
+    pub fn optional_flag(&self, name: &str) -> Result<Option<bool>, Refusal> {
+        if self.0[name].is_null() { Ok(None) } else { self.flag(name).map(Some) }
+    }
+
     pub fn text(&self, name: &str) -> Result<&str, Refusal> {
         self.0[name].as_str().ok_or_else(|| wrong(name, "a string"))
     }

@@ -48,11 +48,11 @@ test("the first command of a bash pane with a cold cache has the project, and th
 });
 
 test("a pane says that its project is blocked, even in a shell without integration", async (t) => {
-  const options = { files: { "app/.env": "A=1" }, env: { SHELL: find("dash") } };
+  const options = { files: { "app/.envrc": "export A=1" }, env: { SHELL: find("dash") } };
   const { page } = await open(t, browser, "Terminals", options);
   await inFolder(page, "~/app");
   const pane = await newPane(page);
-  await shows(status(pane), /Not allowed.*~\/app\/\.env.*Folder view/);
+  await shows(status(pane), /Not allowed.*~\/app\/\.envrc.*Folder view/);
   await shows(screen(pane), "envrig: warning:");
   await press(pane, "Dismiss");
   assert.equal(await status(pane).textContent(), "");

@@ -10,8 +10,8 @@ const files = {
     "source ~/.nvm/nvm.sh",
   ].join("\n"),
   ".nvm/nvm.sh": "export NVM_DIR=$HOME/.nvm",
-  "src/shop/.env": "DATABASE_URL=postgres://localhost/shop\nPORT=3000",
-  "src/shop/.envrc": "export GOPATH=$PWD/.go PORT=8080\nPATH_add bin",
+  "src/shop/.venv/pyvenv.cfg": "",
+  "src/shop/.envrc": "export GOPATH=$PWD/.go PORT=8080 DATABASE_URL=postgres://localhost/shop\nPATH_add bin",
 };
 const browser = await launchBrowser();
 const cleanUps = [];

@@ -119,7 +119,7 @@ test("a folder's files load once allowed, and each variable shows its winner and
   };
   const { page, home } = await open(t, browser, "Folder", { files });
   const field = page.getByRole("combobox", { name: "Folder" });
-  await page.getByText("No .envrc, mise, .env or Nix file").waitFor();
+  await page.getByText("No project file applies").waitFor();
   await field.fill("~/ap");
   await page.locator('datalist option[value="~/app"]').waitFor({ state: "attached" });
   await field.press("Enter");
@@ -130,6 +130,10 @@ test("a folder's files load once allowed, and each variable shows its winner and
   await shows(page.getByLabel("Project files").getByRole("listitem"), /\.envrc.*not allowed yet/);
   await shows(page.getByLabel("Layers").getByRole("listitem"), /direnv.*not loaded/);
   await press(page, "Allow");
+  await shows(page.getByLabel("Layers").getByRole("listitem"), /direnv.*\d set/);
+  await shows(page.getByLabel("Layers").getByRole("listitem"), /dotenv.*not exported/);
+  await shows(page.getByLabel("Project files").locator(".notice"), /--dotenv.*database/);
+  await press(page, "Export .env");
   await shows(row(page, "A").locator("summary"), /dotenv~\/app\/\.env:2overrides shell ~\/\.zshrc:1/);
   await shows(row(page, "B").locator("summary"), /direnv~\/app\/\.envrcoverrides dotenv ~\/app\/\.env:1/);
   const entries = await page.getByRole("region", { name: "PATH" }).getByRole("listitem").allTextContents();
@@ -138,9 +142,19 @@ test("a folder's files load once allowed, and each variable shows its winner and
 
   home.write("app/.env", "LATER=1");
   await row(page, "LATER").waitFor();
-  await press(page, "Deny");
+  await press(page, "Stop exporting .env");
   await row(page, "LATER").waitFor({ state: "detached" });
+  await press(page, "Deny");
+  await shows(page.getByLabel("Layers").getByRole("listitem"), /direnv.*denied/);
   assert.equal(home.envrig("run", "-C", "app", "--", "printenv", "B"), "shell\n");
+});
+
+test("a virtualenv is active once its project is allowed", async (t) => {
+  const options = { files: { "app/.venv/pyvenv.cfg": "" }, args: ["--no-open", "-C", "app"] };
+  const { page } = await open(t, browser, "Folder", options);
+  await shows(page.getByLabel("Layers").getByRole("listitem"), /venv.*not allowed yet/);
+  await press(page, "Allow");
+  await shows(row(page, "VIRTUAL_ENV").locator("summary"), /venv~\/app\/\.venv\/pyvenv\.cfg/);
 });
 
 test("Health has the doctor's findings, a chart of the start-up, and a summary to copy", async (t) => {

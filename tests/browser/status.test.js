@@ -34,7 +34,7 @@ test("a project's value that loads is not called denied, and Path is masked", as
   const { page } = await open(t, browser, "Folder", { files: project, args: IN_APP });
   const summary = row(page, "LD_LIBRARY_PATH").locator("summary");
   await shows(summary, "denied: ");
-  await press(page, "Allow");
+  await press(page, "Export .env");
   await shows(summary, /dotenv~\/app\/\.env:1$/);
   await press(page, "Show values");
   await shows(row(page, "Path"), "canary");
@@ -104,6 +104,7 @@ test("a shell that fails or is switched off is called so", async (t) => {
 test("Allow approves only the text that was shown, and a .env shows no value", async (t) => {
   const dotenv = '# old: canary\nexport KEY="canary\ncanary=="\nNEXT=canary';
   const project = { "app/.envrc": "export A=read \u202e<b>", "app/.env": dotenv, "app/.env.local": "OWN=canary" };
+  project[SETTINGS] = "providers.export_dotenv = true";
   const { page, home } = await open(t, browser, "Folder", { files: project, args: IN_APP });
   const texts = files(page).locator("pre:visible");
   await texts.first().waitFor();
@@ -148,7 +149,7 @@ test("a folder that another repository has replaced says why it is blocked again
   const { page, home } = await open(t, browser, "Folder", { files: { "app/.env": "A=1" }, args: IN_APP });
   const run = (script) => execFileSync("sh", ["-c", script], home.options);
   run("git init -q app");
-  home.envrig("allow", "-C", "app");
+  home.envrig("allow", "--dotenv", "-C", "app");
   await row(page, "A").waitFor();
   run("git init -q other && echo B=1 >other/.env && mv app old && mv other app");
   await page.reload();

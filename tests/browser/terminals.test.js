@@ -25,7 +25,7 @@ function contrast(...colors) {
 
 test("a pane takes keys, has its folder's project, follows cd and the window, and shows its end", async (t) => {
   const { page, home } = await open(t, browser, "Terminals", { files: { "app/.env": "A=one", "app/sub/x": "" } });
-  home.envrig("allow", "-C", "app");
+  home.envrig("allow", "--dotenv", "-C", "app");
   home.envrig("path", "-C", "app");
   await page.getByText("No panes are open").waitFor();
   await page.getByRole("combobox", { name: "Folder" }).fill("~/app");

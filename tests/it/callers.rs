@@ -261,7 +261,7 @@ fn a_command_that_cannot_answer_says_so_in_json() {
         assert!(!told.out.contains("canary"));
         report["error"]["code"].as_str().unwrap().to_owned()
     };
-    home.write("app/.env", "A=1");
+    home.write("app/.env", "A=1").settings("providers.export_dotenv = true");
     assert_eq!(code(&["env", "--strict", "-C", "app"]), "project-blocked");
     assert_eq!(code(&["path", "-C", "run"]), "invalid-input");
     assert_eq!(code(&["env", "A=canary"]), "usage");

@@ -6,7 +6,10 @@ use crate::providers::{allow, codes, home_with, resolve, value};
 fn the_nearest_file_counts_and_the_search_ends_at_the_repositorys_root() {
     let home = home_with(&[]);
     home.write("app/.env", "A=outer\nOUTER=1").write("app/near/.env", "A=near").write("app/venv/.env/bin/python", "");
-    home.write("app/repo/.git/HEAD", "").write("app/repo/src/.keep", "").envrig(&["allow", "-C", "app/near"]).ok();
+    home.write("app/repo/.git/HEAD", "")
+        .write("app/repo/src/.keep", "")
+        .envrig(&["allow", "--dotenv", "-C", "app/near"])
+        .ok();
     allow(&home);
     let near = resolve(&home, "app/near");
     assert_eq!((value(&near, "A"), value(&near, "OUTER")), (Some("near"), None));
@@ -61,7 +64,7 @@ fn named_files_need_no_permission_obey_the_other_options_and_must_be_there() {
 #[test]
 fn a_named_pipe_is_read_at_each_call_and_never_stored() {
     let home = home_with(&[]);
-    home.sh("mkfifo app/.env");
+    home.settings("providers.export_dotenv = true").sh("mkfifo app/.env");
     let told = home.envrig(&["run", "-C", "app", "--", "true"]).ok();
     assert!(told.err.contains("not allowed"), "{}", told.err);
     allow(&home);
@@ -102,13 +105,13 @@ fn env_local_loads_over_a_env_beside_it_and_its_faults_stop_nothing() {
     let app = resolve(&home, "app");
     assert_eq!((value(&app, "HOST"), codes(&app)), (Some("local:1"), vec!["dotenv-bad-line"]));
     assert!(home.envrig(&["why", "HOST", "-C", "app"]).ok().out.contains(".env.local:1"));
-    assert!(home.envrig(&["allow", "-C", "app"]).ok().out.contains(".env.local"));
+    assert!(home.envrig(&["allow", "--dotenv", "-C", "app"]).ok().out.contains(".env.local"));
     for change in ["true", "chmod 0 app/.env.local", "rm -f app/.env.local; mkfifo app/.env.local"] {
         home.sh(change);
         let run = home.envrig(&["run", "--strict", "-C", "app", "--", "printenv", "PORT"]).ok();
         assert!(run.out == "1\n" && run.err.contains(".env.local"), "{change}: {run:?}");
     }
-    home.envrig(&["allow", "-C", "alone"]).ok();
+    home.envrig(&["allow", "--dotenv", "-C", "alone"]).ok();
     assert_eq!(value(&resolve(&home, "alone"), "HOST"), None);
 }
 

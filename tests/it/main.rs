@@ -27,6 +27,7 @@ cfg_if::cfg_if! {
         #[cfg(target_os = "linux")]
         mod oracle;
         mod policy;
+        mod projects;
         mod providers;
         mod released;
         #[path = "../runner/mod.rs"]

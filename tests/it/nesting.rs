@@ -18,7 +18,7 @@ fn two_projects() -> Home {
     let app = "DATABASE=canary-real\nTOKEN=app\nFROM_SHELL=app\nPATH=/app/bin:$PATH\nLIST=$FROM_SHELL:${LIST-}";
     home.write("app/.env", app).write("app/sub/.keep", "").write("other/.env", "OTHER=$TOKEN");
     allow(&home);
-    home.envrig(&["allow", "-C", "other"]).ok();
+    home.envrig(&["allow", "--dotenv", "-C", "other"]).ok();
     home
 }
 
@@ -88,7 +88,7 @@ fn a_loaded_direnv_is_taken_back_from_the_launch_and_from_the_shell() {
         .write("other/.envrc", "export B=1");
     home.write(".envrc", "export IN_HOME=1; PATH_add home-bin");
     home.write(".bash_profile", "export PATH=@TOOLS@:$PATH\neval \"$(direnv export bash)\"");
-    ["app", "other", "."].iter().for_each(|folder| _ = home.envrig(&["allow", "-C", folder]).ok());
+    ["app", "other", "."].iter().for_each(|folder| _ = home.envrig(&["allow", "--dotenv", "-C", folder]).ok());
     for folder in ["app", "other"] {
         let direct = through(&home, &format!("RUN -C {folder}"));
         assert!(!direct.contains_key("IN_HOME") && !direct["PATH"].to_str().unwrap().contains("home-bin"));

@@ -23,8 +23,9 @@ pub fn home_with(tools: &[PathBuf]) -> Home {
     home
 }
 
+/// With its `.env`.
 pub fn allow(home: &Home) {
-    assert_eq!(home.envrig(&["allow", "-C", "app"]).ok().err, "");
+    assert_eq!(home.envrig(&["allow", "--dotenv", "-C", "app"]).ok().err, "");
 }
 
 pub fn resolve(home: &Home, folder: &str) -> Environment {
@@ -146,6 +147,7 @@ fn a_flake_follows_its_imports_and_what_it_reads() {
         assert_eq!([&vars["A"], &vars["B"]], wanted);
     }
     home.write("app/flake.nix", "{ outputs = _: { }; }").write("app/shell.nix", &shell_nix("A = \"plain\";"));
+    allow(&home);
     assert_eq!(home.vars(&["--strict", "-C", "app"])["A"], "plain");
 }
 

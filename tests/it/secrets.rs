@@ -93,7 +93,7 @@ fn no_command_shows_or_stores_a_secret_of_any_layer() {
         assert!(all.iter().any(|line| line.split(' ').next() == Some(command)), "{command} is not tried");
     }
 
-    home.envrig(&["allow", "-C", "app"]).ok();
+    home.envrig(&["allow", "--dotenv", "-C", "app"]).ok();
     let vars = home.vars(&["--strict", "-C", "app", "--dotenv", "named", "--set", "OPTION_TOKEN=c4nary-of-OPTION"]);
     for layer in LAYERS {
         assert_eq!(vars[&format!("{layer}_TOKEN")], *format!("c4nary-of-{layer}"));
@@ -104,7 +104,7 @@ fn no_command_shows_or_stores_a_secret_of_any_layer() {
     // Tools quote the line that they stumble on.
     home.write(".bash_profile", "export PATH=@TOOLS@:$PATH A=c4nary\nc4nary-command\nexit 3\n");
     home.write("app/shell.nix", "c4nary {").write("app/mise.toml", "c4nary = = 1").write("app/.env", "c4nary '\n");
-    home.write("app/.envrc", "c4nary-command\nexit 1\n").envrig(&["allow", "-C", "app"]);
+    home.write("app/.envrc", "c4nary-command\nexit 1\n").envrig(&["allow", "--dotenv", "-C", "app"]);
     run_everything(&home);
     home.settings("c4nary = = 1");
     for line in ["run -- true", "doctor", "config get"] {

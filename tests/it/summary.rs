@@ -128,7 +128,7 @@ fn versions_are_an_allowed_projects_own_and_follow_its_file() {
     home.write("app/bin/own", "#!/bin/sh\necho own 1.0").write("app/clone/.git/HEAD", "");
     let in_app = || text(&home, &["-C", "app"]);
     assert!(in_app().contains("Python 3.12.1") && in_app().contains("python 3.9.1") && !in_app().contains("own"));
-    home.envrig(&["allow", "-C", "app"]).ok();
+    home.envrig(&["allow", "--dotenv", "-C", "app"]).ok();
     let (first, asked) = (in_app(), home.starts());
     assert!(first.contains("Python 3.9.1") && first.contains("own 1.0") && !first.contains("3.12.1"), "{first}");
     assert_eq!((in_app(), home.starts()), (first, asked));

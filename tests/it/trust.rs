@@ -5,10 +5,17 @@ use std::path::PathBuf;
 
 use envrig::Trust;
 
-use crate::providers::{allow, codes, home_with, resolve, shell_nix, value};
+use crate::providers::{allow, codes, resolve, shell_nix, value};
 use crate::support::{Home, need};
 
 const GIT: &str = "git -c user.name=t -c user.email=t@example.org";
+
+/// `.env` stands for the files that envrig's own record decides on, so it is exported in every allowed project.
+fn home_with(tools: &[PathBuf]) -> Home {
+    let home = crate::providers::home_with(tools);
+    home.settings("providers.export_dotenv = true");
+    home
+}
 
 /// Each file sets the name of its provider, and those that can run code note it in `@STARTS@`.
 fn write_all_four(home: &Home) {

@@ -124,7 +124,7 @@ fn every_report_works() {
 #[test]
 fn diff_reads_another_process_and_its_folder() {
     let home = Home::new();
-    home.write(r"app\.env", "RIG_SAME=é\nRIG_OTHER=project\nRIG_MISSING=1\n").envrig(&["allow"]).ok();
+    home.write(r"app\.env", "RIG_SAME=é\nRIG_OTHER=project\nRIG_MISSING=1\n").envrig(&["allow", "--dotenv"]).ok();
     let line = crate::support::child_line("linger");
     let mut app = std::process::Command::new(&line[0]);
     app.args(&line[1..]).envs([("RIG_SAME", "é"), ("RIG_OTHER", "own")]).current_dir(home.join("app"));

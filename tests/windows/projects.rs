@@ -33,9 +33,20 @@ fn contents(folder: &Path) -> Vec<u8> {
 }
 
 #[test]
+fn an_allowed_projects_virtualenv_is_active() {
+    let home = Home::new();
+    home.write(r"app\.venv\pyvenv.cfg", "").write(r"app\.venv\Scripts\own.cmd", "@exit /b 7\n");
+    assert_eq!(home.var("VIRTUAL_ENV"), None);
+    home.envrig(&["allow"]).ok();
+    assert!(home.var("VIRTUAL_ENV").unwrap().ends_with(r"app\.venv"));
+    assert_eq!(home.envrig(&["run", "--", "own"]).status, 7);
+}
+
+#[test]
 fn a_dotenv_loads_once_allowed_and_follows_edits() {
     let home = Home::new();
     home.write(r"app\.env", "RIG_A=one\nRIG_B=${userprofile}\\x\n");
+    home.envrig(&["config", "set", "providers.export_dotenv", "true"]).ok();
     let blocked = home.run(&[], "report");
     assert!(blocked.err.contains("envrig allow") && !blocked.out.contains("RIG_B"), "{blocked:?}");
     home.envrig(&["allow", "-C", r"..\APP"]).ok();
@@ -54,7 +65,7 @@ fn allowing_a_folder_covers_its_linked_worktree() {
     home.write(r"app\.git\HEAD", "").write(r"app\.git\worktrees\w\gitdir", "../../../../linked/.git\n");
     home.write(r"linked\.git", "gitdir: ../app/.git/worktrees/w\n");
     home.write(r"app\.env", "RIG_A=main\n").write(r"linked\.env", "RIG_A=linked\n");
-    home.envrig(&["allow"]).ok();
+    home.envrig(&["allow", "--dotenv"]).ok();
     assert_eq!(home.run(&["-C", r"..\linked"], "report").report()["env"]["RIG_A"], "linked");
 }
 
@@ -63,7 +74,7 @@ fn another_project_takes_the_outer_ones_additions_back() {
     let mut home = Home::new();
     home.env.insert("Rig_A", "launch".into());
     home.write(r"app\.env", "RIG_A=app\nRIG_B=app\n").write(r"other\readme", "");
-    home.envrig(&["allow"]).ok();
+    home.envrig(&["allow", "--dotenv"]).ok();
     let outer = ["run", "--", &binary()].map(str::to_owned);
     let report = home.envrig(&[&outer[..], &run_line(&["-C", r"..\other"], "report")].concat()).report();
     assert_eq!(["RIG_A", "RIG_B"].map(|name| report["env"][name].as_str()), [Some("launch"), None]);

@@ -54,7 +54,7 @@ impl Client {
             Ok(match request.call {
                 Call::Doctor => Value::of(&json::doctor(&rig.doctor(folder, options)?, None)).without("output"),
                 Call::Project => Value::of(&json::project(&rig.project(folder)?)),
-                Call::Allow => Value::of(&json::project(&rig.allow(folder)?)),
+                Call::Allow => Value::of(&json::project(&rig.allow_with(folder, &request.allow)?)),
                 Call::Deny => Value::of(&json::project(&rig.deny(folder)?)),
                 Call::Command => {
                     let environment = rig.resolve_with(folder, options)?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use envrig::json::Values;
-use envrig::{Options, Pattern, SummaryFormat};
+use envrig::{AllowOptions, Options, Pattern, SummaryFormat};
 
 use crate::{Failure, Result, Value};
 
@@ -51,6 +51,7 @@ pub struct Request {
     pub(crate) format: SummaryFormat,
     pub(crate) arguments: Vec<OsString>,
     pub(crate) aliases: bool,
+    pub(crate) allow: AllowOptions,
 }
 
 impl Request {
@@ -82,6 +83,7 @@ impl Request {
             format: SummaryFormat::Toml,
             arguments: Vec::new(),
             aliases: true,
+            allow: AllowOptions::new(),
         };
         let Value::Map(mut options) = options else { return Err(Failure::invalid("the options must be an object")) };
         options.retain(|(_, value)| *value != Value::Null);
@@ -109,6 +111,7 @@ impl Request {
         let label = format!("`{name}`");
         match (name, self.call) {
             ("cwd", _) => self.folder = text(&label, value)?.into(),
+            ("dotenv", Call::Allow) => self.allow = AllowOptions::new().dotenv(flag(&label, value)?),
             (_, Call::Project | Call::Allow | Call::Deny) => return Err(unknown(name)),
             ("strict", Call::Resolve | Call::Why | Call::Which | Call::Command) => self.strict = flag(&label, value)?,
             ("args", Call::Command) => self.arguments = texts(&label, value)?,
@@ -144,6 +147,9 @@ impl Request {
             "dotenv" => texts(label, value)?.into_iter().fold(options, Options::dotenv),
             "only" => patterns(label, value)?.into_iter().fold(options, Options::only),
             "keep" => patterns(label, value)?.into_iter().fold(options, Options::keep),
+            _ if name == self.language.spells("exportDotenv", "export_dotenv") => {
+                options.export_dotenv(flag(label, value)?)
+            }
             "tools" => options.tools(flag(label, value)?),
             _ if name == self.language.spells("pass", "pass_") => {
                 let mut options = options;

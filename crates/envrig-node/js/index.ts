@@ -1,5 +1,6 @@
 import { call, callSync, subscribe } from "./calls.js";
 import type {
+  AllowOptions,
   Checkup,
   Command,
   CommandOptions,
@@ -64,7 +65,7 @@ export function project(options: FolderOptions = {}): Promise<Project> {
 }
 
 /** Lets the project's files load. They run code, so ask the user first. */
-export function allow(options: FolderOptions = {}): Promise<Project> {
+export function allow(options: AllowOptions = {}): Promise<Project> {
   return call("allow", null, options);
 }
 

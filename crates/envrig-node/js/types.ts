@@ -13,9 +13,17 @@ export interface FolderOptions {
   signal?: AbortSignal | undefined;
 }
 
+export interface AllowOptions extends FolderOptions {
+  /**
+   * Whether the project's `.env` is exported from now on. Without this, the last choice stays.
+   * An exported `.env` hides `.env.test`, so tests may use the database that it names.
+   */
+  dotenv?: boolean | undefined;
+}
+
 /** The options of `envrig run`. */
 export interface Options extends FolderOptions {
-  /** `false` leaves out Nix, dotenv, mise and direnv. */
+  /** `false` leaves out the project's layers. */
   project?: boolean | undefined;
   /** Variables to set after all layers. */
   set?: Readonly<Record<string, string | undefined>> | undefined;
@@ -23,6 +31,8 @@ export interface Options extends FolderOptions {
   unset?: OneOrMore | undefined;
   /** `.env` files to load above the project's layers. They need no `allow`. */
   dotenv?: OneOrMore | undefined;
+  /** Whether an allowed project's `.env` is exported, in place of the setting `providers.export_dotenv`. */
+  exportDotenv?: boolean | undefined;
   /** Layers may change only the names that match these globs. */
   only?: OneOrMore | undefined;
   /** The names that match these globs keep the value that this process has. */
@@ -177,8 +187,10 @@ export interface Project extends Report {
   files: {
     path: string;
     layer: string;
-    trust: "allowed" | "blocked" | "denied" | "refused" | "not-installed" | "disabled";
+    trust: "allowed" | "blocked" | "denied" | "refused" | "not-installed" | "disabled" | "not-exported" | "tracked";
   }[];
+  /** Why a `.env` is not exported, or a virtualenv not activated. */
+  notes: Diagnostic[];
 }
 
 /** The environment at the start of a watch or after a change, or why there is none. The watch goes on either way. */

@@ -29,10 +29,13 @@ test("a project loads once it is allowed, and until it is denied", async (t) => 
   home.write("shop/.env", "DATABASE=shop\n");
   const options = { cwd: pathToFileURL(join(home.path, "shop")) };
   const trust = ({ files }) => files.map((file) => file.trust);
-  assert.deepEqual(trust(await envrig.project(options)), ["blocked"]);
-  const blocked = await envrig.resolve(options);
+  assert.deepEqual(trust(await envrig.project(options)), ["not-exported"]);
+  const blocked = await envrig.resolve({ ...options, exportDotenv: true });
   assert.deepEqual([blocked.env.DATABASE, blocked.diagnostics.length], [undefined, 1]);
-  assert.deepEqual(trust(await envrig.allow(options)), ["allowed"]);
+  assert.equal((await envrig.allow(options)).notes[0].code, "dotenv-not-exported");
+  assert.equal((await envrig.resolve(options)).env.DATABASE, undefined);
+  assert.equal((await envrig.resolve({ ...options, exportDotenv: true })).env.DATABASE, "shop");
+  assert.deepEqual(trust(await envrig.allow({ ...options, dotenv: true })), ["allowed"]);
   assert.equal((await envrig.resolve(options)).env.DATABASE, "shop");
   assert.equal(JSON.parse(command("env", "--json", "-C", "shop")).env.DATABASE, "shop");
   assert.equal(envrig.resolveSync({ cwd: "shop", project: false }).env.DATABASE, undefined);
@@ -177,7 +180,7 @@ test("the drop-in calls give the shell's answer, without the project's", unixOnl
   const home = newHome(t);
   home.write("shop/.env", "DATABASE=shop\n");
   process.chdir("shop");
-  await envrig.allow();
+  await envrig.allow({ dotenv: true });
   const env = await envrig.shellEnv();
   assert.deepEqual([env.TOKEN, env.DATABASE], [SECRET, undefined]);
   assert.deepEqual(envrig.shellEnvSync(), env);

@@ -51,9 +51,12 @@ class Calls(InANewHome):
 
     def test_a_project_loads_once_it_is_allowed_and_until_it_is_denied(self):
         shop = self.write("shop/.env", "DATABASE=shop\n").parent
-        self.assertEqual(fields_of(envrig.project(shop))["files"][0]["trust"], "blocked")
+        self.assertEqual(fields_of(envrig.project(shop))["files"][0]["trust"], "not-exported")
+        self.assertNotIn("DATABASE", envrig.resolve(shop, export_dotenv=True).env)
+        self.assertEqual(envrig.allow(shop).notes[0].code, "dotenv-not-exported")
         self.assertNotIn("DATABASE", envrig.resolve(shop).env)
-        self.assertEqual(envrig.allow(shop).files[0].trust, "allowed")
+        self.assertEqual(envrig.resolve(shop, export_dotenv=True).env["DATABASE"], "shop")
+        self.assertEqual(envrig.allow(shop, dotenv=True).files[0].trust, "allowed")
         self.assertEqual(envrig.resolve(shop).env["DATABASE"], "shop")
         self.assertEqual(json.loads(command("env", "--json", "-C", shop))["env"]["DATABASE"], "shop")
         self.assertNotIn("DATABASE", envrig.resolve(shop, project=False).env)

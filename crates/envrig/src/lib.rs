@@ -68,7 +68,7 @@ pub use rig::Rig;
 pub use rig::builder::Builder;
 pub use rig::command_line::{CommandLine, PreparedCommand};
 pub use rig::fix_path::{When, fix_path};
-pub use rig::project::{Project, ProjectFile, Trust};
+pub use rig::project::{AllowOptions, Project, ProjectFile, Trust};
 pub use rig::watch::{Subscription, Update};
 pub use settings::{
     CacheSettings, ProviderSettings, Settings, SettingsFile, ShellSettings, SummarySettings, TerminalSettings,

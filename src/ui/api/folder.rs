@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf, is_separator};
 use std::time::Duration;
 
 use envrig::json::{PathEntry, Project, Report, Variable};
-use envrig::{Effect, Layer};
+use envrig::{AllowOptions, Effect, Layer};
 use serde::Serialize;
 
 use super::origins::Origins;
@@ -103,11 +103,17 @@ pub fn report(server: &Server, arguments: &Arguments) -> Reply {
 /// With a `revision`, it allows only the text that the user was shown.
 pub fn allow(server: &Server, arguments: &Arguments) -> Reply {
     let folder = chosen(server, arguments)?;
-    let Some(shown) = arguments.optional_text("revision") else { return Ok(decision(&server.rig().allow(folder)?)) };
+    let mut options = AllowOptions::new();
+    if let Some(exported) = arguments.optional_flag("dotenv")? {
+        options = options.dotenv(exported);
+    }
+    let Some(shown) = arguments.optional_text("revision") else {
+        return Ok(decision(&server.rig().allow_with(folder, &options)?));
+    };
     if review::revision(server, &server.rig().project(&folder)?) != shown {
         return Err(review::stale());
     }
-    let allowed = server.rig().allow(&folder)?;
+    let allowed = server.rig().allow_with(&folder, &options)?;
     // A save may have come between the check and the decision.
     if review::revision(server, &server.rig().project(&folder)?) != shown {
         server.rig().deny(&folder)?;

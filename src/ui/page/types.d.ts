@@ -87,6 +87,7 @@ export interface LayerCounts {
 export interface Project {
   folders: string[];
   files: ProjectFile[];
+  notes: Diagnostic[];
 }
 
 export interface PathEntry {

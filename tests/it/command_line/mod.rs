@@ -50,7 +50,7 @@ fn no_start_up_file_runs_so_the_project_and_the_options_win() {
         let always = "echo >>@STARTS@; export D=always\n";
         home.write("always", always).write(".zshenv", always).write(".bashrc", always);
         home.set("BASH_ENV", home.join("always")).write("app/.env", "A=project\nD=project\n");
-        home.envrig(&["allow", "-C", "app"]).ok();
+        home.envrig(&["allow", "--dotenv", "-C", "app"]).ok();
         let starts = home.starts();
         let line = r#"echo "$A $B [$C] $D $BASH_ENV [$ZDOTDIR]"; env | grep -i ^__envrig; true"#;
         let output = home.envrig(&["run", "-C", "app", "--set", "B=option", "--unset", "C", "-c", line]).ok();

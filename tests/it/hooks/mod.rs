@@ -130,6 +130,7 @@ fn providers_win_and_their_own_hooks_add_nothing() {
         let Some(home) = home_with("zsh", &rc) else { return };
         home.link(&direnv).link(&mise).write("app/.env", "PORT=dotenv").write("app/.envrc", "export FROM_DIRENV=1");
         allow(home.write("app/mise.toml", "[env]\nFROM_MISE = '1'\n"), "app");
+        home.envrig(&["allow", "--dotenv", "-C", "app"]).ok();
         let line = ["run", "-C", "app", "-c", "echo $NODE $PORT $FROM_DIRENV$FROM_MISE"];
         assert_eq!(home.envrig(&line).ok().out, "18 dotenv 11\n", "{own}");
         assert_eq!(

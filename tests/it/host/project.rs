@@ -14,6 +14,7 @@ in_every_shell!(
     a_slow_provider_holds_no_pane_up,
     a_project_that_is_not_allowed_or_not_wanted_does_not_load,
     a_tools_own_hook_keeps_its_layer,
+    a_virtualenv_and_a_pixi_environment_reach_the_first_prompt,
 );
 
 fn in_app(home: &Home) -> PaneOptions {
@@ -44,6 +45,34 @@ fn cached_layers_win_at_the_first_prompt_and_stay_text(shell: &Shell) {
     assert!(!vars.contains_key("GONE") && vars["OWN"] != "direnv" && !home.join("app/ran").exists());
     window.run(&shell.export("BOTH", "typed"));
     assert_eq!(window.var("BOTH").unwrap(), "typed", "the layers are applied once");
+}
+
+fn a_virtualenv_and_a_pixi_environment_reach_the_first_prompt(shell: &Shell) {
+    let home = with_tools(shell, &[], &[need!("uv"), need!("pixi")]);
+    home.write("robot/pixi.toml", &crate::projects::pixi::manifest("")).sh("@TOOLS@/uv venv -q --offline app/.venv");
+    let host = host(&home);
+    for (folder, name, inner) in [("app", "VIRTUAL_ENV", ".venv"), ("robot", "CONDA_PREFIX", ".pixi/envs/default")] {
+        let folder = home.join(folder);
+        host.rig().allow(&folder).unwrap();
+        host.rig().resolve(&folder).unwrap();
+        let mut window = Window::start(&host, &home, PaneOptions::new().folder(&folder));
+        window.wait_for_prompt(1);
+        let vars = window.vars();
+        assert_eq!(vars[name], folder.join(inner));
+        assert_eq!(std::env::split_paths(&vars["PATH"]).next(), Some(folder.join(inner).join("bin")));
+    }
+}
+
+#[test]
+fn a_virtualenv_that_the_panes_own_hook_activates_wins() {
+    let hook = "pick() { [[ ! -f .pick ]] || . ~/other/bin/activate; }; PROMPT_COMMAND=pick";
+    let home = with_tools(&Shell { name: "bash", path: need!("bash") }, &[hook.into()], &[need!("uv")]);
+    home.write("app/.pick", "").sh("for folder in app/.venv other; do @TOOLS@/uv venv -q --offline $folder; done");
+    allow(&home);
+    let mut window = Window::open(&home, in_app(&home));
+    eventually("the layers", || !window.pane.is_loading());
+    let vars = window.vars();
+    assert!(vars["VIRTUAL_ENV"] == home.join("other") && !vars["PATH"].to_str().unwrap().contains(".venv"));
 }
 
 fn a_slow_provider_holds_no_pane_up(shell: &Shell) {
@@ -100,7 +129,7 @@ fn the_shell_command_gives_bash_its_late_layers_before_the_next_command() {
 
 fn a_project_that_is_not_allowed_or_not_wanted_does_not_load(shell: &Shell) {
     let home = shell.home(&[]);
-    home.write("app/.env", "IN_APP=1\n");
+    home.write("app/.env", "IN_APP=1\n").settings("providers.export_dotenv = true");
     let mut window = Window::open(&home, in_app(&home).show_warnings(true));
     eventually("the warning", || !window.pane.diagnostics().is_empty());
     window.run("");
@@ -140,7 +169,7 @@ fn a_shell_without_integration_gets_a_quick_project_and_is_told_of_a_slow_or_blo
     let home = Home::new(need!("dash"));
     home.link(&need!("direnv")).write(".profile", "PATH=@TOOLS@:$PATH").write("app/.env", "IN_APP=1\n");
     let open = || Window::start(&host(&home), &home, in_app(&home).show_warnings(true));
-    home.envrig(&["path"]).ok();
+    home.settings("providers.export_dotenv = true").envrig(&["path"]).ok();
     open().wait_until(|window| window.shown.contains("app: warning: not allowed"));
     allow(&home);
     assert_eq!(open().vars_without_integration()["IN_APP"], "1");

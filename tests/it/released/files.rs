@@ -64,6 +64,8 @@ fn trust_records_still_decide() {
         files.push((home.join(&file), record));
     }
     home.sh("chmod -R go= .local/state/envrig");
+    // The changelog's upgrade step.
+    home.settings("providers.export_dotenv = true");
 
     for (folder, loads, codes) in [
         ("allowed", true, &[][..]),

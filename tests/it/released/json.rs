@@ -88,7 +88,10 @@ fn each_fault_keeps_its_code() {
             // On Linux the probe reads it, as a desktop's terminal does.
             home.set("ENVRIG_TEST_AS_MACOS", "1");
         }
-        home.write(".bash_profile", "true").write("app/.keep", "").write(file, text);
+        home.settings("providers.export_dotenv = true")
+            .write(".bash_profile", "true")
+            .write("app/.keep", "")
+            .write(file, text);
         if file == "app/.env" {
             home.envrig(&["allow", "-C", "app"]).ok();
         }

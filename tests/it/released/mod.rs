@@ -21,7 +21,7 @@ pub fn eventful_home(zsh: &Path) -> Home {
     home.write("more", "set_it() { export A=1 }\nset_it\nsleep 0.05\nexport RAW=$'\\xff' HIDDEN=1 LD_AUDIT=\n");
     home.write("bin/tool", "#!/bin/sh\necho tool 1.2.3\n").write("app/.env", "A=2\nB=${UNSET}\n");
     home.settings(
-        "unheard_of = 1\nshell.deny = ['HIDDEN']\nterminal.shell = 'zsh'\n\
+        "unheard_of = 1\nshell.deny = ['HIDDEN']\nproviders.export_dotenv = true\nterminal.shell = 'zsh'\n\
          environment.tools = ['tool']\nenvironment.variables = ['LC_TIME']\n",
     );
     home

@@ -85,7 +85,8 @@ fn a_stale_approval_allows_nothing() {
     home.write("app/.env", "A=1");
     let server = Server::start(&home);
     let revision = || server.post("folder/files", json!({ "folder": "app" })).json()["revision"].clone();
-    let allow = |revision| server.post("folder/allow", json!({ "folder": "app", "revision": revision })).status;
+    let allow =
+        |revision| server.post("folder/allow", json!({ "folder": "app", "revision": revision, "dotenv": true })).status;
     for (file, text) in [("app/.env", "A=2"), ("app/shell.nix", "{}")] {
         let shown = revision();
         home.write(file, text);

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
         set: Mapping[str, _Path] | None
         unset: str | Iterable[str] | None
         dotenv: _Path | Iterable[_Path] | None
+        export_dotenv: bool | None
         only: str | Iterable[str] | None
         keep: str | Iterable[str] | None
         tools: bool
@@ -118,9 +119,13 @@ def project(cwd: _Path = ".") -> Project:
     return Project(_call("project", None, cwd, {}))
 
 
-def allow(cwd: _Path = ".") -> Project:
-    """Lets the project's files load. They run code, so ask the user first."""
-    return Project(_call("allow", None, cwd, {}))
+def allow(cwd: _Path = ".", *, dotenv: bool | None = None) -> Project:
+    """Lets the project's files load. They run code, so ask the user first.
+
+    `dotenv` chooses whether its `.env` is exported from now on. Without it, the last choice stays.
+    An exported `.env` hides `.env.test`, so tests may use the database that it names.
+    """
+    return Project(_call("allow", None, cwd, {"dotenv": dotenv}))
 
 
 def deny(cwd: _Path = ".") -> Project:

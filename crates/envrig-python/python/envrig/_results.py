@@ -246,7 +246,7 @@ class ProjectFile(Result):
     _shown = ("path", "layer", "trust")
     path: str
     layer: str
-    trust: Literal["allowed", "blocked", "denied", "refused", "not-installed", "disabled"]
+    trust: Literal["allowed", "blocked", "denied", "refused", "not-installed", "disabled", "not-exported", "tracked"]
 
 
 class Project(Report):
@@ -256,6 +256,8 @@ class Project(Report):
     #: The folders that `allow` and `deny` decide on, nearest first.
     folders: list[str]
     files: list[ProjectFile]
+    #: Why a `.env` is not exported, or a virtualenv not activated.
+    notes: list[Diagnostic]
 
 
 class Update(Report):
@@ -285,6 +287,7 @@ _KINDS: dict[str, type] = {
     "layers": Layer,
     "loaded_by": Location,
     "location": Location,
+    "notes": Diagnostic,
     "origin": Origin,
     "programs": Program,
     "project": ProjectFacts,

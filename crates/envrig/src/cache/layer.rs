@@ -76,10 +76,14 @@ impl Layer {
     pub const HOOKS: &'static str = "hooks";
     /// The development shell of `flake.nix` or `shell.nix`.
     pub const NIX: &'static str = "nix";
-    /// The project's `.env` file.
+    /// The default environment of a pixi workspace.
+    pub const PIXI: &'static str = "pixi";
+    /// The project's `.env` file, where the user has asked to export it.
     pub const DOTENV: &'static str = "dotenv";
     /// mise's tools and variables.
     pub const MISE: &'static str = "mise";
+    /// The project's Python virtualenv.
+    pub const VENV: &'static str = "venv";
     /// direnv's `.envrc`.
     pub const DIRENV: &'static str = "direnv";
     /// The files of [`Options::dotenv`](crate::Options::dotenv).
@@ -93,7 +97,8 @@ impl Layer {
     pub const OPTIONS: &'static str = "options";
 
     /// The layers that an app's provider can be placed above, lowest first.
-    pub(crate) const ANCHORS: [&'static str; 5] = [Self::SHELL, Self::NIX, Self::DOTENV, Self::MISE, Self::DIRENV];
+    pub(crate) const ANCHORS: [&'static str; 7] =
+        [Self::SHELL, Self::NIX, Self::PIXI, Self::DOTENV, Self::MISE, Self::VENV, Self::DIRENV];
 
     pub(crate) fn new(name: &str, changes: Vec<Change>) -> Self {
         Self { name: name.to_owned(), changes, source: Source::Call }

@@ -103,7 +103,10 @@ impl Logs {
             return Err(Error::invalid(format!("{folder} has no current-{target}-v{version}.path. {hint}")));
         };
         let unreadable = |error| Error::new(ErrorKind::Io, format!("cannot read {}: {error}", bytes::shown(&pointer)));
-        let content = text::without_encoding_marks(text::read_limited(&pointer, 1 << 20).map_err(unreadable)?);
+        let content = text::decode(text::read_limited(&pointer, 1 << 20).map_err(unreadable)?);
+        if content.contains(&0) {
+            return Err(unreadable(std::io::Error::other(text::NUL_CAUSE)));
+        }
         self.locate(&bytes::path(content.lines().next().unwrap_or_default()), &pointer)
     }
 

@@ -9,11 +9,16 @@ use super::{Report, list, text};
 pub struct Project {
     folders: Vec<String>,
     files: Vec<ProjectFile>,
+    notes: Vec<super::Diagnostic>,
 }
 
 /// `envrig allow --json` and `envrig deny --json`.
 pub fn project(project: &crate::Project) -> Report<Project> {
-    let fields = Project { folders: project.folders.iter().map(text).collect(), files: list(&project.files) };
+    let fields = Project {
+        folders: project.folders.iter().map(text).collect(),
+        files: list(&project.files),
+        notes: list(&project.notes),
+    };
     Report::new(fields, &project.diagnostics)
 }
 

@@ -142,8 +142,8 @@ pub(crate) fn place(providers: Vec<(String, String, Arc<dyn Provider>)>) -> Resu
     for (name, above, provider) in providers {
         let own = |name: &str| placed.iter().find(|other| other.name == name).map(|other| other.anchor);
         let anchor_of = |name: &str| Layer::ANCHORS.into_iter().find(|layer| *layer == name).or_else(|| own(name));
-        let is_taken =
-            anchor_of(&name).is_some() || [Layer::DOTENV_OPTION, Layer::DENY, Layer::OPTIONS].contains(&name.as_str());
+        let others = [Layer::HOOKS, Layer::DOTENV_OPTION, Layer::PASS_OPTION, Layer::DENY, Layer::OPTIONS];
+        let is_taken = anchor_of(&name).is_some() || others.contains(&name.as_str());
         if is_taken || name.is_empty() || name.contains(char::is_control) {
             return Err(Error::invalid(format!(
                 "bad provider name {name:?}: it is empty, not printable, or another layer's"

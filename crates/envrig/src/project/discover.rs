@@ -42,6 +42,16 @@ impl Look<'_> {
         self.take_if(name, Metadata::is_file);
     }
 
+    /// The same, if `is_wanted` also says so of its path.
+    pub fn file_if(&mut self, name: &str, is_wanted: impl Fn(&Path) -> bool) {
+        let before = (self.group.files.len(), self.group.foreign.len());
+        self.file(name);
+        if self.group.files.get(before.0).is_some_and(|file| !is_wanted(file)) {
+            self.group.files.truncate(before.0);
+            self.group.foreign.truncate(before.1);
+        }
+    }
+
     /// The same, but one that another user owns is passed over, and so does not keep the others from loading.
     pub fn own_file(&mut self, name: impl AsRef<Path>) {
         let foreign = self.group.foreign.len();
@@ -81,8 +91,7 @@ pub(crate) fn discover(start: &Path, home: &Path, env: &Vars, tools: &[&'static 
     for folder in start.ancestors() {
         let is_home = folder == home || cfg!(windows) && folder.as_os_str().eq_ignore_ascii_case(home);
         searching.retain(|&tool| {
-            let group = Group { tool, folder: folder.to_owned(), files: Vec::new(), foreign: Vec::new() };
-            let mut look = Look { is_home, env, group };
+            let mut look = Look { is_home, env, group: Group::empty(tool, folder.to_owned()) };
             tool.look(&mut look);
             let has_files = !look.group.files.is_empty();
             found.groups.extend(has_files.then_some(look.group));
@@ -99,6 +108,22 @@ pub(crate) fn discover(start: &Path, home: &Path, env: &Vars, tools: &[&'static 
 }
 
 impl Group {
+    fn empty(tool: &'static dyn Tool, folder: PathBuf) -> Self {
+        Self { tool, folder, files: Vec::new(), foreign: Vec::new() }
+    }
+
+    /// Of one path that the tool itself has named, if it is still there.
+    pub fn of_named(tool: &'static dyn Tool, folder: PathBuf, path: &Path) -> Option<Self> {
+        let mut look = Look { is_home: false, env: &Vars::default(), group: Self::empty(tool, folder) };
+        look.take_if(path, |found| found.is_file() || found.is_dir());
+        look.has_files().then_some(look.group)
+    }
+
+    /// Whether its tool is missing, and another program of the user's reads its files.
+    pub fn is_for_another_program(&self, shell: &Vars) -> bool {
+        self.tool.has_stand_in(&self.files, shell) && !self.is_installed(shell)
+    }
+
     /// Whether its tool is on the PATH that the shell layer gives.
     pub fn is_installed(&self, shell: &Vars) -> bool {
         self.tool.runs_in_process() || find_program(self.tool.name(), shell).is_some()

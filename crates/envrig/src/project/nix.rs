@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::call::Call;
 use super::discover::Look;
-use super::{Outcome, Reach, Tool, worktree};
+use super::{Consent, Outcome, Reach, Tool, worktree};
 use crate::cache::layer::Layer;
 use crate::inputs::Dependency;
 use crate::model::bytes::shown;
@@ -37,6 +37,10 @@ impl Tool for Nix {
 
     fn reach(&self) -> Reach {
         Reach::Repository
+    }
+
+    fn consent(&self) -> Consent {
+        Consent::Listed
     }
 
     fn look(&self, folder: &mut Look) {

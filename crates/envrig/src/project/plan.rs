@@ -4,10 +4,13 @@ use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::call::find_program;
 use super::discover::{Group, discover};
-use super::permission::{self, Permission};
+use super::mise::Mise;
+use super::permission::{self, Permission, Reason};
 use super::trust::{TrustRecord, Verdict};
-use super::{TOOLS, Tool, blocked, foreign, not_installed, replaced};
+use super::{Consent, TOOLS, Tool, blocked, foreign, not_installed, scope};
+use crate::cache::layer::Layer;
 use crate::model::bytes;
 use crate::model::bytes::shown;
 use crate::model::error::Diagnostic;
@@ -36,6 +39,10 @@ pub(crate) struct ProjectPlan {
     /// The user's own folder hooks, which `resolve` adds.
     #[cfg(unix)]
     pub hooks: Option<super::hooks::PlannedHooks>,
+    /// The folders in which mise may read more than the files of the usual names, nearest first. `resolve` asks it.
+    pub open_to_mise: Vec<PathBuf>,
+    /// mise has not been asked yet, so files may be missing.
+    pub is_provisional: bool,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -53,38 +60,47 @@ impl ProjectPlan {
         let found = discover(folder, home, shell, &tools);
         let mut plan = Self::default();
         for groups in found.groups.chunk_by(|one, next| one.folder == next.folder) {
-            let verdict = trust.verdict(&groups[0].folder).unwrap_or_else(|failure| {
-                plan.diagnostics.push(failure);
-                // What cannot be read may be a denial.
-                Some(Verdict::Denied)
-            });
-            plan.add_folder(groups, verdict, shell, is_read);
+            let mut parts = Vec::new();
+            for group in groups {
+                match permission::of(group, trust, settings, home) {
+                    Ok(permitted) => parts.extend(permitted),
+                    Err(failure) => {
+                        if !plan.diagnostics.contains(&failure) {
+                            plan.diagnostics.push(failure);
+                        }
+                        // What cannot be read may be a denial.
+                        parts.push((group.clone(), Permission::Denied));
+                    }
+                }
+            }
+            plan.add_folder(&parts, shell, is_read);
+        }
+        if !is_disabled(settings, Layer::MISE) {
+            plan.open_to_mise = plan.folders_open_to_mise(&scope::folders(folder, home), shell, trust);
         }
         plan
     }
 
-    fn add_folder(
-        &mut self,
-        groups: &[Group],
-        verdict: Option<Verdict>,
-        shell: &Vars,
-        is_read: &dyn Fn(&Path) -> bool,
-    ) {
-        let mut waiting = Vec::new();
-        for group in groups {
+    fn add_folder(&mut self, parts: &[(Group, Permission)], shell: &Vars, is_read: &dyn Fn(&Path) -> bool) {
+        let (mut waiting, mut why) = (Vec::new(), Reason::Undecided);
+        for (group, permission) in parts {
             let name = group.tool.name();
-            match permission::of(group, verdict) {
+            match permission {
                 Permission::Allowed | Permission::UpToTheTool(_) => {
                     self.include(group);
                     continue;
                 }
+                Permission::Denied | Permission::NotExported => {}
+                _ if group.tool.consent() == Consent::Project || group.is_for_another_program(shell) => {}
                 // Its values have come with the shell layer.
-                Permission::Waiting if group.tool.runs_in_process() && group.files.iter().all(|file| is_read(file)) => {
+                Permission::Waiting(_)
+                    if group.tool.runs_in_process() && group.files.iter().all(|file| is_read(file)) => {}
+                Permission::Waiting(reason) if group.is_installed(shell) => {
+                    waiting.push(shown(&group.files[0]));
+                    why = *reason;
                 }
-                Permission::Waiting if group.is_installed(shell) => waiting.push(shown(&group.files[0])),
-                Permission::Waiting => self.diagnostics.push(not_installed(name, name, &group.files[0])),
+                Permission::Waiting(_) => self.diagnostics.push(not_installed(name, name, &group.files[0])),
                 Permission::ForeignOwner => self.diagnostics.extend(group.foreign.iter().map(|file| foreign(file))),
-                Permission::Denied => {}
             }
             // A provider starts above what is left out before its first file, and never sees that.
             if let Some(planned) = self.planned(name) {
@@ -92,8 +108,50 @@ impl ProjectPlan {
             }
         }
         if !waiting.is_empty() {
-            let warning = if verdict == Some(Verdict::Replaced) { replaced } else { blocked };
-            self.diagnostics.push(warning(&waiting.join(", "), &groups[0].folder));
+            let warning = blocked(&waiting.join(", "), &parts[0].0.folder);
+            self.diagnostics.push(match why {
+                Reason::Undecided => warning,
+                Reason::Replaced => warning.and("the folder is not the one that you allowed at this path"),
+                Reason::NotListed => warning.and("it was not there when you allowed the folder"),
+            });
+        }
+    }
+
+    /// Those of a project's `folders` that lie in an allowed one, or in one whose files are up to mise's own trust.
+    fn folders_open_to_mise(&self, folders: &[&Path], shell: &Vars, trust: &TrustRecord) -> Vec<PathBuf> {
+        let mut count = 0;
+        let planned = self.providers.iter().find(|planned| planned.tool.name() == Layer::MISE);
+        for (at, folder) in folders.iter().enumerate() {
+            match trust.verdict(folder) {
+                Ok(Some(Verdict::Allowed)) => count = at + 1,
+                Ok(None) if planned.is_some_and(|planned| planned.folder == *folder) => count = at + 1,
+                Ok(None) => {}
+                _ => break,
+            }
+        }
+        if count == 0 || find_program(Layer::MISE, shell).is_none() {
+            return Vec::new();
+        }
+        folders[..count].iter().map(PathBuf::from).collect()
+    }
+
+    pub fn files_of(&self, layer: &str) -> &[PathBuf] {
+        self.providers.iter().find(|planned| planned.tool.name() == layer).map_or(&[], |planned| &planned.files)
+    }
+
+    /// Adds a file that mise has named in one of the folders that are open to it.
+    pub fn add_mise_file(&mut self, folder: PathBuf, file: PathBuf) {
+        let Some(group) = Group::of_named(&Mise, folder, &file) else { return };
+        if group.foreign.is_empty() {
+            self.include(&group);
+        } else {
+            self.diagnostics.push(foreign(&file));
+        }
+        let Some(planned) = self.planned(Layer::MISE) else { return };
+        if !group.foreign.is_empty() {
+            planned.left_out.push(file);
+        } else if group.folder.starts_with(&planned.folder) {
+            planned.folder = group.folder;
         }
     }
 

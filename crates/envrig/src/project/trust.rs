@@ -3,9 +3,10 @@
 //! Each folder has a file of its own, which is replaced whole. So two writers cannot lose each other's folders, and a
 //! crash leaves the old decision or the new one.
 //!
-//! Beside an allowed folder's file is one that names its [`Subject`]. A decision that has none, as one from version
-//! 0.1.0, gets it when it is first used.
+//! Beside an allowed folder's file is one that names its [`Subject`], and one with its [`Grant`]. A decision without a
+//! subject gets it when it is first used.
 
+use std::cell::RefCell;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -14,6 +15,7 @@ use std::{fs, io, str};
 use bstr::ByteSlice;
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::grant::Grant;
 use super::subject::{Likeness, Subject};
 use super::worktree;
 use crate::model::bytes;
@@ -48,17 +50,25 @@ enum Unusable {
     Damaged(String),
 }
 
+#[derive(Clone)]
+struct Decision {
+    verdict: Verdict,
+    file: PathBuf,
+}
+
+/// It reads each decision once, so it serves one call.
 pub(crate) struct TrustRecord {
     /// The state folder of a terminal, which is written, then the launch's if that is another.
     states: Vec<PathBuf>,
     home: PathBuf,
+    known: RefCell<Vec<(PathBuf, Option<Decision>)>>,
 }
 
 impl TrustRecord {
     pub fn new(places: &Places, moved: Option<&Path>) -> Self {
         let moved = moved.filter(|moved| *moved != places.state);
         let states = moved.into_iter().chain([places.state.as_path()]).map(Path::to_owned).collect();
-        Self { states, home: places.home.clone() }
+        Self { states, home: places.home.clone(), known: RefCell::default() }
     }
 
     fn files(&self, identity: &Path) -> Vec<PathBuf> {
@@ -68,17 +78,37 @@ impl TrustRecord {
 
     /// The latest decision on a canonical folder.
     pub fn verdict(&self, folder: &Path) -> Result<Option<Verdict>, Diagnostic> {
-        let identity = worktree::identity(folder);
-        match self.verdict_under(&identity, folder)? {
-            // direnv and mise may still trust this path, for what was here before the worktree.
-            None if identity != folder => {
-                Ok(self.verdict_under(folder, folder)?.filter(|verdict| *verdict == Verdict::Replaced))
-            }
-            verdict => Ok(verdict),
-        }
+        Ok(self.decision(folder)?.map(|decision| decision.verdict))
     }
 
-    fn verdict_under(&self, identity: &Path, folder: &Path) -> Result<Option<Verdict>, Diagnostic> {
+    /// What the last `allow` of a folder covered. It is empty if there was none, or a denial came since.
+    pub fn grant(&self, folder: &Path) -> Result<Grant, Diagnostic> {
+        let file = match self.decision(folder)? {
+            Some(decision) if decision.verdict != Verdict::Denied => grant_file(&decision.file),
+            _ => return Ok(Grant::default()),
+        };
+        let grant = content_of(&file).and_then(|content| match content {
+            Some(content) => Grant::decode(&content).ok_or_else(damaged),
+            None => Ok(Grant::unrecorded()),
+        });
+        grant.map_err(|why| unusable(&file, folder, &why))
+    }
+
+    fn decision(&self, folder: &Path) -> Result<Option<Decision>, Diagnostic> {
+        if let Some((_, decision)) = self.known.borrow().iter().find(|(known, _)| known == folder) {
+            return Ok(decision.clone());
+        }
+        let identity = worktree::identity(folder);
+        let mut decision = self.decision_under(&identity, folder)?;
+        if decision.is_none() && identity != folder {
+            // direnv and mise may still trust this path, for what was here before the worktree.
+            decision = self.decision_under(folder, folder)?.filter(|it| it.verdict == Verdict::Replaced);
+        }
+        self.known.borrow_mut().push((folder.to_owned(), decision.clone()));
+        Ok(decision)
+    }
+
+    fn decision_under(&self, identity: &Path, folder: &Path) -> Result<Option<Decision>, Diagnostic> {
         let mut entries = Vec::new();
         for file in self.files(identity) {
             let entry = read(&file, identity).map_err(|why| unusable(&file, folder, &why))?;
@@ -86,11 +116,11 @@ impl TrustRecord {
         }
         let Some((entry, file)) = entries.into_iter().max_by_key(|(entry, _)| entry.decided) else { return Ok(None) };
         if entry.verdict == Verdict::Denied {
-            return Ok(Some(Verdict::Denied));
+            return Ok(Some(Decision { verdict: Verdict::Denied, file }));
         }
-        let file = subject_file(&file);
-        let is_same = self.is_same_subject(&file, &entry, folder).map_err(|why| unusable(&file, folder, &why))?;
-        Ok(Some(if is_same { Verdict::Allowed } else { Verdict::Replaced }))
+        let subject = subject_file(&file);
+        let is_same = self.is_same_subject(&subject, &entry, folder).map_err(|why| unusable(&subject, folder, &why))?;
+        Ok(Some(Decision { verdict: if is_same { Verdict::Allowed } else { Verdict::Replaced }, file }))
     }
 
     fn is_same_subject(&self, file: &Path, entry: &Entry, folder: &Path) -> Result<bool, Unusable> {
@@ -107,24 +137,32 @@ impl TrustRecord {
         Ok(likeness != Likeness::Other)
     }
 
-    pub fn decide(&self, folder: &Path, verdict: Verdict) -> Result<()> {
-        self.write(&worktree::identity(folder), folder, verdict)
+    pub fn allow(&self, folder: &Path, grant: &Grant) -> Result<()> {
+        self.write(&worktree::identity(folder), folder, Some(grant))
+    }
+
+    pub fn deny(&self, folder: &Path) -> Result<()> {
+        self.write(&worktree::identity(folder), folder, None)
     }
 
     /// Notes that direnv or mise is about to trust a linked worktree by its own path, so that it shows when something
     /// else takes that path.
-    pub fn note_grant(&self, folder: &Path) -> Result<()> {
-        if worktree::identity(folder) == folder { Ok(()) } else { self.write(folder, folder, Verdict::Allowed) }
+    pub fn note_worktree(&self, folder: &Path) -> Result<()> {
+        if worktree::identity(folder) == folder { Ok(()) } else { self.write(folder, folder, Some(&Grant::default())) }
     }
 
-    fn write(&self, identity: &Path, folder: &Path, verdict: Verdict) -> Result<()> {
+    /// Without a grant it is a denial.
+    fn write(&self, identity: &Path, folder: &Path, grant: Option<&Grant>) -> Result<()> {
+        self.known.borrow_mut().clear();
         let files = self.files(identity);
         if let Some(file) = files.iter().find(|file| read(file, identity) == Err(Unusable::Later)) {
             return Err(Error::new(ErrorKind::Io, unusable(file, folder, &Unusable::Later).to_string()));
         }
+        let verdict = if grant.is_some() { Verdict::Allowed } else { Verdict::Denied };
         let entry = Entry { verdict, decided: clock::nanoseconds(SystemTime::now()) };
         let write = || {
-            if verdict == Verdict::Allowed {
+            if let Some(grant) = grant {
+                write_durably(&grant_file(&files[0]), grant.encode().as_bytes())?;
                 let subject = Subject::of(folder, &self.home)?;
                 write_durably(&subject_file(&files[0]), subject.encode(entry.decided).as_bytes())?;
             }
@@ -144,6 +182,10 @@ impl TrustRecord {
 
 fn subject_file(decision: &Path) -> PathBuf {
     decision.with_extension("subject")
+}
+
+fn grant_file(decision: &Path) -> PathBuf {
+    decision.with_extension("grant")
 }
 
 fn damaged() -> Unusable {

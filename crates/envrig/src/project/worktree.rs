@@ -40,7 +40,6 @@ pub(super) fn git_folder(folder: &Path, home: &Path) -> Option<PathBuf> {
 }
 
 /// The file that `git add` changes.
-#[cfg(unix)]
 pub(crate) fn index(folder: &Path) -> Option<PathBuf> {
     let (root, is_linked) = checkout(folder)?;
     let git = root.join(".git");

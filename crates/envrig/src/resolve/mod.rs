@@ -12,6 +12,7 @@ mod fold;
 #[cfg(unix)]
 pub(crate) mod hooks;
 mod lookup;
+mod mise_files;
 pub(crate) mod nesting;
 pub(crate) mod options;
 mod policy;
@@ -95,6 +96,7 @@ impl Call<'_> {
         let plan = ProjectPlan::new(&self.folder, home, &base.env, &base.settings, &trust, &|file| {
             base.shell.layer.has_read(file)
         });
+        let plan = mise_files::add_to(plan, self.context, &base, self.mode)?;
         #[cfg(unix)]
         let plan = hooks::add_to(plan, self.context, &base, &self.folder, self.options, self.mode)?;
         Ok((base, Some(plan)))

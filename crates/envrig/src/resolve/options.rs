@@ -39,6 +39,7 @@ pub struct Options {
     pub(crate) lifted: Vec<OsString>,
     shell: Option<PathBuf>,
     timeout: Option<Duration>,
+    export_dotenv: Option<bool>,
 }
 
 /// The options that stand in for settings.
@@ -47,6 +48,7 @@ pub(super) struct Overrides {
     pub shell: Option<PathBuf>,
     timeout: Option<Duration>,
     lifted: Vec<OsString>,
+    export_dotenv: Option<bool>,
 }
 
 impl Overrides {
@@ -56,6 +58,9 @@ impl Overrides {
         }
         if let Some(timeout) = self.timeout {
             (settings.shell.timeout, settings.providers.timeout) = (timeout, timeout);
+        }
+        if let Some(exported) = self.export_dotenv {
+            settings.providers.export_dotenv = exported;
         }
         for name in &self.lifted {
             if first_match(&settings.shell.pass, name).is_none() {
@@ -90,6 +95,12 @@ impl Options {
     /// is the last result, with a `nix-stale` diagnostic when that is out of date.
     pub fn evaluate_nix(self, allowed: bool) -> Self {
         Self { never_evaluates_nix: !allowed, ..self }
+    }
+
+    /// Whether an allowed project's `.env` is exported, in place of the setting `providers.export_dotenv`. What the
+    /// user has chosen for one project still wins.
+    pub fn export_dotenv(self, exported: bool) -> Self {
+        Self { export_dotenv: Some(exported), ..self }
     }
 
     /// Loads a `.env` file above the project's layers, and above those named before it. It needs no permission.
@@ -193,7 +204,7 @@ impl Options {
             Ok(whole) if is_relative_path(shell) => whole,
             _ => shell.clone(),
         });
-        Overrides { shell, timeout: self.timeout, lifted: self.lifted.clone() }
+        Overrides { shell, timeout: self.timeout, lifted: self.lifted.clone(), export_dotenv: self.export_dotenv }
     }
 
     pub(crate) fn work_in(&self, folder: &Path) -> Work {
@@ -255,7 +266,7 @@ impl fmt::Debug for Options {
         fields.field("project", &!self.no_project).field("only", &self.only).field("keep", &self.keep);
         fields.field("dotenv", &self.dotenv).field("overridden", &overridden).field("deadline", &self.deadline);
         let passed: Vec<&OsString> = self.passed.iter().map(|(name, _)| name).collect();
-        fields.field("tools", &self.tools).field("passed", &passed);
+        fields.field("tools", &self.tools).field("passed", &passed).field("export_dotenv", &self.export_dotenv);
         fields.field("shell", &self.shell).field("timeout", &self.timeout).finish()
     }
 }

@@ -18,11 +18,11 @@ use crate::model::own::MARKER;
 use crate::model::path_list;
 use crate::model::pattern::is_listed;
 use crate::model::vars::Vars;
-use crate::project::Tool;
 use crate::project::app::Placed;
 use crate::project::call::{Call, ProviderInput};
 use crate::project::dotenv::Dotenv;
 use crate::project::plan::{PlannedProvider, ProjectPlan, is_disabled};
+use crate::project::{Below, Tool};
 use crate::sys::paths;
 
 /// A provider's program takes these from the shell layer alone: they choose its code, or what it trusts.
@@ -67,7 +67,13 @@ impl Source<'_> {
 
 impl<'a> ProjectContext<'a> {
     pub fn runs_any(&self, plan: Option<&'a ProjectPlan>) -> bool {
-        !self.sources(plan).is_empty()
+        !self.sources(plan).is_empty() || plan.is_some_and(|plan| plan.is_provisional)
+    }
+
+    /// Whether `env` already has what a provider would activate, or something that outranks it.
+    fn is_superseded(&self, source: &Source, env: &Vars) -> bool {
+        let below = Below { env, shell_env: &self.base.env, shell: &self.base.shell.layer };
+        matches!(source, Source::BuiltIn(planned) if planned.tool.is_superseded(&planned.folder, &below))
     }
 
     /// Lowest first. Without a plan, no provider runs, not even the app's.
@@ -166,6 +172,9 @@ impl Stack {
         let mut stack = Self::empty(project);
         let settings = &project.base.settings;
         for source in project.sources(plan) {
+            if project.is_superseded(&source, &stack.env) {
+                continue;
+            }
             let stored = outer.unchanged_record(&source.family(project.folder), &project.context.cache)?;
             if policy::state_of(&stored.record, Needs::All, settings.providers.timeout, settings) != State::Fresh {
                 return None;
@@ -177,8 +186,13 @@ impl Stack {
 
     pub fn obtain(project: &ProjectContext, plan: Option<&ProjectPlan>) -> Result<Self> {
         let mut stack = Self::empty(project);
+        if plan.is_some_and(|plan| plan.is_provisional) {
+            (stack.state, stack.records) = (State::Stale, None);
+        }
         for source in project.sources(plan) {
-            stack.add(&source, project)?;
+            if !project.is_superseded(&source, &stack.env) {
+                stack.add(&source, project)?;
+            }
         }
         Ok(stack)
     }

@@ -63,7 +63,8 @@ impl Builder {
 
     /// Adds the app's own provider as the layer `name`, on top of the layer `above`.
     ///
-    /// That is [`Layer::SHELL`](crate::Layer::SHELL), `NIX`, `DOTENV`, `MISE`, `DIRENV`, or a provider that was added
+    /// That is [`Layer::SHELL`](crate::Layer::SHELL), `NIX`, `PIXI`, `DOTENV`, `MISE`, `VENV`, `DIRENV`, or a
+    /// provider that was added
     /// before; it need not be present in a folder. Of two providers above the same layer, the later is the higher.
     pub fn provider(mut self, name: impl Into<String>, above: &str, provider: impl Provider) -> Self {
         self.providers.push((name.into(), above.to_owned(), Arc::new(provider)));

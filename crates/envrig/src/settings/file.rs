@@ -40,12 +40,15 @@ impl SettingsFile {
     pub fn open(path: impl Into<PathBuf>) -> Result<Self> {
         let path = path.into();
         let bytes = match text::read_limited(&path, LIMIT) {
-            Ok(bytes) => text::without_encoding_marks(bytes),
+            Ok(bytes) => text::decode(bytes),
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Vec::new(),
             // /dev/null is a common way to say "no settings".
             Err(_) if path == Path::new("/dev/null") => Vec::new(),
             Err(error) => return Err(problem(format!("cannot read {}: {error}. Mend or remove it", shown(&path)))),
         };
+        if bytes.contains(&0) {
+            return Err(problem(format!("cannot read {}: {}", shown(&path), text::NUL_CAUSE)));
+        }
         let Ok(text) = String::from_utf8(bytes) else {
             return Err(problem(format!("{} is not UTF-8 text. Save it as UTF-8", shown(&path))));
         };
@@ -263,6 +266,7 @@ mod tests {
         assert_eq!(wanted.shell.deny[0].as_str(), "AWS_*");
         assert_eq!(read(windows.as_bytes()).unwrap(), wanted);
         assert_eq!(read(&wide).unwrap(), wanted);
+        assert!(read(&wide[2..]).unwrap_err().to_string().contains("UTF-16 without a byte-order mark"));
     }
 
     #[test]

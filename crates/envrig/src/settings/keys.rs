@@ -101,9 +101,16 @@ pub(super) const KEYS: &[Key] = &[
     Key {
         name: "providers.disabled",
         shape: Shape::List,
-        about: "Layers to leave out, of `direnv`, `mise`, `dotenv`, `nix` and `hooks`.",
+        about: "Layers to leave out, of `direnv`, `venv`, `mise`, `dotenv`, `pixi`, `nix` and `hooks`.",
         read: |to, item| list(item).map(|value| to.providers.disabled = value),
         show: |from| Some(from.providers.disabled.iter().collect()),
+    },
+    Key {
+        name: "providers.export_dotenv",
+        shape: Shape::Toml,
+        about: "Whether every allowed project's `.env` is exported. `allow --dotenv` and `--no-dotenv` choose for one project, and win.",
+        read: |to, item| flag(item).map(|value| to.providers.export_dotenv = value),
+        show: |from| Some(from.providers.export_dotenv.into()),
     },
     Key {
         name: "providers.timeout",

@@ -75,13 +75,15 @@ impl Default for CacheSettings {
 pub struct ProviderSettings {
     /// Names of providers to leave out.
     pub disabled: Vec<String>,
+    /// Whether an allowed project's `.env` is exported, unless the user has chosen for that project.
+    pub export_dotenv: bool,
     /// How long one provider may take.
     pub timeout: Duration,
 }
 
 impl Default for ProviderSettings {
     fn default() -> Self {
-        Self { disabled: Vec::new(), timeout: Duration::from_secs(120) }
+        Self { disabled: Vec::new(), export_dotenv: false, timeout: Duration::from_secs(120) }
     }
 }
 

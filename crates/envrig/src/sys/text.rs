@@ -5,6 +5,8 @@ use std::io;
 use std::io::Read;
 use std::path::Path;
 
+use encoding_rs::{Encoding, UTF_8};
+
 /// Reads a regular file of at most `limit` bytes. A pipe or a device is refused without waiting on it.
 pub(crate) fn read_limited(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let file = open_without_waiting(path)?;
@@ -34,18 +36,14 @@ pub(crate) fn open_without_waiting(path: &Path) -> io::Result<File> {
     options.read(true).open(path)
 }
 
-/// Drops a byte-order mark and turns UTF-16 into UTF-8. Other bytes stay as they are.
-pub(crate) fn without_encoding_marks(bytes: Vec<u8>) -> Vec<u8> {
-    let from_utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = rest.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
-        String::from_utf16_lossy(&units).into_bytes()
-    };
-    match bytes.as_slice() {
-        [0xEF, 0xBB, 0xBF, rest @ ..] => rest.to_vec(),
-        [0xFF, 0xFE, rest @ ..] => from_utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => from_utf16(rest, u16::from_be_bytes),
-        [1..=255, 0, 1..=255, 0, ..] => from_utf16(&bytes, u16::from_le_bytes),
-        [0, 1..=255, 0, 1..=255, ..] => from_utf16(&bytes, u16::from_be_bytes),
-        _ => bytes,
+/// What to tell the user of text with a NUL in it.
+pub(crate) const NUL_CAUSE: &str = "it holds NUL bytes, as UTF-16 without a byte-order mark does. Save it as UTF-8";
+
+/// Drops a byte-order mark, and turns the UTF-16 that one announces into UTF-8. Other bytes stay as they are.
+pub(crate) fn decode(bytes: Vec<u8>) -> Vec<u8> {
+    match Encoding::for_bom(&bytes) {
+        None => bytes,
+        Some((encoding, mark)) if encoding == UTF_8 => bytes[mark..].to_vec(),
+        Some((encoding, _)) => encoding.decode(&bytes).0.into_owned().into_bytes(),
     }
 }

@@ -9,7 +9,7 @@ import { layerBadge } from "../variables.js";
 import { trustOf } from "./project.js";
 
 /** Lowest first. These get a row even where they did not run. Any other layer gets one when it has. */
-const ALWAYS_LISTED = ["shell", "nix", "dotenv", "mise", "direnv"];
+const ALWAYS_LISTED = ["shell", "nix", "pixi", "dotenv", "mise", "venv", "direnv"];
 
 /**
  * @param {FolderReport} report

@@ -16,6 +16,8 @@ const TRUST = {
   refused: { label: "another user's", kind: "failure" },
   "not-installed": { label: "tool not installed", kind: "warning" },
   disabled: { label: "disabled", kind: "plain" },
+  "not-exported": { label: "not exported", kind: "plain" },
+  tracked: { label: "tracked by git", kind: "warning" },
 };
 
 /**
@@ -45,7 +47,16 @@ export function isCovered({ path }, { project }) {
  * @returns {boolean} Whether Allow would change anything.
  */
 function awaitsDecision(report) {
-  return report.project.files.some((file) => isCovered(file, report) && file.trust !== "allowed");
+  return report.project.files.some((file) => waits(file, report));
+}
+
+/**
+ * @param {ProjectFile} file
+ * @param {FolderReport} report
+ * @returns {boolean}
+ */
+function waits(file, report) {
+  return isCovered(file, report) && !["allowed", "not-exported", "tracked"].includes(file.trust);
 }
 
 export class ProjectCard {
@@ -92,14 +103,31 @@ export class ProjectCard {
    */
   draw(report) {
     const [title, { files }] = ["Project files", report.project];
-    if (files.length === 0) return card({ title }, empty("No .envrc, mise, .env or Nix file applies in this folder."));
+    if (files.length === 0) return card({ title }, empty("No project file applies in this folder."));
     const deny = button("Deny", () => this.#decide("folder/deny", "Denied", report));
     const allow = button("Allow", () => this.#decide("folder/allow", "Allowed", report), { primary: true });
     deny.ariaDisabled = String(files.every((file) => !isCovered(file, report) || file.trust === "denied"));
     allow.ariaDisabled = String(!awaitsDecision(report));
     const about = state.about.has_project ? "They run code, so read them first." : "Left out by --no-project.";
     const rows = files.map((file) => h("li", {}, this.#file(file, report)));
-    return card({ title, about, actions: [deny, allow] }, this.#warning(report), h("ul", {}, rows));
+    const notes = report.project.notes.filter(({ code }) => code !== "venv-not-allowed").map((note) => notice(note));
+    const actions = [...this.#dotenvButton(report), deny, allow];
+    return card({ title, about, actions }, this.#warning(report), notes, h("ul", {}, rows));
+  }
+
+  /**
+   * The choice is a part of an `allow`, so it is offered only when no other file waits for one.
+   * @param {FolderReport} report
+   * @returns {HTMLElement[]}
+   */
+  #dotenvButton(report) {
+    const file = report.project.files.find((it) => it.layer === "dotenv" && isCovered(it, report));
+    if (!file || !["allowed", "not-exported"].includes(file.trust)) return [];
+    const dotenv = file.trust === "not-exported";
+    const [label, done] = dotenv ? ["Export .env", "Exporting .env in"] : ["Stop exporting .env", "Not exporting .env in"];
+    const choice = button(label, () => this.#decide("folder/allow", done, report, { dotenv }));
+    choice.ariaDisabled = String(awaitsDecision(report));
+    return [choice];
   }
 
   /**
@@ -137,9 +165,9 @@ export class ProjectCard {
     const text = shown?.text ? h("pre", { class: "mono", tabindex: "0" }, shown.text) : null;
     const missing = this.#review && !isHidden ? "This file is new." : "Reading…";
     const note = shown ? (shown.note ?? (text ? null : "The file is empty.")) : missing;
-    const waits = trust !== "allowed" && isCovered(file, report);
+    const open = waits(file, report);
     const body = h("div", { class: "content" }, text, note && h("p", { class: "about note" }, note));
-    return h("details", { class: "file", open: waits, "data-key": `file ${path} ${waits}` }, summary, body);
+    return h("details", { class: "file", open, "data-key": `file ${path} ${open}` }, summary, body);
   }
 
   /** @returns {Promise<void>} */
@@ -152,12 +180,13 @@ export class ProjectCard {
    * @param {"folder/allow" | "folder/deny"} route
    * @param {string} done
    * @param {FolderReport} report
+   * @param {{ dotenv?: boolean }} choices
    * @returns {Promise<void>}
    */
-  async #decide(route, done, report) {
+  async #decide(route, done, report, choices = {}) {
     const revision = this.#review?.revision ?? report.revision;
     try {
-      const { diagnostics } = await ask(route, { folder: report.folder, revision });
+      const { diagnostics } = await ask(route, { folder: report.folder, revision, ...choices });
       this.#isHeld = this.#wasRefused = false;
       announce("environment");
       const others = report.project.files.filter((file) => !isCovered(file, report) && file.trust === "blocked");

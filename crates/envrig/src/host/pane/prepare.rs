@@ -255,8 +255,12 @@ impl Steps<'_> {
 
     fn has_project(&self, env: &Vars) -> bool {
         let context = &self.host.rig.0;
-        let has_files = || project::has_files(&self.shell.base.folder, &context.places().home, env);
-        !self.options.no_project && (!context.providers.is_empty() || has_files() || self.needs_hooks())
+        !self.options.no_project
+            && (!context.providers.is_empty() || self.has_files(env, project::TOOLS) || self.needs_hooks())
+    }
+
+    fn has_files(&self, env: &Vars, tools: &[&'static dyn project::Tool]) -> bool {
+        project::has_files(&self.shell.base.folder, &self.host.rig.0.places().home, env, tools)
     }
 
     /// Whether the user's folder hooks may act in this folder, and the pane's shell would not run them as it starts.
@@ -298,7 +302,8 @@ impl Steps<'_> {
 
     fn wanted(&self) -> Options {
         let mut options = Options::new().project(!self.options.no_project);
-        options.no_hooks = self.runs_the_hooks_itself();
+        // The project's virtualenv gives way to one that a hook activates, so then the hooks' result must be known.
+        options.no_hooks = self.runs_the_hooks_itself() && !self.has_files(&Vars::default(), &[&project::venv::Venv]);
         options
     }
 }

@@ -67,7 +67,7 @@ pub(super) fn warning(file: &Path, line: u32, fault: Fault) -> Diagnostic {
         Fault::AfterQuote => "text follows its closing quote",
         Fault::BadReference => "a `${` in it is not closed, or is not of the form ${NAME} or ${NAME:-default}",
         Fault::TooDeep => "its references are nested too deeply",
-        Fault::Nul => "it holds a NUL, which no variable can",
+        Fault::Nul => "it holds a NUL, which no variable can. If the file is UTF-16, save it as UTF-8",
     };
     Diagnostic::failure("dotenv-bad-line", format!("{place} is skipped: {why}"))
 }

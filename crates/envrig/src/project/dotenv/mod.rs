@@ -18,7 +18,7 @@ use fault::warning;
 
 use super::call::Call;
 use super::discover::Look;
-use super::{Outcome, Reach, Tool};
+use super::{Consent, Outcome, Reach, Tool};
 use crate::cache::layer::Layer;
 use crate::inputs::Dependency;
 use crate::model::bytes;
@@ -43,6 +43,10 @@ impl Tool for Dotenv {
 
     fn reach(&self) -> Reach {
         Reach::Repository
+    }
+
+    fn consent(&self) -> Consent {
+        Consent::OnRequest
     }
 
     fn look(&self, folder: &mut Look) {

@@ -24,7 +24,7 @@ pub(super) struct Parsed {
 
 /// References see `env`, which gets each assignment as it is read. The names that they look up go to `references`.
 pub(super) fn parse(file: Vec<u8>, env: &mut Vars, references: &mut Variables) -> Result<Parsed, TooLarge> {
-    let mut text = text::without_encoding_marks(file);
+    let mut text = text::decode(file);
     if text.contains(&b'\r') {
         text = text.replace(if text.contains(&b'\n') { "\r\n" } else { "\r" }, "\n");
     }
@@ -70,6 +70,9 @@ impl Reader<'_> {
         previous: &[u8],
     ) -> Result<(Option<Fault>, &'t [u8]), TooLarge> {
         let ((line, next), statement) = (split_line(text), statement(text));
+        if line.contains(&0) {
+            return Ok((Some(Fault::Nul), next));
+        }
         let is_quoted = matches!(statement, Ok((Some((_, Some((_, Quoting::Single | Quoting::Double)))), _)));
         if !is_quoted && !matches!(statement, Ok((None, _))) {
             if let Some(after) = key::after_pem_block(text) {

@@ -47,7 +47,7 @@ fn finding(file: &Path, layer: &Layer, env: &Vars) -> Option<Diagnostic> {
     let message = format!("{} sets {names}, but an app that loads it keeps what envrig exports from .env", shown(file));
     let fix = format!(
         "For that mode, run `envrig run --dotenv {} -- …`, or use `--unset {first}`. To let apps load all these files \
-         themselves, add \"dotenv\" to the setting `providers.disabled`",
+         themselves, run `envrig allow --no-dotenv`",
         super::super::as_argument(file)
     );
     Some(Diagnostic::warning("dotenv-hides-sibling", message).with_fix(fix))

@@ -127,14 +127,13 @@ proptest! {
     fn the_way_a_file_is_saved_changes_nothing(lines in prop::collection::vec(LINE, 0..6)) {
         let clean = format!("AB=1\n{}\n", lines.join("\n"));
         let wide = |mark: &str, unit: fn(u16) -> [u8; 2]| format!("{mark}{clean}").encode_utf16().flat_map(unit).collect();
-        let saved: [Vec<u8>; 7] = [
+        let saved: [Vec<u8>; 6] = [
             clean.replace('\n', "\r\n").into(),
             clean.replace('\n', "\r").into(),
             format!("\u{feff}{clean}").into(),
             clean.trim_end_matches('\n').into(),
             wide("\u{feff}", u16::to_le_bytes),
             wide("\u{feff}", u16::to_be_bytes),
-            wide("", u16::to_le_bytes),
         ];
         for file in saved {
             prop_assert_eq!(read(file), read(clean.clone()));

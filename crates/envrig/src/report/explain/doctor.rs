@@ -72,6 +72,12 @@ impl Rig {
             }
             answer => answer?,
         };
+        if !options.no_project {
+            // A call that has asked for `.env` itself has exported it.
+            let is_exported = this.layers.iter().any(|layer| layer.name == Layer::DOTENV);
+            let notes = self.project(&folder).map(|project| project.notes).unwrap_or_default();
+            everywhere.extend(notes.into_iter().filter(|note| !is_exported || note.code() != "dotenv-not-exported"));
+        }
         let mut in_this = problems(&this);
         // A start-up that hangs is not waited for a second time.
         let hangs = this.diagnostics.iter().any(|diagnostic| diagnostic.code() == "shell-timeout");

@@ -121,7 +121,7 @@ pub(super) fn read(folders: &[&Path], env: &Vars) -> Reading {
             stamp = xxhash_rust::xxh3::xxh3_64_with_seed(&text, stamp ^ depth as u64);
             // A link may lead to one of the user's secrets.
             if file.starts_with(root) {
-                add_pins(&String::from_utf8_lossy(&text::without_encoding_marks(text)), *form, &mut facts.pins);
+                add_pins(&String::from_utf8_lossy(&text::decode(text)), *form, &mut facts.pins);
             }
         }
         let managers = LOCK_FILES.iter().filter(|(name, _)| has(name));

@@ -15,7 +15,7 @@ use crate::sys::clock;
 use crate::sys::places::Places;
 use crate::sys::private_folder::PrivateFolder;
 
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 const TIMEOUT: Duration = Duration::from_secs(2);
 const LONGEST_LINE: usize = 60;
 /// A version outlives this many failed queries in a row.
@@ -128,19 +128,34 @@ fn ask(query: &Query, env: &Vars, folder: &Path) -> Option<String> {
         }
     };
     let output = once().or_else(once)?;
-    let has_a_number =
-        |line: &&str| line.as_bytes().windows(3).any(|it| matches!(it, [b'0'..=b'9', b'.', b'0'..=b'9']));
-    let line = output.lines().find(has_a_number).or_else(|| output.lines().find(|line| !line.trim().is_empty()))?;
+    let line = output
+        .lines()
+        .find(|line| has_a_version_number(line))
+        .or_else(|| output.lines().find(|line| !line.trim().is_empty()))?;
     Some(one_line(&without_values(line, env), LONGEST_LINE))
+}
+
+fn has_a_version_number(text: &str) -> bool {
+    text.as_bytes().windows(3).any(|it| matches!(it, [b'0'..=b'9', b'.', b'0'..=b'9']))
+}
+
+/// Such as `go1.22.0` or `Python 3.11.2`, and no path, address or login.
+fn names_a_version(value: &str) -> bool {
+    let is_plain = value.chars().all(|c| c.is_ascii_alphanumeric() || " .,-_+()/\"".contains(c));
+    is_plain && !value.starts_with('/') && has_a_version_number(value)
+}
+
+/// Such as `v20.1.0` or `go1.22.0`. `NODE_PIN` has the name of a secret, and holds none.
+fn is_a_bare_version(value: &str) -> bool {
+    let number = value.strip_prefix("go").or(value.strip_prefix('v')).unwrap_or(value);
+    has_a_version_number(number) && number.chars().all(|c| c.is_ascii_digit() || c == '.')
 }
 
 /// A program may print anything, and this line is stored under the home folder.
 fn without_values(line: &str, env: &Vars) -> String {
-    let is_a_version =
-        |value: &str| value.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit()) && value.contains('.');
     let is_private = |name: &str, value: &str| match redact::is_secret_name(name) {
-        true => value.len() >= 4,
-        false => value.len() >= 8 && !is_a_version(value) && !name.ends_with("TYPE"),
+        true => value.len() >= 4 && !is_a_bare_version(value),
+        false => value.len() >= 8 && !names_a_version(value) && !name.ends_with("TYPE"),
     };
     let values = env.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
     // What follows tells where the program is installed, which differs from one shell to the next.
@@ -149,4 +164,25 @@ fn without_values(line: &str, env: &Vars) -> String {
         .filter(|(name, value)| is_private(name, value))
         .fold(line, |line, (_, value)| line.replace(value, redact::REDACTED));
     if redact::is_secret_value(&line) { redact::REDACTED.to_owned() } else { line }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_version_stays_when_a_variable_holds_it_too_and_other_values_go() {
+        let shown = |line: &str, name: &str, value: &str| without_values(line, &Vars::from_iter([(name, value)]));
+        for (line, name, value) in [
+            ("go version go1.22.0 linux/amd64", "picked_go", "go1.22.0"),
+            ("go version go1.22.0 linux/amd64", "GO", "go version go1.22.0 linux/amd64"),
+            ("Python 3.11.2", "PYTHON", "Python 3.11.2"),
+            ("v20.1.0", "NODE_PIN", "v20.1.0"),
+        ] {
+            assert_eq!(shown(line, name, value), line);
+        }
+        for (name, value) in [("DB", "pg://10.0.0.1/shop"), ("MY_TOKEN", "hunter2.0"), ("OWNER", "somebody")] {
+            assert_eq!(shown(&format!("tool 1.2 {value}"), name, value), "tool 1.2 [redacted]");
+        }
+    }
 }

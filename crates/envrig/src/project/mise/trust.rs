@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use serde_json::Value;
 
-use super::Outcome;
-use super::call::Call;
 use crate::model::pattern::is_listed;
 use crate::model::vars::Vars;
 use crate::model::{bytes, path_list};
+use crate::project::Outcome;
+use crate::project::call::Call;
 
 /// What mise needs to find its settings. It takes any of dozens of CI variables as trust in everything, so a
 /// question about trust gets only these.
@@ -28,7 +28,8 @@ pub(super) struct Guarded {
 }
 
 impl Guarded {
-    pub fn new(call: &mut Call, program: PathBuf) -> Outcome<Self> {
+    pub fn find(call: &mut Call) -> Outcome<Self> {
+        let program = call.program("mise")?;
         let (env, home) = (call.input.env, &call.input.places.home);
         let mut mise = Self { program, settings: Vars::from_iter([("MISE_YES", "0")]) };
         let (root, mut outside) = (home.ancestors().last().unwrap_or(home), mise.env_for_trust(env));
@@ -69,6 +70,15 @@ impl Guarded {
         env
     }
 
+    /// The answer of a command that takes `--json`.
+    pub fn json(&self, call: &mut Call, words: &[&str; 2], env: Vars) -> Outcome<Value> {
+        let output = call.execute(&self.program, &[&words[0], &words[1], &"--json"], env)?;
+        match serde_json::from_slice(&output.stdout) {
+            Ok(answer) if output.succeeded => Ok(answer),
+            _ => Err(call.failed(&format!("mise {}", words.join(" ")))),
+        }
+    }
+
     /// Each folder that mise would load from, or each file in its paranoid mode, and whether it trusts it.
     pub fn ask(&self, call: &mut Call) -> Outcome<Vec<(PathBuf, bool)>> {
         let output = call.execute(&self.program, &[&"trust", &"--show"], self.env_for_trust(call.input.env))?;
@@ -76,7 +86,11 @@ impl Guarded {
         let answer = |line: &[u8]| {
             let (place, state) = line.rsplit_once_str(": ")?;
             let place = bytes::path(place);
-            let place = place.strip_prefix("~").map_or_else(|_| place.clone(), |rest| home.join(rest));
+            let mut place = place.strip_prefix("~").map_or_else(|_| place.clone(), |rest| home.join(rest));
+            // For a `mise.toml` in this folder, mise names the folder and not its project.
+            if place.ends_with(".config/mise") {
+                place = place.ancestors().nth(2)?.to_owned();
+            }
             Some((crate::sys::paths::canonical(&place).unwrap_or(place), state == b"trusted"))
         };
         let answers: Option<Vec<_>> = output.stdout.lines().map(answer).collect();

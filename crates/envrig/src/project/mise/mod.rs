@@ -1,14 +1,19 @@
 //! mise's layer.
+//!
+//! [`trust`] asks mise what it trusts, and [`survey`] which other files it would read.
+
+pub(crate) mod survey;
+mod trust;
 
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item};
+use trust::Guarded;
 
 use super::call::{Call, find_program};
 use super::discover::Look;
-use super::mise_trust::Guarded;
 use super::{Outcome, OwnTrust, Reach, Tool, blocked};
 use crate::cache::layer::Layer;
 use crate::inputs::Dependency;
@@ -19,7 +24,7 @@ use crate::model::{bytes, path_list};
 
 const TOOL_VERSIONS: &str = ".tool-versions";
 
-pub(super) struct Mise;
+pub(crate) struct Mise;
 
 impl Tool for Mise {
     fn name(&self) -> &'static str {
@@ -49,6 +54,7 @@ impl Tool for Mise {
             folder.file(TOOL_VERSIONS);
             if folder.subfolder(".config").is_some() {
                 files(folder, ".config/mise");
+                folder.file(".config/mise/mise.local.toml");
                 folder.file(".config/mise/mise.toml");
                 subfolders.push(".config/mise");
             }
@@ -64,6 +70,10 @@ impl Tool for Mise {
         }
     }
 
+    fn has_stand_in(&self, files: &[PathBuf], shell: &Vars) -> bool {
+        files.iter().all(|file| file.ends_with(TOOL_VERSIONS)) && uses_asdf(shell)
+    }
+
     fn reads_any_variable(&self) -> bool {
         true
     }
@@ -75,17 +85,14 @@ impl Tool for Mise {
     fn load(&self, call: &mut Call) -> Outcome<()> {
         let input = call.input;
         let folders = Folders::new(input.env, &input.places.home);
-        folders.watch(call);
+        folders.watch_settings(call);
+        folders.watch_state(call);
         let mut files: Vec<(&Path, Vec<u8>)> =
             input.files.iter().map(|file| (file.as_path(), call.read(file))).collect();
-        let is_asdfs = || {
-            files.iter().all(|(file, _)| file.ends_with(TOOL_VERSIONS)) && find_program("asdf", input.shell).is_some()
-        };
-        let mise = match call.program("mise") {
-            Err(_) if is_asdfs() => return Ok(()),
-            found => found?,
-        };
-        let mise = Guarded::new(call, mise)?;
+        if call.program("mise").is_err() && self.has_stand_in(input.files, input.shell) {
+            return Ok(());
+        }
+        let mise = Guarded::find(call)?;
 
         let ignored = folders.ignored();
         files.retain(|(file, _)| !ignored.iter().any(|ignored| ignored == file || ignored == root_of(file)));
@@ -104,14 +111,15 @@ impl Tool for Mise {
             let file = files.iter().map(|(file, _)| *file).find(|file| *file == place || root_of(file) == place);
             call.warn(blocked(&shown(file.unwrap_or(place)), file.map_or(place, root_of)));
         }
-        if !waiting.is_empty() || files.is_empty() || !answers.iter().any(|(_, trusted)| *trusted) {
+        let has_config = input.files.iter().any(|file| needs_trust(file));
+        if !waiting.is_empty() || files.is_empty() || has_config && !answers.iter().any(|(_, trusted)| *trusted) {
             return Ok(());
         }
 
         // A `.miserc.toml` can hide a file from the question, and show it to `mise env`, which under CI trusts all.
         let is_listed = |file: &Path| answers.iter().any(|(place, _)| place == file || place == root_of(file));
-        let unlisted =
-            files.iter().map(|(file, _)| *file).filter(|file| !is_listed(file) && root_of(file) != input.places.home);
+        let configs = files.iter().map(|(file, _)| *file).filter(|file| needs_trust(file));
+        let unlisted = configs.filter(|file| !is_listed(file) && root_of(file) != input.places.home);
         let left_out: Vec<PathBuf> = unlisted.map(Path::to_owned).chain(input.left_out.iter().cloned()).collect();
         let mut env = mise.env(input.env);
         if !left_out.is_empty() {
@@ -121,7 +129,16 @@ impl Tool for Mise {
                 .map_err(|_| call.failed("mise trust --show"))?;
             env.set("MISE_IGNORED_CONFIG_PATHS", list);
         }
-        let output = call.execute(&mise.program, &[&"env", &"--json-extended"], env)?;
+        let output = call.execute(&mise.program, &[&"env", &"--json-extended"], env.clone())?;
+        // With this, it does not evaluate `[env]` a second time.
+        env.set("MISE_NO_ENV", "1");
+        let listing = mise.json(call, &["config", "ls"], env).unwrap_or_default();
+        let listed = survey::listed_files(&listing);
+        for file in &listed {
+            if files.iter().all(|(known, _)| known != file) {
+                files.push((file, call.read(file)));
+            }
+        }
         let answer: Option<Value> = serde_json::from_slice(&output.stdout).ok().filter(|_| output.succeeded);
         for (file, text) in files.iter() {
             watch_named_files(call, file, text);
@@ -136,7 +153,7 @@ impl Tool for Mise {
                 call.change_from_json(name, Some(value), source.map(|source| Location::new(source, None)));
             } else if input.env.get(name) != Some(value.as_ref()) {
                 call.change_from_json(name, Some(value), None);
-                explain_path(call, value, &files, &folders);
+                explain_path(call, value, &files, &listing, &folders);
             }
         }
         Ok(())
@@ -144,13 +161,19 @@ impl Tool for Mise {
 }
 
 impl OwnTrust for Mise {
+    fn covers(&self, file: &Path) -> bool {
+        needs_trust(file)
+    }
+
     fn trusts(&self, call: &mut Call, file: &Path) -> Outcome<bool> {
-        let mise = guarded(call)?;
-        Ok(mise.ask(call)?.iter().any(|(place, trusted)| *trusted && (place == file || place == root_of(file))))
+        let mise = Guarded::find(call)?;
+        let mut answers = mise.ask(call)?;
+        answers.retain(|(place, _)| place == file || place == root_of(file));
+        Ok(!answers.is_empty() && answers.iter().all(|(_, trusted)| *trusted))
     }
 
     fn set_trust(&self, call: &mut Call, file: &Path, trusted: bool) -> Outcome<()> {
-        let mise = guarded(call)?;
+        let mise = Guarded::find(call)?;
         let (env, mise) = (mise.env_for_trust(call.input.env), mise.program);
         let output = match trusted {
             true => call.execute(&mise, &[&"trust", &file], env)?,
@@ -161,9 +184,19 @@ impl OwnTrust for Mise {
     }
 }
 
-fn guarded(call: &mut Call) -> Outcome<Guarded> {
-    let program = call.program("mise")?;
-    Guarded::new(call, program)
+/// mise has no trust for a version file such as `.nvmrc`. Trusting one would trust every config file beside it.
+fn needs_trust(file: &Path) -> bool {
+    let name = file.strip_prefix(root_of(file)).unwrap_or(file).to_string_lossy();
+    name.ends_with(".toml") && (name.contains("mise") || name.contains("rtx"))
+        || file.ends_with(TOOL_VERSIONS)
+        || file.is_dir()
+}
+
+/// An older asdf is a shell function, and may have only its shims on PATH.
+fn uses_asdf(shell: &Vars) -> bool {
+    find_program("asdf", shell).is_some()
+        || ["ASDF_DIR", "ASDF_DATA_DIR"].iter().any(|name| shell.non_empty(name).is_some())
+        || path_list::entries(shell).iter().any(|entry| entry.ends_with(".asdf/shims"))
 }
 
 /// The files, and those of every profile beside them: a `.miserc.toml` there may choose one.
@@ -177,15 +210,18 @@ fn with_profiles(files: &[PathBuf]) -> std::collections::BTreeSet<PathBuf> {
     beside.chain(files.iter().cloned()).collect()
 }
 
-/// The project folder that a file belongs to.
+/// The project folder that a file belongs to. A folder stands for the files in it that mise has not named.
 fn root_of(file: &Path) -> &Path {
+    if file.is_dir() {
+        return file;
+    }
     let mut folder = file.parent().unwrap_or(file);
     let is_inside = |name: &str| file.file_name().is_some_and(|file| bytes::of(file).starts_with(name.as_bytes()));
     let mut leave = |names: &[&str]| {
         let left = folder.parent().filter(|_| names.iter().any(|name| folder.ends_with(name)));
         left.map(|parent| folder = parent).is_some()
     };
-    if leave(&["conf.d"]) || is_inside("config") || file.ends_with(".config/mise/mise.toml") {
+    if leave(&["conf.d"]) || is_inside("config") || file.parent().is_some_and(|it| it.ends_with(".config/mise")) {
         leave(&["mise", ".mise"]);
     }
     leave(&[".config"]);
@@ -227,21 +263,25 @@ fn watch_named_files(call: &mut Call, file: &Path, text: &[u8]) {
             call.read(&path);
         }
     }
-    let root = root_of(file);
-    for versions in [".*-version", ".nvmrc"].iter().flat_map(|glob| Dependency::matching(root, glob).names()) {
-        call.inputs.paths.add(Dependency::content(root.join(versions)));
-    }
 }
 
-/// mise does not say where a PATH entry is from. It is known if one file alone names that tool or folder.
-fn explain_path(call: &mut Call, value: &str, files: &[(&Path, Vec<u8>)], folders: &Folders) {
+/// mise does not say where a PATH entry is from. For a tool it is the first file in `listing`, the answer of
+/// `mise config ls`, that asks for it. For another folder it is known if one file alone names it.
+fn explain_path(call: &mut Call, value: &str, files: &[(&Path, Vec<u8>)], listing: &Value, folders: &Folders) {
     for entry in path_list::added(&path_list::entries(call.input.env), path_list::split(value.as_ref())) {
+        let tool = entry.strip_prefix(&folders.installs).ok().and_then(|rest| rest.iter().next()).map(Path::new);
+        let asks_for_it = |listed: &&Value| {
+            let mut tools = listed["tools"].as_array().into_iter().flatten().filter_map(Value::as_str);
+            tools.any(|name| Some(Path::new(name)) == tool)
+        };
+        let asker = listing.as_array().into_iter().flatten().find(asks_for_it).and_then(|it| it["path"].as_str());
         let names = |(file, text): &&(&Path, Vec<u8>)| {
-            let tool = entry.strip_prefix(&folders.installs).ok().and_then(|rest| rest.iter().next()).map(Path::new);
             let inner = || entry.strip_prefix(root_of(file)).or(entry.strip_prefix(&call.input.places.home)).ok();
             text.contains_str(bytes::of(tool.or_else(inner).unwrap_or(&entry)))
         };
-        if let [(file, _)] = files.iter().filter(names).collect::<Vec<_>>()[..] {
+        if let Some(file) = asker {
+            call.explain_entry(entry, file.as_ref());
+        } else if let [(file, _)] = files.iter().filter(names).collect::<Vec<_>>()[..] {
             call.explain_entry(entry, file);
         }
     }
@@ -270,7 +310,7 @@ impl Folders {
         }
     }
 
-    fn watch(&self, call: &mut Call) {
+    fn watch_settings(&self, call: &mut Call) {
         let (env, home) = (call.input.env, &call.input.places.home);
         call.inputs.variables.add_program(b"mise");
         call.inputs.variables.add(b"__MISE_DIFF");
@@ -285,6 +325,10 @@ impl Folders {
         for file in named.into_iter().chain(usual) {
             call.read(&file);
         }
+    }
+
+    /// What mise trusts, and which versions it has installed.
+    fn watch_state(&self, call: &mut Call) {
         for list in ["trusted-configs", "ignored-configs"] {
             call.inputs.paths.add(Dependency::listing(self.state.join(list)));
         }
@@ -313,7 +357,7 @@ mod tests {
     #[test]
     fn every_kind_of_file_belongs_to_its_project_folder() {
         let names = "mise.toml .tool-versions mise/config.toml .mise/config.local.toml .config/mise.toml \
-            .config/mise/config.toml .config/mise/mise.toml .config/mise/conf.d/a.toml";
+            .config/mise/config.toml .config/mise/mise.toml .config/mise/mise.local.toml .config/mise/conf.d/a.toml";
         for (root, name) in names.split_whitespace().map(|name| ("/app", name)).chain([("/src/mise", "mise.toml")]) {
             assert_eq!(root_of(&Path::new(root).join(name)), Path::new(root), "{name}");
         }
