@@ -64,6 +64,16 @@ fn a_virtualenv_and_a_pixi_environment_reach_the_first_prompt(shell: &Shell) {
 }
 
 #[test]
+fn a_pane_waits_for_a_version_file_that_only_mise_can_name() {
+    let home = with_tools(&Shell { name: "bash", path: need!("bash") }, &[], &[need!("mise")]);
+    home.write(".config/mise/config.toml", "[settings]\nidiomatic_version_file_enable_tools = ['node']");
+    allow(home.write(".local/share/mise/installs/node/18.2.0/bin/node", "#!/bin/sh\n").write("app/.nvmrc", "18.2.0"));
+    let mut window = Window::open(&home, in_app(&home));
+    eventually("the layers", || !window.pane.is_loading());
+    assert!(window.var("PATH").unwrap().contains("node/18.2.0"));
+}
+
+#[test]
 fn a_virtualenv_that_the_panes_own_hook_activates_wins() {
     let hook = "pick() { [[ ! -f .pick ]] || . ~/other/bin/activate; }; PROMPT_COMMAND=pick";
     let home = with_tools(&Shell { name: "bash", path: need!("bash") }, &[hook.into()], &[need!("uv")]);

@@ -254,25 +254,32 @@ impl Steps<'_> {
     }
 
     fn has_project(&self, env: &Vars) -> bool {
-        let context = &self.host.rig.0;
-        !self.options.no_project
-            && (!context.providers.is_empty() || self.has_files(env, project::TOOLS) || self.needs_hooks())
+        if self.options.no_project {
+            return false;
+        }
+        if !self.host.rig.0.providers.is_empty() || self.has_files(env, project::TOOLS) {
+            return true;
+        }
+        // Only mise can tell whether it has files of other names here.
+        let has_mise = || project::call::find_program("mise", &self.shell.base.vars).is_some();
+        (self.needs_hooks() || has_mise()) && self.is_allowed()
     }
 
     fn has_files(&self, env: &Vars, tools: &[&'static dyn project::Tool]) -> bool {
         project::has_files(&self.shell.base.folder, &self.host.rig.0.places().home, env, tools)
     }
 
-    /// Whether the user's folder hooks may act in this folder, and the pane's shell would not run them as it starts.
+    fn is_allowed(&self) -> bool {
+        let places = self.host.rig.0.places();
+        let moved = self.shell.base.layers.first().and_then(|layer| layer.diff()?.state_folder.as_deref());
+        let folders = scope::folders(&self.shell.base.folder, &places.home);
+        matches!(scope::decision(&folders, &TrustRecord::new(places, moved)), Some((_, Verdict::Allowed)))
+    }
+
+    /// Whether the user has folder hooks that the pane's shell would not run as it starts.
     fn needs_hooks(&self) -> bool {
         let Some(shell) = self.shell.base.layers.first().and_then(|layer| layer.diff()) else { return false };
-        let places = self.host.rig.0.places();
-        let is_allowed = || {
-            let trust = TrustRecord::new(places, shell.state_folder.as_deref());
-            let decision = scope::decision(&scope::folders(&self.shell.base.folder, &places.home), &trust);
-            matches!(decision, Some((_, Verdict::Allowed)))
-        };
-        shell.folder_use.is_some() && !self.runs_the_hooks_itself() && is_allowed()
+        shell.folder_use.is_some() && !self.runs_the_hooks_itself()
     }
 
     fn runs_the_hooks_itself(&self) -> bool {
