@@ -124,7 +124,9 @@ export class ProjectCard {
     const file = report.project.files.find((it) => it.layer === "dotenv" && isCovered(it, report));
     if (!file || !["allowed", "not-exported"].includes(file.trust)) return [];
     const dotenv = file.trust === "not-exported";
-    const [label, done] = dotenv ? ["Export .env", "Exporting .env in"] : ["Stop exporting .env", "Not exporting .env in"];
+    const [label, done] = dotenv
+      ? ["Export .env", "Exporting .env in"]
+      : ["Stop exporting .env", "Not exporting .env in"];
     const choice = button(label, () => this.#decide("folder/allow", done, report, { dotenv }));
     choice.ariaDisabled = String(awaitsDecision(report));
     return [choice];
