@@ -64,10 +64,14 @@ impl<'a> Context<'a> {
     ) -> Result<Environment, Failure> {
         let environment = self.rig.resolve_with(self.folder(), options)?;
         self.warn(environment.diagnostics());
+        self.start_due_work(&environment, source);
+        Ok(environment)
+    }
+
+    pub fn start_due_work(&self, environment: &Environment, source: impl FnOnce() -> Vec<OsString>) {
         if environment.wants_refresh() {
             detached::start_refresh(environment.folder(), self.common.no_project, source());
         }
-        Ok(environment)
     }
 
     pub fn warn(&self, diagnostics: &[Diagnostic]) {

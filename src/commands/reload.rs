@@ -20,6 +20,7 @@ impl Reload {
     pub fn execute(self, context: &Context) -> Outcome {
         let environment = context.rig.reload(context.folder(), &context.options())?;
         context.warn(environment.diagnostics());
+        context.start_due_work(&environment, Vec::new);
         if self.json {
             return json::print(&envrig::json::reload(&environment));
         }

@@ -32,7 +32,7 @@ pub struct Shaping {
     keep: Vec<String>,
     #[command(flatten)]
     source: Source,
-    /// Fail if a layer does, instead of going on with a warning
+    /// Wait for checks that are due, and fail if a layer does, instead of going on with a warning
     #[arg(long)]
     strict: bool,
 }
@@ -92,7 +92,7 @@ impl Shaping {
         options = self.unset.iter().fold(options, |options, name| options.unset(name));
         options = self.only.iter().try_fold(options, |options, glob| glob.parse().map(|glob| options.only(glob)))?;
         options = self.keep.iter().try_fold(options, |options, glob| glob.parse().map(|glob| options.keep(glob)))?;
-        let options = self.source.add_to(options.tools(self.tools));
+        let options = self.source.add_to(options.tools(self.tools).wait_for_checks(self.strict));
         let environment = context.resolve_from(&options, || self.source.to_arguments())?;
         self.stop_if_strict(context, environment.diagnostics())?;
         Ok(environment)

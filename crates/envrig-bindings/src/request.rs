@@ -113,7 +113,10 @@ impl Request {
             ("cwd", _) => self.folder = text(&label, value)?.into(),
             ("dotenv", Call::Allow) => self.allow = AllowOptions::new().dotenv(flag(&label, value)?),
             (_, Call::Project | Call::Allow | Call::Deny) => return Err(unknown(name)),
-            ("strict", Call::Resolve | Call::Why | Call::Which | Call::Command) => self.strict = flag(&label, value)?,
+            ("strict", Call::Resolve | Call::Why | Call::Which | Call::Command) => {
+                self.strict = flag(&label, value)?;
+                self.options = std::mem::take(&mut self.options).wait_for_checks(self.strict);
+            }
             ("args", Call::Command) => self.arguments = texts(&label, value)?,
             ("aliases", Call::Command) => self.aliases = flag(&label, value)?,
             (_, Call::Why) if name == self.language.spells("showValues", "show_values") => {

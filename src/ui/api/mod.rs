@@ -43,7 +43,12 @@ pub fn about(server: &Server, _: &Arguments) -> Reply {
 /// The warnings, and the start-up files that the shell could not read to their end.
 fn problems(environment: &Environment) -> Vec<Diagnostic> {
     let mut problems = environment.diagnostics().to_vec();
-    problems.extend(environment.findings().into_iter().filter(|it| it.code() == "start-up-syntax-error"));
+    problems.extend(
+        environment
+            .findings()
+            .into_iter()
+            .filter(|it| ["start-up-syntax-error", "start-up-error"].contains(&it.code())),
+    );
     problems
 }
 

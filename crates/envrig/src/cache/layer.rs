@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::SystemTime;
 
 use super::Run;
@@ -22,7 +22,11 @@ pub struct Layer {
     pub(crate) name: String,
     pub(crate) changes: Vec<Change>,
     source: Source,
+    /// For a record that a traced start would tell more of. That start runs when it is first needed.
+    traced: Option<Arc<Traced>>,
 }
+
+pub(crate) type Traced = LazyLock<Arc<Record>, Box<dyn FnOnce() -> Arc<Record> + Send>>;
 
 /// Where a layer's changes came from.
 #[derive(Clone)]
@@ -101,11 +105,24 @@ impl Layer {
         [Self::SHELL, Self::NIX, Self::PIXI, Self::DOTENV, Self::MISE, Self::VENV, Self::DIRENV];
 
     pub(crate) fn new(name: &str, changes: Vec<Change>) -> Self {
-        Self { name: name.to_owned(), changes, source: Source::Call }
+        Self { name: name.to_owned(), changes, source: Source::Call, traced: None }
     }
 
     pub(crate) fn from_record(name: &str, record: Arc<Record>) -> Self {
-        Self { name: name.to_owned(), changes: changes_of(&record.diff), source: Source::Cached(record) }
+        Self { name: name.to_owned(), changes: changes_of(&record.diff), source: Source::Cached(record), traced: None }
+    }
+
+    pub(crate) fn with_trace(self, traced: Option<Arc<Traced>>) -> Self {
+        Self { traced, ..self }
+    }
+
+    /// Its record, with the origins and inputs that only a traced start tells. This may wait for that start.
+    pub(crate) fn traced_record(&self) -> Option<&Arc<Record>> {
+        self.traced.as_deref().map(LazyLock::force).or(self.record())
+    }
+
+    pub(crate) fn record(&self) -> Option<&Arc<Record>> {
+        if let Source::Cached(record) = &self.source { Some(record) } else { None }
     }
 
     /// Whether its result came from the content of this file.
@@ -117,7 +134,7 @@ impl Layer {
     /// A layer that is not cached.
     pub(crate) fn from_run(name: &str, run: Run) -> Self {
         let changes = changes_of(&run.diff);
-        Self { name: name.to_owned(), changes, source: Source::Read(Arc::new(run), SystemTime::now()) }
+        Self { name: name.to_owned(), changes, source: Source::Read(Arc::new(run), SystemTime::now()), traced: None }
     }
 
     /// What its shell or provider found.
@@ -145,16 +162,28 @@ impl Layer {
     }
 
     /// The paths that its cached result depends on. A listing that only some names count in ends with their glob.
+    ///
+    /// For the shell's layer this may wait for a traced start of the shell.
     pub fn inputs(&self) -> impl Iterator<Item = (PathBuf, Aspect)> {
+        self.inputs_of(if self.name == Self::SHELL { self.traced_record() } else { self.record() })
+    }
+
+    /// Those that are known without waiting.
+    pub(crate) fn known_inputs(&self) -> impl Iterator<Item = (PathBuf, Aspect)> {
+        self.inputs_of(self.record())
+    }
+
+    fn inputs_of<'a>(&'a self, record: Option<&'a Arc<Record>>) -> impl Iterator<Item = (PathBuf, Aspect)> {
         let dependencies: Vec<&Dependency> = match &self.source {
-            Source::Call => Vec::new(),
-            Source::Cached(record) => record.dependencies().collect(),
             Source::Read(run, _) => run.inputs.paths.iter().collect(),
+            _ => record.into_iter().flat_map(|record| record.dependencies()).collect(),
         };
-        dependencies.into_iter().map(|dependency| match dependency.filter.as_str() {
-            _ if dependency.is_hashed() => (dependency.path.clone(), dependency.aspect),
-            "" | "*" => (dependency.path.clone(), dependency.aspect),
-            glob => (dependency.path.join(glob), dependency.aspect),
+        dependencies.into_iter().map(|dependency| match dependency.filter.globs() {
+            [glob] if glob != "*" => (dependency.path.join(glob), dependency.aspect),
+            [_, _, ..] => {
+                (dependency.path.join(format!("{{{}}}", dependency.filter.globs().join(","))), dependency.aspect)
+            }
+            _ => (dependency.path.clone(), dependency.aspect),
         })
     }
 
@@ -167,7 +196,13 @@ impl Layer {
         }
     }
 
+    /// This may wait for a traced start.
     pub(crate) fn details(&self) -> Details {
+        self.traced_record().map_or_else(|| self.known_details(), |record| record.diff.details())
+    }
+
+    /// What is known without waiting.
+    pub(crate) fn known_details(&self) -> Details {
         self.diff().map(EnvDiff::details).unwrap_or_default()
     }
 

@@ -1,35 +1,35 @@
 //! The cache: it keeps what a layer found until one of the layer's inputs changes.
 //!
-//! A shell or a provider gives a [`Run`]: an [`EnvDiff`] and the [`Inputs`] behind it. [`Cache::run`] fingerprints
-//! those inputs and puts both in a [`Record`], which the [`Store`] keeps. [`layer`] is the public view of the result.
+//! A shell or a provider gives a [`Run`]: an [`EnvDiff`] and the [`Inputs`] behind it. A [`Record`](record::Record)
+//! holds that diff, the [`fingerprints`] of the inputs, and what its [`checks`] have found. The [`Store`] keeps it.
+//! [`layer`] is the public view of the result.
 //!
 //! The cache knows nothing of the settings. What may be stored, and for how long, is decided in `resolve/`.
 
+pub(crate) mod checks;
 pub(crate) mod diff;
+pub(crate) mod fingerprints;
 pub(crate) mod layer;
 pub(crate) mod record;
 mod seal;
-mod settle;
 pub(crate) mod states;
 pub(crate) mod store;
 
 use std::collections::HashMap;
-use std::ffi::OsStr;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use diff::EnvDiff;
-use record::{Failure, Record};
 use store::{Store, Stored, Tier};
 
-use crate::inputs::absence::{self, Checker};
+use crate::inputs::Inputs;
+use crate::inputs::absence::Checker;
 use crate::inputs::file::Check;
-use crate::inputs::{Inputs, redact};
-use crate::model::bytes;
+use crate::model::cost::Cost;
 use crate::model::error::Diagnostic;
 use crate::model::own::LOG;
 use crate::model::vars::Vars;
-use crate::sys::clock;
 use crate::sys::places::Places;
 use crate::sys::private_folder::PrivateFolder;
 
@@ -44,6 +44,13 @@ pub(crate) struct Run {
     /// It holds for this call alone, and is stored nowhere: it was read from a pipe, say.
     pub is_fleeting: bool,
     pub inputs: Inputs,
+    /// For a shell: what its text, or its trace, says that it reads. These err towards too much.
+    pub coarse_inputs: Option<Inputs>,
+    /// A traced start would tell more.
+    pub can_be_traced: bool,
+    /// For a traced start: when it first ran each file of code, in microseconds since 1970.
+    pub first_runs: HashMap<PathBuf, u64>,
+    pub cost: Cost,
 }
 
 pub(crate) struct Cache {
@@ -98,7 +105,7 @@ impl Cache {
                 Check::Same => {}
                 Check::Restamped(stamp) => stamps.push((index, stamp)),
                 Check::Changed => {
-                    tracing::debug!(target: LOG, record = stored.file, "an input has changed");
+                    tracing::debug!(target: LOG, record = stored.file, path = ?path.path(), "an input has changed");
                     return false;
                 }
             }
@@ -112,28 +119,5 @@ impl Cache {
             let _ = self.store.replace(stored.tier, &stored.file, &stored.record);
         }
         true
-    }
-
-    /// Runs a layer on `env`, again if an input changed meanwhile, and gives the record to store.
-    pub fn run(&self, env: &Vars, timeout: Duration, layer: &mut dyn FnMut() -> Run) -> Record {
-        let settle::Settled { run, mut paths, .. } = settle::run(&mut || {
-            let mut run = layer();
-            for epoch in self.store.epochs() {
-                run.inputs.paths.add_edited(epoch);
-            }
-            run
-        });
-        let found = run.diff.changes.iter().filter_map(|(_, value)| value.as_deref());
-        let values: Vec<&OsStr> = found.chain(env.iter().map(|(_, value)| value)).collect();
-        redact::hide_values(&mut paths, &values);
-        absence::tie_to_folders(&mut paths, &self.store.places.home);
-        Record {
-            id: bytes::random_u64(),
-            created: clock::nanoseconds(SystemTime::now()),
-            env: run.inputs.variables.fingerprint(env),
-            paths,
-            failure: run.failure.map(|diagnostic| Failure { diagnostic, timeout: timeout.as_millis() as u64 }),
-            diff: run.diff,
-        }
     }
 }

@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::checks::Checks;
 use super::diff::EnvDiff;
 use crate::inputs::{Dependency, EnvFingerprint, PathFingerprint};
 use crate::model::codec::{Codec, codec_struct};
@@ -13,7 +14,7 @@ use crate::model::vars::Vars;
 use crate::sys::clock;
 
 /// Raise the last byte with any change to a stored type, or to what a probe finds.
-pub(crate) const HEADER: &[u8] = b"envrig\0\x06";
+pub(crate) const HEADER: &[u8] = b"envrig\0\x07";
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Failure {
@@ -28,16 +29,17 @@ codec_struct!(Failure { diagnostic, timeout });
 pub(crate) struct Record {
     /// Stays the same for as long as the values do.
     pub id: u64,
-    /// Nanoseconds since 1970.
+    /// When its last run ended, in nanoseconds since 1970.
     pub created: u64,
-    pub(super) env: EnvFingerprint,
-    pub(super) paths: Vec<PathFingerprint>,
+    pub env: EnvFingerprint,
+    pub paths: Vec<PathFingerprint>,
+    pub checks: Checks,
     /// Set if the last run failed. The diff is then the last good one, or a fallback.
     pub failure: Option<Failure>,
     pub diff: EnvDiff,
 }
 
-codec_struct!(Record { id, created, env, paths, failure, diff });
+codec_struct!(Record { id, created, env, paths, checks, failure, diff });
 
 impl Record {
     pub fn to_file(&self) -> Vec<u8> {
@@ -69,19 +71,27 @@ impl Record {
     }
 
     pub fn dependencies(&self) -> impl Iterator<Item = &Dependency> {
-        self.paths.iter().map(|path| &path.dependency)
+        self.paths.iter().filter(|path| !path.is_noise()).map(|path| &path.dependency)
     }
 
     /// Forgets the inputs that no reboot spares: those in `runtime`, and sockets.
     pub fn forget_passing_inputs(&mut self, runtime: &Path) {
-        self.paths.retain(|input| !input.path().starts_with(runtime) && input.dependency.filter != Dependency::SOCKET);
+        self.paths.retain(|input| !input.path().starts_with(runtime) && !is_a_socket(input.path()));
     }
 
     /// This record with no value but PATH's. `below` is the environment that the layer ran on.
     pub fn path_only(&self, below: &Vars) -> Self {
         let (env, paths, failure) = (self.env.clone(), self.paths.clone(), self.failure.clone());
-        Self { diff: self.diff.path_only(below), env, paths, failure, ..*self }
+        let checks = Checks { launch: 0, ..self.checks.clone() };
+        Self { diff: self.diff.path_only(below), env, paths, checks, failure, ..*self }
     }
+}
+
+pub(crate) fn is_a_socket(path: &Path) -> bool {
+    #[cfg(unix)]
+    return path.metadata().is_ok_and(|found| std::os::unix::fs::FileTypeExt::is_socket(&found.file_type()));
+    #[cfg(windows)]
+    return path.starts_with(r"\\.\pipe");
 }
 
 #[cfg(test)]
@@ -98,6 +108,7 @@ mod tests {
             created: 2,
             env: Variables::default().fingerprint(&Vars::default()),
             paths: inputs,
+            checks: Checks::default(),
             failure: None,
             diff,
         }

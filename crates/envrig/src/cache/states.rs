@@ -52,6 +52,10 @@ impl StateFolder {
         self.0.write(name, &[content, ending(content).as_bytes()].concat())
     }
 
+    pub fn names(&self) -> Vec<String> {
+        self.0.names()
+    }
+
     pub fn remove(&self, name: &str) -> io::Result<()> {
         self.0.remove(name)
     }

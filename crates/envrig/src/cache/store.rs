@@ -152,6 +152,17 @@ impl Store {
         }
     }
 
+    /// Every record in the runtime folder.
+    pub fn all(&self) -> Vec<Stored> {
+        let names = PrivateFolder::open(&self.places.runtime).map(|folder| folder.names()).unwrap_or_default();
+        names.into_iter().filter(|name| is_record(name)).filter_map(|name| self.read(Tier::Runtime, &name)).collect()
+    }
+
+    pub fn remove(&self, file: &str) {
+        self.memory().remove(file);
+        let _ = PrivateFolder::open(&self.places.runtime).and_then(|folder| folder.remove(file));
+    }
+
     /// Removes each record with values, in memory too, whose diff `is_lost`.
     #[cfg(unix)]
     pub fn forget(&self, is_lost: impl Fn(&EnvDiff) -> bool) {
@@ -168,7 +179,15 @@ impl Store {
             return;
         }
         let env = Variables::default().fingerprint(&Vars::default());
-        let record = Record { id: 0, created: clock::nanoseconds(now), env, paths: Vec::new(), failure: None, diff };
+        let record = Record {
+            id: 0,
+            created: clock::nanoseconds(now),
+            env,
+            paths: Vec::new(),
+            checks: Default::default(),
+            failure: None,
+            diff,
+        };
         // The call that needs them says so if they are missing.
         let _ = self.replace(Tier::Runtime, file, &Arc::new(record));
     }

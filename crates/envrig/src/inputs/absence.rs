@@ -59,6 +59,12 @@ pub(crate) struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     pub fn check(&mut self, input: &'a PathFingerprint) -> Check {
+        if input.notes.is_in_doubt {
+            return Check::Changed;
+        }
+        if input.is_noise() {
+            return Check::Same;
+        }
         let path = bytes::of(input.path());
         let tie = path.split_at_checked(input.folder_length as usize).filter(|_| input.folder_length > 0);
         let Some((folder, rest)) = tie.filter(|_| input.was_absent()) else { return self.look_at(input) };

@@ -8,10 +8,10 @@ use std::time::{Duration, SystemTime};
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::filter::Filter;
 use crate::model::bytes;
 use crate::model::codec::{codec_enum, codec_struct};
 use crate::sys::{clock, text};
-use std::ffi::OsStr;
 
 /// Larger files, which are programs as a rule, count as changed whenever their size, time or inode does.
 const HASH_LIMIT: u64 = 1 << 20;
@@ -56,15 +56,15 @@ impl Aspect {
 pub(crate) struct Dependency {
     pub path: PathBuf,
     pub aspect: Aspect,
-    /// For a listing, the glob that names must match to count. Empty for all names.
-    pub filter: String,
+    /// For a listing: the names that count.
+    pub filter: Filter,
 }
 
 codec_struct!(Dependency { path, aspect, filter });
 
 impl Dependency {
     pub fn new(path: impl Into<PathBuf>, aspect: Aspect) -> Self {
-        Self { path: path.into(), aspect, filter: String::new() }
+        Self { path: path.into(), aspect, filter: Filter::All }
     }
 
     pub fn content(path: impl Into<PathBuf>) -> Self {
@@ -75,30 +75,21 @@ impl Dependency {
         Self::new(path, Aspect::Kind)
     }
 
-    /// The filter of a [`socket`](Self::socket).
-    pub const SOCKET: &str = "/";
-
-    /// Whether a socket that a value names is still there.
-    #[cfg(unix)]
-    pub fn socket(path: impl Into<PathBuf>) -> Self {
-        Self { filter: Self::SOCKET.to_owned(), ..Self::kind(path) }
-    }
-
     pub fn listing(path: impl Into<PathBuf>) -> Self {
         Self::new(path, Aspect::Listing)
     }
 
-    pub fn matching(path: impl Into<PathBuf>, filter: &str) -> Self {
-        Self { filter: filter.to_owned(), ..Self::listing(path) }
+    pub fn matching(path: impl Into<PathBuf>, glob: &str) -> Self {
+        Self::matching_any(path, vec![glob.to_owned()])
     }
 
-    /// A listing in which only `name` counts. That name is kept as a short hash.
-    pub fn hashed(folder: &Path, name: &OsStr) -> Self {
-        Self::matching(folder, &hashed(name))
+    pub fn matching_any(path: impl Into<PathBuf>, globs: Vec<String>) -> Self {
+        Self { filter: Filter::Globs(globs), ..Self::listing(path) }
     }
 
-    pub fn is_hashed(&self) -> bool {
-        self.filter.starts_with('/')
+    /// A listing in which only these names count. They are kept as short hashes.
+    pub fn hashed<'a>(folder: &Path, names: impl Iterator<Item = &'a [u8]>) -> Self {
+        Self { filter: Filter::hashed(names), ..Self::listing(folder) }
     }
 
     /// The names that a listing covers, sorted.
@@ -109,20 +100,9 @@ impl Dependency {
     }
 
     fn unsorted_names(&self) -> Vec<OsString> {
-        if self.is_hashed() {
-            let entries = fs::read_dir(&self.path).into_iter().flatten().flatten();
-            return entries.map(|entry| entry.file_name()).filter(|name| hashed(name) == self.filter).collect();
-        }
-        let filter = glob::Pattern::new(&self.filter).ok().filter(|_| !self.filter.is_empty());
-        let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
         let entries = fs::read_dir(&self.path).into_iter().flatten().flatten();
-        let mut names: Vec<OsString> = entries.map(|entry| entry.file_name()).collect();
-        match filter {
-            // The filter of each PATH folder, which may hold thousands of names.
-            _ if self.filter == "*" => names.retain(|name| !bytes::of(name).starts_with(b".")),
-            Some(glob) => names.retain(|name| glob.matches_with(&name.to_string_lossy(), options)),
-            None => {}
-        }
+        let mut names = entries.map(|entry| entry.file_name()).collect();
+        self.filter.apply(&mut names);
         names
     }
 
@@ -189,9 +169,42 @@ pub(crate) struct PathFingerprint {
     digest: u64,
     /// For a missing path, how many of its bytes name the folder that the stamp is of. Else 0.
     pub(super) folder_length: u32,
+    pub notes: Notes,
 }
 
-codec_struct!(PathFingerprint { dependency, stamp, digest, folder_length });
+codec_struct!(PathFingerprint { dependency, stamp, digest, folder_length, notes });
+
+/// After this many changes that changed no result, an input is noise.
+pub(crate) const NOISY: u32 = 2;
+
+/// What has been learnt about an input.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Notes {
+    pub basis: Basis,
+    /// It runs, or people edit it. Such an input is no noise, however often it changes for nothing.
+    pub is_code: bool,
+    /// It changed while the last run went on.
+    pub was_touched: bool,
+    /// That change may have come after the run had read it, so the record no longer answers.
+    pub is_in_doubt: bool,
+    /// How often in a row it has changed without changing the result.
+    pub idle_changes: u32,
+}
+
+codec_struct!(Notes { basis, is_code, was_touched, is_in_doubt, idle_changes });
+
+/// How an input is known.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Basis {
+    /// The run itself has told.
+    #[default]
+    Run,
+    /// From the text of the start-up files, until a trace tells better.
+    Text,
+    Trace,
+}
+
+codec_enum!(Basis { Run, Text, Trace });
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Check {
@@ -205,28 +218,22 @@ impl PathFingerprint {
     pub fn take(dependency: Dependency) -> Self {
         let metadata = dependency.metadata();
         let stamp = metadata.as_ref().map_or(NO_STAMP, settled_stamp);
-        Self { stamp, digest: dependency.digest(metadata.as_ref()), folder_length: 0, dependency }
-    }
-
-    /// As [`take`](Self::take), but a folder that one of the `earlier` has listed under another name is not read again.
-    pub fn take_after(dependency: Dependency, earlier: &[Self]) -> Self {
-        let is_listing = dependency.aspect == Aspect::Listing;
-        let stamp = is_listing.then(|| dependency.metadata()).flatten().as_ref().map_or(NO_STAMP, settled_stamp);
-        let is_the_same = |other: &&Self| {
-            other.stamp == stamp
-                && other.dependency.aspect == Aspect::Listing
-                && other.dependency.filter == dependency.filter
-                && fs::canonicalize(other.path()).ok() == fs::canonicalize(&dependency.path).ok()
-        };
-        match earlier.iter().take_while(|_| stamp != NO_STAMP).find(is_the_same) {
-            Some(same) => Self { dependency, ..same.clone() },
-            None => Self::take(dependency),
+        Self {
+            stamp,
+            digest: dependency.digest(metadata.as_ref()),
+            folder_length: 0,
+            notes: Notes::default(),
+            dependency,
         }
     }
 
-    /// Makes every later check fail.
-    pub fn invalidate(&mut self) {
-        (self.stamp, self.digest) = (NO_STAMP, 2);
+    pub fn with(&self, notes: Notes) -> Self {
+        Self { notes, ..self.clone() }
+    }
+
+    /// Whether a change to it is left to the next check.
+    pub fn is_noise(&self) -> bool {
+        self.notes.idle_changes >= NOISY
     }
 
     pub fn was_absent(&self) -> bool {
@@ -295,11 +302,6 @@ fn kind_of(metadata: &Metadata) -> u64 {
 #[cfg(not(unix))]
 fn kind_of(metadata: &Metadata) -> u64 {
     u64::from(metadata.is_dir())
-}
-
-/// No glob for a name holds a `/`.
-fn hashed(name: &OsStr) -> String {
-    format!("/{:08x}", xxh3_64(bytes::of(name)) as u32)
 }
 
 #[cfg(test)]

@@ -5,12 +5,13 @@
 
 pub(crate) mod absence;
 pub(crate) mod file;
+mod filter;
 pub(crate) mod redact;
 mod set;
 pub(crate) mod variables;
 
 pub(crate) use file::{Aspect, Dependency, PathFingerprint};
-pub(crate) use set::{Dependencies, Use};
+pub(crate) use set::Dependencies;
 pub(crate) use variables::{EnvFingerprint, Variables};
 
 /// What one run could have read.

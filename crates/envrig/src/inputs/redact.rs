@@ -17,22 +17,24 @@ const SHORTEST_SECRET: usize = 8;
 pub(crate) fn without_secrets(dependency: &Dependency, is_secret: &dyn Fn(&[u8]) -> bool) -> Option<Dependency> {
     let existing = dependency.path.ancestors().find(|folder| folder.symlink_metadata().is_ok())?;
     let missing: Vec<&OsStr> = dependency.path.strip_prefix(existing).ok()?.iter().collect();
-    let is_filter_secret = !dependency.is_hashed() && is_secret(dependency.filter.as_bytes());
+    let is_filter_secret = dependency.filter.globs().iter().any(|glob| is_secret(glob.as_bytes()));
     match missing.first() {
         None if is_filter_secret => Some(Dependency::listing(existing)),
         _ if !is_filter_secret && !missing.iter().any(|name| is_secret(bytes::of(name))) => None,
         // A dangling link is a name already, and its target may appear anywhere.
         _ if !existing.is_dir() => Some(Dependency::kind(existing)),
         Some(first) if !is_secret(bytes::of(first)) => Some(Dependency::kind(existing.join(first))),
-        first => Some(Dependency::hashed(existing, first?)),
+        first => Some(Dependency::hashed(existing, [bytes::of(first?)].into_iter())),
     }
 }
 
 /// Does that for the paths that hold one of these values, or a part of one.
 pub(crate) fn hide_values(inputs: &mut [PathFingerprint], values: &[&OsStr]) {
+    let values: Vec<&OsStr> =
+        values.iter().copied().filter(|value| (SHORTEST_SECRET..4096).contains(&value.len())).collect();
     for input in inputs.iter_mut().filter(|input| input.was_absent()) {
         let path = bytes::of(input.path());
-        let appears = |value: &&&OsStr| value.len() >= SHORTEST_SECRET && bytes::has(path, bytes::of(value));
+        let appears = |value: &&&OsStr| bytes::has(path, bytes::of(value));
         let secrets: Vec<&&OsStr> = values.iter().filter(appears).filter(|value| !looks_like_a_folder(value)).collect();
         if secrets.is_empty() {
             continue;
@@ -47,9 +49,8 @@ pub(crate) fn hide_values(inputs: &mut [PathFingerprint], values: &[&OsStr]) {
         if let Some(wider) = without_secrets(&input.dependency, &is_secret) {
             let mut wider = PathFingerprint::take(wider);
             // The path may have appeared since the run.
-            if input.check() == Check::Changed {
-                wider.invalidate();
-            }
+            wider.notes = input.notes;
+            wider.notes.is_in_doubt |= input.check() == Check::Changed;
             *input = wider;
         }
     }

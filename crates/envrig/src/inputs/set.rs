@@ -1,46 +1,39 @@
-//! The paths that one run gathers, and what it knows of when it used them.
+//! The paths that one run gathers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use super::file::{Aspect, Dependency};
 
-/// How sure a run is of a dependency. That decides what a change during the run means.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Use {
-    /// A program may read it, or may keep notes of its own there.
-    Guessed,
-    Used,
-    /// A file that people edit, and when the run last read it, if that is known.
-    Read(Option<SystemTime>),
-}
-
 #[derive(Debug, Default, Clone)]
 pub(crate) struct Dependencies {
-    all: BTreeMap<Dependency, Use>,
-    /// What the run itself changes, and when it was done with that, if that is known.
-    written: BTreeMap<PathBuf, Option<SystemTime>>,
+    /// Each with whether it is code.
+    all: BTreeMap<Dependency, bool>,
+    written: BTreeSet<PathBuf>,
 }
 
 impl Dependencies {
     pub fn add(&mut self, dependency: Dependency) {
-        self.add_as(dependency, Use::Used);
+        self.all.entry(dependency).or_default();
     }
 
+    /// For code, and for any other file that people edit.
     pub fn add_edited(&mut self, dependency: Dependency) {
-        self.add_as(dependency, Use::Read(None));
+        self.all.insert(dependency, true);
     }
 
-    pub fn add_as(&mut self, dependency: Dependency, usage: Use) {
-        let known = self.all.entry(dependency).or_insert(usage);
-        *known = usage.max(*known);
+    /// Says that a change to the path during the run is the run's own work.
+    #[cfg(unix)]
+    pub fn add_written(&mut self, path: PathBuf) {
+        self.written.insert(path);
     }
 
     #[cfg(unix)]
-    pub fn add_written(&mut self, path: PathBuf, until: Option<SystemTime>) {
-        let known = self.written.entry(path).or_insert(until);
-        *known = known.zip(until).map(|(one, other)| one.max(other));
+    pub fn append(&mut self, mut other: Self) {
+        for (dependency, is_code) in other.all {
+            *self.all.entry(dependency).or_default() |= is_code;
+        }
+        self.written.append(&mut other.written);
     }
 
     /// Whether any aspect of the path is among them.
@@ -54,13 +47,12 @@ impl Dependencies {
         self.all.len()
     }
 
-    pub fn usage(&self, dependency: &Dependency) -> Use {
-        self.all.get(dependency).copied().unwrap_or(Use::Used)
+    pub fn is_code(&self, dependency: &Dependency) -> bool {
+        self.all.get(dependency) == Some(&true)
     }
 
-    /// `None` if the run does not write the path. Else when it was done, if that is known.
-    pub fn written_until(&self, path: &Path) -> Option<Option<SystemTime>> {
-        self.written.get(path).copied()
+    pub fn is_written(&self, path: &Path) -> bool {
+        self.written.contains(path)
     }
 
     pub fn retain(&mut self, keep: impl Fn(&Dependency) -> bool) {
@@ -70,8 +62,8 @@ impl Dependencies {
     /// Replaces each dependency for which `other` gives one.
     #[cfg(unix)]
     pub fn replace(&mut self, other: impl Fn(&Dependency) -> Option<Dependency>) {
-        for (dependency, usage) in std::mem::take(&mut self.all) {
-            self.add_as(other(&dependency).unwrap_or(dependency), usage);
+        for (dependency, is_code) in std::mem::take(&mut self.all) {
+            self.all.insert(other(&dependency).unwrap_or(dependency), is_code);
         }
     }
 

@@ -46,6 +46,16 @@ impl Variables {
         self.add(&[&bytes::file_name(program).to_ascii_uppercase()[..], b"_"].concat());
     }
 
+    #[cfg(unix)]
+    pub fn append(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
+    /// Adds the names that mattered to an earlier run.
+    pub fn add_those_of(&mut self, earlier: &EnvFingerprint) {
+        self.0.extend(earlier.names.0.as_chunks::<4>().0.iter().map(|hash| u32::from_be_bytes(*hash)));
+    }
+
     pub fn fingerprint(&self, env: &Vars) -> EnvFingerprint {
         let mut sorted: Vec<[u8; 4]> = self.0.iter().map(|hash| hash.to_be_bytes()).collect();
         sorted.sort_unstable();
@@ -91,6 +101,12 @@ impl EnvFingerprint {
         let pairs = pairs.filter(|(name, _)| self.matters(name));
         pairs.fold(salt, |digest, (name, value)| xxh3_64_with_seed(value, xxh3_64_with_seed(name, digest)))
     }
+}
+
+/// A hash of every variable that could matter to a run.
+pub(crate) fn hash_of_all(env: &Vars) -> u64 {
+    let pairs = env.iter().filter(|(name, _)| !NEVER.iter().any(|never| name == never));
+    pairs.fold(0, |all, (name, value)| xxh3_64_with_seed(bytes::of(value), xxh3_64_with_seed(bytes::of(name), all)))
 }
 
 fn hash(name: &[u8]) -> u32 {

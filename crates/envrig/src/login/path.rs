@@ -16,16 +16,15 @@ pub(super) fn merged(
     shell: &Vars,
     lazy: &[PathBuf],
     known: &[PathBuf],
+    is_reset_by_the_system: bool,
     details: &mut Details,
 ) -> OsString {
     let (at_launch, mut entries) = (path_list::entries(launch), path_list::entries(shell));
     details.findings.extend(repeats(&entries, &at_launch, details));
     // A desktop session has read the profile, and a guard may keep it from adding its folders again after /etc/profile.
     let ahead_of_the_system = at_launch.iter().take_while(|entry| !is_systems(entry));
-    let lost: Vec<PathBuf> = ahead_of_the_system
-        .filter(|it| !entries.contains(it) && details.reset_by_the_system.contains(it))
-        .cloned()
-        .collect();
+    let lost: Vec<PathBuf> =
+        ahead_of_the_system.filter(|it| is_reset_by_the_system && !entries.contains(it)).cloned().collect();
     let at = entries.iter().position(|entry| is_systems(entry)).unwrap_or(entries.len());
     entries.splice(at..at, lost);
 

@@ -4,41 +4,27 @@ use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::diff;
-use super::{activation, hooks, lazy, path};
+use super::hooks::{detour, usage};
+use super::probe::{self, Outcome, Request, reading};
+use super::{activation, diff, lazy, path, well_known};
 use crate::cache::Run;
 use crate::cache::diff::SavedState;
-use crate::inputs::Dependency;
-use crate::inputs::Inputs;
-use crate::login::probe::{Observer, Probe};
-use crate::login::well_known;
+use crate::cache::record::is_a_socket;
+use crate::inputs::{Dependency, Inputs};
 use crate::model::codec::Codec;
-use crate::model::direnv_diff;
 use crate::model::error::Diagnostic;
-use crate::model::folder_use::FolderUse;
-use crate::model::origin::Details;
+use crate::model::folder_use::Detour;
 use crate::model::own::LOG;
 use crate::model::pattern::first_match;
 use crate::model::vars::Vars;
-use crate::model::{bytes, path_list};
+use crate::model::{bytes, cost, direnv_diff, path_list};
 use crate::settings::Settings;
+use crate::shell::hooks::Hooks;
+use crate::shell::inputs::{Found, glob};
 use crate::shell::probe::Visit;
-use crate::shell::state::ShellState;
-use crate::shell::trace::folder::FolderSteps;
-use crate::shell::trace::glob::{self, GlobOptions};
-use crate::shell::trace::timeline::Timeline;
+use crate::shell::state::support_of;
 use crate::sys::places::Places;
 use crate::sys::{account, clock};
-use rustc_hash::FxHashSet;
-use std::os::unix::fs::FileTypeExt;
-use std::time::SystemTime;
-
-/// Whether the shell's trace is taken. Without it, only the values are of use.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Tracing {
-    On,
-    Off,
-}
 
 /// The same for two launches that start the same shell in the same way.
 pub(crate) fn identity(launch: &Vars, places: &Places, settings: &Settings) -> u64 {
@@ -84,92 +70,94 @@ pub(crate) fn chosen_shell(launch: &Vars, settings: &Settings, home: &Path) -> P
     crate::sys::lookup::find(&shell, &search, home).unwrap_or(shell)
 }
 
-/// The shell layer.
-pub(crate) fn run(launch: &Vars, places: &Places, settings: &Settings) -> Run {
-    let start = |visit: &Visit| start(launch, places, settings, Tracing::On, None, visit);
-    let (mut started, avoided) = hooks::wander::undo(start(&Visit::default()), places, &start);
-    let usage = hooks::outlook::of(&mut started, &places.home);
-    started.run.diff.folder_use = usage.map(|usage| FolderUse { avoided, ..usage });
-    started.run
+/// The user's shell, and how to start it.
+#[derive(Clone, Copy)]
+pub(crate) struct Login<'a> {
+    pub launch: &'a Vars,
+    pub places: &'a Places,
+    pub settings: &'a Settings,
+    pub traced: bool,
 }
 
-/// One probe of the user's shell.
+/// One start-up of the user's shell.
 pub(crate) struct Started {
     pub run: Run,
+    pub outcome: Option<Outcome>,
     /// At its prompt.
     pub(super) env: Vars,
-    pub(super) state: Option<ShellState>,
-    pub(super) steps: FolderSteps,
-    pub(super) began: SystemTime,
+    pub(super) hooks: Hooks,
+    pub(super) found: Found,
 }
 
-pub(crate) fn start(
-    launch: &Vars,
-    places: &Places,
-    settings: &Settings,
-    tracing: Tracing,
-    mut observer: Option<Observer>,
-    visit: &Visit,
-) -> Started {
-    let (began, mut steps) = (clock::stamp_of_a_write(), FolderSteps::default());
-    let mut observe = |timeline: &Timeline, output: &[u8], took| {
-        steps.add(timeline);
-        if let Some(observer) = &mut observer {
-            observer(timeline, output, took);
+impl Login<'_> {
+    /// The shell layer.
+    pub fn layer(self) -> Run {
+        let first = self.start(&Visit::default());
+        match detour::for_a_start_up_that_leaves(&first, &self.places.home) {
+            Some(detour) => self.layer_by(Some(&detour)),
+            None => first.run,
         }
-    };
-    let (mut run, mut details, mut state) = (Run::default(), Details::default(), None);
-    let (mut partial, mut overwritten) = (None, FxHashSet::default());
-    let program = chosen_shell(launch, settings, &places.home);
-    if named_shell(launch, settings).is_none() {
-        run.inputs.paths.add(Dependency::content("/etc/passwd"));
     }
-    let start = as_in_a_terminal(launch, &program, &places.home);
-    let mut probe = Probe {
-        places,
-        timeout: settings.shell.timeout,
-        traced: tracing == Tracing::On,
-        inputs: &mut run.inputs,
-        details: &mut details,
-        state: &mut state,
-        observer: Some(&mut observe),
-        visit,
-        partial: &mut partial,
-        overwritten: &mut overwritten,
-    };
-    let answer = match crate::sys::lookup::find(&program, launch, &places.home) {
-        Ok(_) => probe.environment(&program, &start),
-        Err(error) => {
-            run.inputs.paths.add(Dependency::kind(places.home.join(&program)));
-            let fix = "Set `SHELL`, or the setting `shell.program`, to a shell that is installed";
-            Err(Diagnostic::failure("shell-not-found", format!("cannot start the shell {error}")).with_fix(fix))
+
+    /// The same, where it is known whether the start-up leaves the home folder.
+    pub fn layer_by(self, detour: Option<&Detour>) -> Run {
+        detour.map_or_else(|| self.start(&Visit::default()).run, |detour| detour::take(self, detour))
+    }
+
+    pub fn start(self, visit: &Visit) -> Started {
+        let Self { launch, places, settings, traced } = self;
+        let (home, began, mut run) = (&places.home, clock::stamp_of_a_write(), Run::default());
+        let program = chosen_shell(launch, settings, home);
+        if named_shell(launch, settings).is_none() {
+            run.inputs.paths.add_edited(Dependency::content("/etc/passwd"));
         }
-    };
-    let mut env = answer.unwrap_or_else(|failure| {
-        tracing::warn!(target: LOG, code = failure.code(), "{failure}");
-        run.never_started = failure.code() == "shell-not-started";
-        run.failure = Some(failure);
-        partial.unwrap_or_else(|| launch.clone())
-    });
-    // A hook in the start-up files has loaded the home folder's `.envrc`, which is not the shell's doing.
-    direnv_diff::unload(&mut env);
-    let known = well_known::folders(&env, &places.home, &mut run.inputs.paths);
-    if run.failure.is_some() {
-        env.set("PATH", path::fallback(launch, &env, &known));
-        details.well_known = known;
-    } else {
-        let lazy = state.as_ref().map(|state| lazy::folders(state, &env, &places.home, &mut run.inputs.paths));
-        env.set("PATH", path::merged(launch, &env, &lazy.unwrap_or_default(), &known, &mut details));
+        let request = Request { places, timeout: settings.shell.timeout, traced, visit };
+        let (outcome, mut reading) = match crate::sys::lookup::find(&program, launch, home) {
+            Ok(_) => {
+                let outcome = probe::run(request, &program, &as_in_a_terminal(launch, &program, home));
+                let reading = reading::read(&outcome, request);
+                (Some(outcome), reading)
+            }
+            Err(error) => {
+                run.inputs.paths.add(Dependency::kind(home.join(&program)));
+                let fix = "Set `SHELL`, or the setting `shell.program`, to a shell that is installed";
+                let failure = Diagnostic::failure("shell-not-found", format!("cannot start the shell {error}"));
+                (None, reading::Reading { failure: Some(failure.with_fix(fix)), ..Default::default() })
+            }
+        };
+        if let Some(failure) = &reading.failure {
+            tracing::warn!(target: LOG, code = failure.code(), "{failure}");
+            run.never_started = failure.code() == "shell-not-started";
+        }
+        let state = outcome.as_ref().and_then(|outcome| outcome.state.as_ref());
+        let mut env = outcome.as_ref().and_then(Outcome::env).unwrap_or(launch).clone();
+        // A hook in the start-up files has loaded the home folder's `.envrc`, which is not the shell's doing.
+        direnv_diff::unload(&mut env);
+        let known = well_known::folders(&env, home, &mut run.inputs.paths);
+        if reading.failure.is_some() {
+            env.set("PATH", path::fallback(launch, &env, &known));
+            reading.details.well_known = known;
+        } else {
+            let lazy = state.map(|state| lazy::folders(state, &env, home, &mut run.inputs.paths)).unwrap_or_default();
+            let is_reset = reading.is_path_reset_by_the_system;
+            env.set("PATH", path::merged(launch, &env, &lazy, &known, is_reset, &mut reading.details));
+        }
+        activation::keep(launch, &mut env, &mut run.inputs);
+        run.diff = diff(launch, &env, places, &reading.details);
+        for name in run.diff.ignored.extract_if(.., |name| first_match(&settings.shell.pass, name).is_some()) {
+            let value = env.get(&name).map(Into::into);
+            run.diff.changes.push((name, value));
+        }
+        run.diff.state = state.map(|state| SavedState::new(state.to_bytes()));
+        add_inputs_of_the_result(&mut run, &env, home);
+        run.cost = outcome.as_ref().map(Outcome::cost).unwrap_or_default();
+        run.cost.ran_a_password_manager = reading.programs.iter().any(|name| cost::is_a_password_manager(name));
+        run.can_be_traced = reading.details.shells.iter().any(|shell| support_of(shell).is_some());
+        (run.failure, run.first_runs, run.coarse_inputs) = (reading.failure, reading.first_runs, Some(reading.inputs));
+        let mut started = Started { run, outcome, env, hooks: Hooks::default(), found: reading.last };
+        usage::add_to(&mut started, began, visit.start.as_deref().unwrap_or(home), home);
+        started
     }
-    activation::keep(launch, &mut env, &mut run.inputs);
-    run.diff = diff(launch, &env, places, &details);
-    for name in run.diff.ignored.extract_if(.., |name| first_match(&settings.shell.pass, name).is_some()) {
-        let value = env.get(&name).map(Into::into);
-        run.diff.changes.push((name, value));
-    }
-    run.diff.state = state.as_ref().map(|state| SavedState::new(state.to_bytes()));
-    add_inputs_of_the_result(&mut run, &env, &overwritten, &places.home);
-    Started { run, env, state, steps, began }
 }
 
 /// The launch, with what every terminal has.
@@ -183,46 +171,38 @@ fn as_in_a_terminal(launch: &Vars, shell: &Path, home: &Path) -> Vars {
     start
 }
 
-fn add_inputs_of_the_result(run: &mut Run, env: &Vars, overwritten: &FxHashSet<Vec<u8>>, home: &Path) {
+fn add_inputs_of_the_result(run: &mut Run, env: &Vars, home: &Path) {
     let Inputs { paths, variables } = &mut run.inputs;
     for name in ["NVM_DIR", "CARGO_HOME", "PYENV_ROOT"] {
         variables.add(name.as_bytes());
     }
-    // Lock files in a PATH folder start with a dot, which this leaves out.
-    for folder in path_list::entries(env).into_iter().filter(|entry| entry.is_absolute() && entry != home) {
-        paths.add(Dependency::matching(folder, "*"));
+    // A folder on PATH may be one shell's own, and be swept away.
+    for folder in
+        path_list::entries(env).into_iter().filter(|it| it.is_absolute() && it != home && !path_list::is_systems(it))
+    {
+        paths.add(Dependency::kind(folder));
     }
-    // What the start-up only overwrites comes out the same for any launch. That is not so where it made no change.
-    let mut unchanged = overwritten.clone();
-    for (name, value) in &run.diff.changes {
-        if !unchanged.remove(bytes::of(name)) {
-            variables.add(bytes::of(name));
-        }
-        // When an agent has ended, a new terminal would start another.
-        let named = value.as_deref().map(Path::new).filter(|path| path.is_absolute());
-        if let Some(socket) = named.filter(|path| path.metadata().is_ok_and(|it| it.file_type().is_socket())) {
-            paths.add(Dependency::socket(socket));
-        }
-    }
-    for name in unchanged {
-        variables.add(&name);
+    // When an agent has ended, a new terminal would start another.
+    let named = run.diff.changes.iter().filter_map(|(_, value)| value.as_deref()).map(Path::new);
+    for socket in named.filter(|path| path.is_absolute() && is_a_socket(path)) {
+        paths.add(Dependency::kind(socket));
     }
 }
 
 /// Adds the files that the user names in `cache.watch`. Of a folder, that is all that is in it.
 pub(crate) fn watch_also(run: &mut Run, globs: &[String], home: &Path) {
-    let paths = &mut run.inputs.paths;
+    let mut listings = Vec::new();
     for pattern in globs {
-        let whole = pattern.strip_prefix("~/").map_or_else(|| pattern.into(), |rest| home.join(rest));
-        let mut found = glob::matches(bytes::of(&whole), GlobOptions::default(), paths).paths;
+        let whole = crate::sys::paths::expand_tilde(Path::new(pattern), home);
+        let mut found = glob::matches(bytes::of(&*whole), &mut listings);
         for folder in found.clone().iter().filter(|path| path.is_dir()) {
-            let all = GlobOptions { matches_hidden: true, ..GlobOptions::default() };
-            found.extend(glob::matches(bytes::of(&folder.join("**/*")), all, paths).paths);
+            for all in ["**/*", "**/.*"] {
+                found.extend(glob::matches(bytes::of(&folder.join(all)), &mut listings));
+            }
         }
-        for file in found {
-            paths.add(Dependency::content(file));
-        }
+        listings.extend(found.into_iter().map(Dependency::content));
     }
+    listings.into_iter().for_each(|dependency| run.inputs.paths.add(dependency));
     run.diff.watched = Some(globs.to_vec());
 }
 

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::model::bytes;
 
@@ -108,6 +109,16 @@ codec_run! {
     String: String::as_bytes, |run| String::from_utf8(run.to_vec()).ok();
     OsString: bytes::of, |run| Some(bytes::os(run));
     PathBuf: bytes::of, |run| Some(bytes::path(run));
+}
+
+impl Codec for Duration {
+    fn encode(&self, out: &mut Vec<u8>) {
+        (self.as_micros() as u64).encode(out);
+    }
+
+    fn decode(input: &mut &[u8]) -> Option<Self> {
+        u64::decode(input).map(Self::from_micros)
+    }
 }
 
 impl Codec for bool {

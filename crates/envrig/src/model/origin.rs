@@ -69,9 +69,7 @@ pub(crate) struct Details {
     pub path_entries: Vec<(PathBuf, Statement)>,
     /// PATH entries that envrig added because tools are often installed there.
     pub well_known: Vec<PathBuf>,
-    /// The PATH entries that a file of the system's dropped, and not one of the user's.
-    pub reset_by_the_system: Vec<PathBuf>,
-    /// Each name whose value came from a program with unknown inputs, and that program.
+    /// Each name whose line runs a program with unknown inputs, and that program.
     pub unwatched: Vec<(OsString, OsString)>,
     pub aliases: Vec<OsString>,
     pub functions: Vec<OsString>,
@@ -86,7 +84,6 @@ codec_struct!(Details {
     unexplained,
     path_entries,
     well_known,
-    reset_by_the_system,
     unwatched,
     aliases,
     functions,

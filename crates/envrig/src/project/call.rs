@@ -14,6 +14,7 @@ use crate::cache::diff::EnvDiff;
 use crate::inputs::{Aspect, Dependency, Inputs};
 use crate::model::bytes::shown;
 use crate::model::codec::{Blob, Codec};
+use crate::model::cost::{self, Cost};
 use crate::model::error::Diagnostic;
 use crate::model::origin::{Details, Location, Statement};
 use crate::model::own::{LOG, MARKER, PROBE_FOLDER, RESOLVING};
@@ -52,6 +53,7 @@ pub(crate) struct Call<'a> {
     details: Details,
     /// How much of the timeout its programs have used.
     spent: Duration,
+    cost: Cost,
     never_started: bool,
     /// The result is not to be stored.
     pub is_fleeting: bool,
@@ -70,6 +72,7 @@ impl<'a> Call<'a> {
             diff,
             details,
             spent: Duration::ZERO,
+            cost: Cost::default(),
             never_started: false,
             is_fleeting: false,
             scratch: None,
@@ -91,6 +94,7 @@ impl<'a> Call<'a> {
         self.inputs.paths.add(Dependency::content(file));
         let text = text::read_limited(file, 4 << 20).unwrap_or_default();
         self.inputs.variables.add_text(&text);
+        self.cost.ran_a_password_manager |= cost::runs_a_password_manager(&text);
         text
     }
 
@@ -200,6 +204,7 @@ impl<'a> Call<'a> {
         let (layer, timeout) = (self.input.layer, self.input.timeout);
         let output = output::run(command, Instant::now() + timeout.saturating_sub(self.spent), OUTPUT_LIMIT);
         self.spent += output.as_ref().map_or(timeout, |output| output.took);
+        self.cost.idle += output.as_ref().map_or(Duration::ZERO, |output| output.idle);
         tracing::debug!(target: LOG, layer, ?program, took = ?self.spent, "ran a provider's program");
         match output {
             Ok(output) if output.stdout.len() > OUTPUT_LIMIT => Err(self.too_large()),
@@ -287,6 +292,8 @@ impl<'a> Call<'a> {
             never_started: self.never_started,
             is_fleeting: self.is_fleeting,
             inputs: self.inputs,
+            cost: self.cost,
+            ..Run::default()
         }
     }
 }

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::trust::Verdict;
-use super::{as_argument, foreign, scope};
+use super::{as_argument, foreign};
 use crate::inputs::Dependency;
-use crate::model::bytes::{self, shown};
+use crate::model::bytes::shown;
 use crate::model::error::Diagnostic;
 use crate::model::folder_use::Sought;
 use crate::sys::private_folder::is_ours;
@@ -25,7 +25,7 @@ impl Find {
 }
 
 /// What `folders`, which are nearest first, hold of `sought`. This is on the cached path: one `stat` for each.
-pub(crate) fn find(folders: &[&Path], sought: &Sought, home: &Path) -> Vec<Find> {
+pub(crate) fn find(folders: &[&Path], sought: &Sought) -> Vec<Find> {
     let mut found = Vec::new();
     for (depth, folder) in folders.iter().enumerate() {
         for name in &sought.names {
@@ -35,32 +35,11 @@ pub(crate) fn find(folders: &[&Path], sought: &Sought, home: &Path) -> Vec<Find>
             };
             found.extend(path.map(|path| Find { depth, path }));
         }
-        if sought.has_a_place_at(folder, home) || sought.is_every_folder && scope::is_repository(folder) {
+        if sought.has_a_place_at(folder) {
             found.push(Find { depth, path: folder.into() });
         }
     }
     found
-}
-
-/// Where the hooks are to run.
-pub(crate) struct PlannedHooks {
-    /// The nearest folder that holds what they look for, then those above it up to the allowed one. The folders below
-    /// share its result.
-    pub folders: Vec<PathBuf>,
-    pub names: Vec<PathBuf>,
-    /// The start-up files themselves would find something there.
-    pub repeats_start_up: bool,
-    /// Of the shell's hooks.
-    pub id: u64,
-    /// What the hooks look for is not known yet, so another folder may be the right one.
-    pub is_provisional: bool,
-}
-
-impl PlannedHooks {
-    pub fn identity(&self) -> Vec<u8> {
-        let folder = self.folders.first().map(bytes::of).unwrap_or_default();
-        [folder, &self.id.to_le_bytes(), &[u8::from(self.repeats_start_up)]].concat()
-    }
 }
 
 /// Why the hooks do not run in a project that is not denied, if there is anything to say. None stops `--strict`.

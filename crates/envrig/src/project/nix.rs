@@ -135,7 +135,7 @@ fn keep_only_current(call: &mut Call, profile: &Path) {
             let _ = fs::remove_file(folder.join(name));
         }
         call.inputs.paths.add(Dependency::kind(profile));
-        call.inputs.paths.add_written(profile.to_owned(), None);
+        call.inputs.paths.add_written(profile.to_owned());
     }
 }
 

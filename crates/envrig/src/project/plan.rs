@@ -38,7 +38,7 @@ pub(crate) struct ProjectPlan {
     pub(crate) providers: Vec<PlannedProvider>,
     /// The user's own folder hooks, which `resolve` adds.
     #[cfg(unix)]
-    pub hooks: Option<super::hooks::PlannedHooks>,
+    pub hooks: Option<crate::model::folder_use::Destination>,
     /// The folders in which mise may read more than the files of the usual names, nearest first. `resolve` asks it.
     pub open_to_mise: Vec<PathBuf>,
     /// mise has not been asked yet, so files may be missing.

@@ -37,7 +37,7 @@ pub(crate) fn prepare(
 #[cfg(unix)]
 pub(crate) fn shell_for_lines(context: &Context, environment: &Environment) -> PathBuf {
     let chosen = || crate::login::unix::chosen_shell(context.launch(), &environment.settings, &context.places().home);
-    environment.layers.first().and_then(|layer| layer.details().shells.pop()).unwrap_or_else(chosen)
+    environment.layers.first().and_then(|layer| layer.known_details().shells.pop()).unwrap_or_else(chosen)
 }
 
 /// What Node's `exec` and Python's `subprocess` use, unless the settings name another.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Condvar, Mutex, PoisonError, RwLock};
+use std::sync::{Arc, Condvar, Mutex, PoisonError, RwLock, Weak};
 
 use super::options::Work;
 use crate::cache::Cache;
@@ -25,6 +25,9 @@ pub(crate) type OnProgress = Box<dyn Fn(Progress<'_>) + Send + Sync>;
 
 /// What every call of one rig shares.
 pub(crate) struct Context {
+    /// Itself, for work that an answer may start later.
+    #[cfg_attr(windows, expect(dead_code, reason = "no shell is traced there"))]
+    pub shared: Weak<Self>,
     /// The launch environment as it came.
     pub received: Arc<Vars>,
     /// The same, scrubbed and without withheld names.

@@ -96,7 +96,7 @@ impl Environment {
         &self.settings_file
     }
 
-    /// Whether a layer is past `cache.max_age`. [`Rig::refresh`](crate::Rig::refresh) renews it; so does the rig
+    /// Whether a layer has a check or a trace due. [`Rig::refresh`](crate::Rig::refresh) runs it; so does the rig
     /// by itself, unless it was built with [`refresh_in_background(false)`](crate::Builder::refresh_in_background).
     pub fn wants_refresh(&self) -> bool {
         self.state != State::Fresh

@@ -1,143 +1,121 @@
 //! The `hooks` layer of one call: whether the user's folder hooks run, where, and their record.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::lookup::{Found, Kind, Lookup, Mode};
 use super::options::Options;
-use super::policy::{Needs, State};
+use super::policy::Needs;
+use super::tracer::{self, Tracer};
 use super::{Base, Context, saved};
 use crate::cache::Run;
-use crate::cache::layer::Layer;
-use crate::inputs::Aspect;
-use crate::login::hooks::{Destination, Visitor};
+use crate::cache::checks::Trace;
+use crate::cache::layer::{Layer, Traced};
+use crate::cache::record::Record;
+use crate::login::hooks::Visitor;
+use crate::login::unix::Login;
 use crate::model::error::{Diagnostic, Result};
-use crate::model::folder_use::{FolderUse, Sought};
+use crate::model::folder_use::Destination;
 use crate::model::own::MARKER;
-use crate::project::hooks::{self, Find, PlannedHooks};
+use crate::model::vars::Vars;
+use crate::project::hooks::{self, Find};
 use crate::project::plan::{ProjectPlan, is_disabled};
 use crate::project::scope;
 use crate::project::trust::Verdict;
+use crate::settings::Settings;
 
 /// What the user's shell would find in one project.
-pub(crate) struct Prospect<'a> {
+pub(crate) struct Finds<'a> {
     /// Nearest first.
     pub folders: Vec<&'a Path>,
     pub found: Vec<Find>,
     /// The nearest decision, and its place in `folders`.
     pub decision: Option<(usize, Verdict)>,
-    usage: &'a FolderUse,
-    by_hooks: Sought,
-    starts_differently: bool,
-    is_provisional: bool,
+    /// `None` if nothing would run there.
+    destination: Option<Destination>,
 }
 
-impl<'a> Prospect<'a> {
+impl<'a> Finds<'a> {
     /// `None` where the shell has no interest in the folder. It runs nothing of the project's.
-    pub fn of(context: &Context, base: &'a Base, folder: &'a Path, mode: Mode) -> Result<Option<Self>> {
-        let Some(shell) = base.shell.layer.diff() else { return Ok(None) };
-        let Some(usage) = &shell.folder_use else { return Ok(None) };
-        let home = &context.places().home;
-        let folders = scope::folders(folder, home);
-        let mut found = hooks::find(&folders, &usage.at_start, home);
+    pub fn of(context: &Context, base: &Base, folder: &'a Path, mode: Mode) -> Option<Self> {
+        let shell = base.shell.layer.record()?;
+        let usage = shell.diff.folder_use.as_ref().filter(|usage| usage.has_hooks || !usage.at_start.is_empty())?;
+        let folders = scope::folders(folder, &context.places().home);
+        let mut found = hooks::find(&folders, &usage.at_start);
         if folders.is_empty() || found.is_empty() && !usage.has_hooks {
-            return Ok(None);
+            return None;
         }
-        let starts_differently = !found.is_empty();
-        let (mut by_hooks, mut is_provisional) = (usage.by_hooks.clone(), false);
-        // A record with PATH alone has no hooks to run. If they matter, the call asks for the rest.
-        if usage.has_hooks && !shell.path_only {
-            let key = format!("survey-{:016x}", usage.id);
-            let survey = look_up(context, base, key, mode, &|visitor| visitor.survey())?;
-            is_provisional = survey.is_none();
-            if let Some(learnt) = survey.as_ref().and_then(|it| it.stored.record.diff.folder_use.as_ref()) {
-                // `.venv/bin/activate` says more than `.venv` does.
-                by_hooks.names.retain(|name| !learnt.by_hooks.names.iter().any(|other| other.starts_with(name)));
-                by_hooks.names.extend_from_slice(&learnt.by_hooks.names);
-                by_hooks.is_every_folder = learnt.by_hooks.is_every_folder;
+        let decision = scope::decision(&folders, &base.trust_record(context));
+        let is_allowed = matches!(decision, Some((_, Verdict::Allowed)));
+        // The text tells only what the start-up may look for. Where that is here, the trace decides.
+        if !found.is_empty() && shell.checks.trace != Trace::Done {
+            let asks_the_trace = mode == Mode::Refresh || is_allowed && mode != Mode::Cached;
+            if asks_the_trace && !shell.checks.may_pester {
+                let traced = base.shell.layer.traced_record().and_then(|record| record.diff.folder_use.as_ref());
+                found = hooks::find(&folders, &traced.unwrap_or(usage).at_start);
+            } else if !is_allowed && !shell.checks.may_pester {
+                found.clear();
             }
         }
-        for find in hooks::find(&folders, &by_hooks, home) {
+        let repeats_start_up = !found.is_empty();
+        let destination = (usage.has_hooks || repeats_start_up).then(|| Destination {
+            folders: folders.iter().map(PathBuf::from).collect(),
+            repeats_start_up,
+            id: usage.id,
+        });
+        for find in hooks::find(&folders, &usage.by_hooks) {
             found.extend(found.iter().all(|known| known.path != find.path).then_some(find));
         }
         found.sort_by_key(|find| find.depth);
-        let trust = base.trust_record(context);
-        let mut decision = scope::decision(&folders, &trust);
-        // An allowed subfolder with nothing of its own shares the result of the allowed project around it.
-        while let Some((at, Verdict::Allowed)) = decision
-            && found.first().is_some_and(|nearest| nearest.depth > at)
-            && let Some((further, Verdict::Allowed)) = scope::decision(&folders[at + 1..], &trust)
-        {
-            decision = Some((at + 1 + further, Verdict::Allowed));
-        }
-        Ok(Some(Self { folders, found, decision, usage, by_hooks, starts_differently, is_provisional }))
-    }
-
-    fn planned(self, allowed: usize) -> PlannedHooks {
-        let nearest = if self.by_hooks.is_every_folder { Some(0) } else { self.found.first().map(|find| find.depth) };
-        PlannedHooks {
-            folders: self.folders[nearest.unwrap_or(allowed).min(allowed)..=allowed]
-                .iter()
-                .map(PathBuf::from)
-                .collect(),
-            names: [&self.by_hooks.names[..], &self.usage.at_start.names].concat(),
-            repeats_start_up: self.starts_differently,
-            id: self.usage.id,
-            is_provisional: self.is_provisional,
-        }
+        Some(Self { folders, found, decision, destination })
     }
 }
 
 /// Adds the hooks to `plan` if they may run, or else the warning that they would have acted.
 pub(super) fn add_to(
-    mut plan: ProjectPlan,
+    plan: &mut ProjectPlan,
     context: &Context,
     base: &Base,
     folder: &Path,
     options: &Options,
     mode: Mode,
-) -> Result<ProjectPlan> {
+) {
     if options.no_hooks || is_disabled(&base.settings, Layer::HOOKS) {
-        return Ok(plan);
+        return;
     }
-    let Some(prospect) = Prospect::of(context, base, folder, mode)? else { return Ok(plan) };
-    let (at, verdict) = prospect.decision.unzip();
-    if verdict == Some(Verdict::Denied) {
-        return Ok(plan);
+    let Some(finds) = Finds::of(context, base, folder, mode) else { return };
+    let verdict = finds.decision.map(|(_, verdict)| verdict);
+    match hooks::warning(&finds.found, &finds.folders, verdict) {
+        _ if verdict == Some(Verdict::Denied) => {}
+        Some(warning) => plan.diagnostics.push(warning),
+        None if verdict == Some(Verdict::Allowed) => plan.hooks = finds.destination,
+        None => {}
     }
-    match (hooks::warning(&prospect.found, &prospect.folders, verdict), at) {
-        (Some(warning), _) => plan.diagnostics.push(warning),
-        (None, Some(at)) if verdict == Some(Verdict::Allowed) => plan.hooks = Some(prospect.planned(at)),
-        (None, _) => {}
-    }
-    Ok(plan)
 }
 
-pub(super) fn obtain(context: &Context, base: &Base, planned: &PlannedHooks, mode: Mode) -> Result<Option<Found>> {
-    let key = format!("{}-{:016x}", Layer::HOOKS, xxh3_64(&planned.identity()));
-    let PlannedHooks { folders, names, repeats_start_up, .. } = planned;
-    let destination = Destination { folders, names, repeats_start_up: *repeats_start_up };
-    let found = look_up(context, base, key, mode, &|visitor| visitor.layer(&destination))?;
-    Ok(found.map(|found| if planned.is_provisional { Found { state: State::Stale, ..found } } else { found }))
+/// All that a run of the hooks needs, whenever it comes.
+struct Visit {
+    shell: Arc<Record>,
+    launch: Vars,
+    env: Vars,
+    settings: Arc<Settings>,
+    to: Destination,
 }
 
-fn look_up(
-    context: &Context,
-    base: &Base,
-    key: String,
-    mode: Mode,
-    visit: &dyn Fn(&Visitor) -> Run,
-) -> Result<Option<Found>> {
-    let Some((shell, usage)) = base.shell.layer.diff().and_then(|it| Some((it, it.folder_use.as_ref()?))) else {
-        return Ok(None);
-    };
-    let kind = Kind::Project(&base.settings);
-    let lookup = Lookup { context, layer: Layer::HOOKS, kind, key, env: &base.env, needs: Needs::All };
-    lookup.obtain(mode, &mut |_| {
-        let (places, settings) = (context.places(), &*base.settings);
+impl Visit {
+    fn new(base: &Base, to: &Destination) -> Option<Self> {
+        let (shell, settings) = (Arc::clone(base.shell.layer.record()?), Arc::clone(&base.settings));
+        Some(Self { shell, launch: base.launch.clone(), env: base.env.clone(), settings, to: to.clone() })
+    }
+
+    fn run(&self, context: &Context, traced: bool) -> Run {
+        let (places, mut settings) = (context.places(), Settings::clone(&self.settings));
         let load = |state: &_| crate::login::saved::load(state, &places.runtime);
-        let Ok(Some(state)) = saved::use_or_renew(context, shell, settings, &load) else {
+        let state = saved::use_or_renew(context, &self.shell.diff, &settings, &load).ok().flatten();
+        let Some((state, usage)) = state.zip(self.shell.diff.folder_use.as_ref()) else {
             let message = "your shell's hooks did not run, because its functions could not be saved";
             return Run {
                 failure: Some(Diagnostic::warning("hooks-failed", message)),
@@ -145,10 +123,44 @@ fn look_up(
                 ..Run::default()
             };
         };
-        let read = base.shell.layer.inputs().filter(|(_, aspect)| *aspect == Aspect::Content);
-        let start_up_files = read.map(|(file, _)| file).collect();
-        let mut env = base.env.clone();
+        let mut env = self.env.clone();
         env.remove(MARKER);
-        visit(&Visitor { state, usage, launch: &base.launch, env: &env, start_up_files, places, settings })
-    })
+        settings.shell.timeout *= if traced { tracer::SLOWNESS } else { 1 };
+        let login = Login { launch: &self.launch, places, settings: &settings, traced };
+        let visitor = Visitor { login, state: &state, usage, env: &env, to: &self.to };
+        if traced { visitor.origins() } else { visitor.layer() }
+    }
+}
+
+fn key_of(to: &Destination) -> String {
+    format!("{}-{:016x}", Layer::HOOKS, xxh3_64(&to.identity()))
+}
+
+pub(super) fn obtain(context: &Context, base: &Base, to: &Destination, mode: Mode) -> Result<Option<Found>> {
+    let kind = Kind::Project(&base.settings);
+    let lookup = Lookup { context, layer: Layer::HOOKS, kind, key: key_of(to), env: &base.env, needs: Needs::All };
+    lookup.obtain(mode, &mut |_| Visit::new(base, to).map(|visit| visit.run(context, false)).unwrap_or_default())
+}
+
+/// The traced start that gives the layer's lines. A start-up that may show a dialog is not repeated for those.
+pub(super) fn trace_when_asked(
+    context: &Context,
+    base: &Base,
+    to: &Destination,
+    record: &Arc<Record>,
+) -> Option<Arc<Traced>> {
+    let shell = base.shell.layer.record()?;
+    if record.diff.changes.is_empty()
+        || shell.checks.cost.has_waited()
+        || !Tracer::is_needed(record, SystemTime::UNIX_EPOCH)
+    {
+        return None;
+    }
+    let visit = Visit::new(base, to)?;
+    let (env, settings) = (visit.env.clone(), Arc::clone(&visit.settings));
+    let start = Box::new(move |context: &Context, _: &Record| visit.run(context, true));
+    Some(
+        Tracer { context: context.shared.upgrade()?, key: key_of(to), env, settings, start }
+            .when_asked(Arc::clone(record)),
+    )
 }

@@ -1,11 +1,12 @@
-//! One layer, from the cache or else from a run: once for many callers, and stored as far as the settings allow.
+//! One layer, from the cache or else from a run, which many callers share.
 
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use super::Context;
-use super::policy::{self, Needs, State};
+use super::policy::{self, Caller, Needs, State};
+use super::renewal::Renewal;
 use super::settings::LiveSettings;
+use super::{Context, storage};
 use crate::cache::Run;
 use crate::cache::diff::EnvDiff;
 use crate::cache::record::Record;
@@ -13,24 +14,28 @@ use crate::cache::store::{Stored, Tier};
 use crate::model::error::Result;
 use crate::model::vars::Vars;
 use crate::settings::Settings;
-use crate::sys::limits;
-use std::ops::ControlFlow;
+use crate::sys::{clock, limits};
+
+/// What the warning of a failure ends with, where earlier values stand.
+pub(super) const LAST_GOOD: &str = "its last good result is used";
 
 /// When a layer runs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode {
-    /// If nothing fresh is cached.
+    /// If no record answers.
     Wait,
+    /// Also for a check that others leave to the background.
+    Strict,
     /// Never.
     Cached,
-    /// Also if the record is past `max_age`.
+    /// For all work that is due.
     Refresh,
 }
 
+/// The settings that a layer goes by.
 #[derive(Clone, Copy)]
 pub(super) enum Kind<'a> {
-    /// Its values may move the settings. Its PATH is also kept for after a reboot, and a failed run leaves the last
-    /// good values in force.
+    /// Its values may move the settings.
     #[cfg_attr(windows, expect(dead_code, reason = "the registry's layer is not cached"))]
     Shell(&'a LiveSettings),
     Project(&'a Arc<Settings>),
@@ -58,32 +63,37 @@ impl Lookup<'_> {
         let asked = SystemTime::now();
         let answers = |found: &Found| match found.state {
             State::Fresh => true,
-            State::Aged => mode != Mode::Refresh || found.stored.record.created() >= asked,
+            State::Aged if mode != Mode::Refresh => true,
+            State::Aged | State::Due => found.stored.record.created() >= asked,
             State::Stale => false,
         };
-        let found = self.find()?;
+        let mut found = self.find(mode)?;
         if mode == Mode::Cached || found.as_ref().is_some_and(answers) {
+            found.iter_mut().filter(|found| found.state == State::Due).for_each(|found| found.state = State::Aged);
             return Ok(found);
         }
         let _waiting = self.context.progress(self.layer);
         // A holder that is stopped, not dead, is waited for about as long as it could honestly take.
         let timeout = self.timeout(found.as_ref());
         let patience = timeout * 2 + Duration::from_secs(1);
-        let cache = &self.context.cache;
-        let mut find_or_run = || match self.find()? {
+        let mut find_or_run = || match self.find(mode)? {
             // Another caller has run it meanwhile.
-            Some(found) if answers(&found) => Ok(Some(found)),
-            previous => self.renew(previous.map(|found| found.stored.record), timeout, run).map(Some),
+            Some(found) if answers(&found) => Ok(Found { state: State::Fresh, ..found }),
+            Some(found) if found.state == State::Aged && !self.claim(&found.stored) => Ok(found),
+            found => self.renew(found.map(|found| found.stored.record), timeout, run),
         };
         // Until one run has told which variables matter, any two callers may be able to share it.
-        let first = cache.with_lock(&self.key, patience, || match cache.lock_for(&self.key, self.env) {
-            Some(lock) => ControlFlow::Continue(lock),
-            None => ControlFlow::Break(find_or_run()),
-        });
-        match first {
-            ControlFlow::Continue(lock) => cache.with_lock(&lock, patience, find_or_run),
-            ControlFlow::Break(found) => found,
-        }
+        let cache = &self.context.cache;
+        let first =
+            cache.with_lock(&self.key, patience, || cache.lock_for(&self.key, self.env).ok_or_else(&mut find_or_run));
+        first.map_or_else(|found| found, |lock| cache.with_lock(&lock, patience, find_or_run)).map(Some)
+    }
+
+    /// Tells other callers that its check has begun. A caller that cannot has no place for the result either.
+    fn claim(&self, stored: &Stored) -> bool {
+        let mut record = Record::clone(&stored.record);
+        record.checks.claimed = clock::nanoseconds(SystemTime::now());
+        self.context.cache.store.replace(stored.tier, &stored.file, &Arc::new(record)).is_ok()
     }
 
     /// The time for a new run. The last one tells where the start-up files move the settings to, after a reboot too.
@@ -92,10 +102,16 @@ impl Lookup<'_> {
             Kind::Shell(live) => live,
             Kind::Project(settings) => return settings.providers.timeout,
         };
-        let persistent = || self.context.cache.store.variant(Tier::Persistent, &self.key, self.env);
-        let last = last.map(|found| found.stored.clone()).or_else(persistent);
-        let moved = last.and_then(|last| live.under(&last.record.diff).ok());
+        let last = last.map(|found| Arc::clone(&found.stored.record)).or_else(|| self.record_of_path());
+        let moved = last.and_then(|last| live.under(&last.diff).ok());
         moved.as_ref().unwrap_or(&live.at_launch).shell.timeout
+    }
+
+    /// A record with no value but PATH's. It still knows the inputs, and what the checks have learnt.
+    fn record_of_path(&self) -> Option<Arc<Record>> {
+        let variant = |tier| self.context.cache.store.variant(tier, &self.key, self.env);
+        let stored = variant(Tier::Runtime).or_else(|| variant(Tier::Persistent));
+        stored.map(|stored| stored.record).filter(|record| record.diff.path_only)
     }
 
     fn settings_under(&self, diff: &EnvDiff) -> Result<Arc<Settings>> {
@@ -106,7 +122,7 @@ impl Lookup<'_> {
     }
 
     /// The first record that still answers, else the first stale one.
-    fn find(&self) -> Result<Option<Found>> {
+    fn find(&self, mode: Mode) -> Result<Option<Found>> {
         let cache = &self.context.cache;
         let tiers: &[Tier] = match self.needs {
             Needs::All => &[Tier::Memory, Tier::Runtime],
@@ -126,17 +142,17 @@ impl Lookup<'_> {
                 continue;
             }
             let settings = self.settings_under(&stored.record.diff)?;
-            let timeout = match self.kind {
-                Kind::Shell(_) => settings.shell.timeout,
-                Kind::Project(_) => settings.providers.timeout,
-            };
-            let state = policy::state_of(&stored.record, self.needs, timeout, &settings);
+            let is_for_a_provider = matches!(self.kind, Kind::Project(_));
+            let timeout = if is_for_a_provider { settings.providers.timeout } else { settings.shell.timeout };
+            let caller = Caller { needs: self.needs, is_strict: mode == Mode::Strict, is_for_a_provider, timeout };
+            let state = policy::state_of(&stored.record, caller, &settings);
             if state == State::Stale {
                 stale.get_or_insert(Found { stored, state });
                 continue;
             }
-            if tier == Tier::Runtime && policy::violates(&stored.record.diff, &settings) {
-                stored = self.store(Arc::unwrap_or_clone(stored.record), &settings);
+            if tier == Tier::Runtime && storage::violates(&stored.record.diff, &settings) {
+                stored =
+                    storage::keep(&cache.store, &self.key, self.env, Arc::unwrap_or_clone(stored.record), &settings);
             }
             return Ok(Some(Found { stored, state }));
         }
@@ -149,25 +165,19 @@ impl Lookup<'_> {
         timeout: Duration,
         run: &mut dyn FnMut(Duration) -> Run,
     ) -> Result<Found> {
-        let (started, mut is_fleeting) = (SystemTime::now(), false);
-        let mut record = self.context.cache.run(self.env, timeout, &mut || {
-            let run = run(timeout);
-            is_fleeting = run.never_started || run.is_fleeting;
-            run
-        });
-        if record.failure.is_some() {
-            // Another caller has stopped waiting for this one, and did better.
-            if let Some(found) = self.find()?
-                && found.state != State::Stale
-                && found.stored.record.failure.is_none()
-                && found.stored.record.created() >= started
-            {
-                return Ok(found);
-            }
-            match (&previous, self.kind) {
-                (Some(last), Kind::Shell(_)) if !last.diff.fallback => record.diff = last.diff.clone(),
-                _ => record.diff.fallback = true,
-            }
+        let (store, asked) = (&self.context.cache.store, SystemTime::now());
+        let previous = previous.or_else(|| self.record_of_path());
+        let is_the_shells = matches!(self.kind, Kind::Shell(_));
+        let renewal = Renewal::new(store, self.layer, self.env, previous.as_deref(), is_the_shells);
+        let (mut record, is_fleeting) = renewal.run(timeout, run);
+        // Another caller has stopped waiting for this one, and did better.
+        if record.failure.is_some()
+            && let Some(found) = self.find(Mode::Wait)?
+            && found.state != State::Stale
+            && found.stored.record.failure.is_none()
+            && found.stored.record.created() >= asked
+        {
+            return Ok(Found { state: State::Fresh, ..found });
         }
         let settings = self.settings_under(&record.diff)?;
         #[cfg(unix)]
@@ -175,61 +185,31 @@ impl Lookup<'_> {
             &mut record.diff,
             self.env,
             &settings,
-            policy::hash(&settings),
-            &self.context.places().runtime,
+            storage::hash(&settings),
+            &store.places.runtime,
         );
-        if policy::withholds_too_much(&record.diff, &settings) {
+        if storage::withholds_too_much(&record.diff, &settings) {
             record.diff.withheld.clear();
         }
-        policy::withhold_denied_values(&mut record.diff, &settings);
-        if let Some(previous) = previous
-            && previous.diff.changes == record.diff.changes
-        {
+        storage::withhold_denied_values(&mut record.diff, &settings);
+        if let Some(previous) = previous.as_ref().filter(|previous| previous.diff.changes == record.diff.changes) {
             record.id = previous.id;
-        }
-        if is_fleeting {
-            let stored = Stored { record: Arc::new(record), tier: Tier::Memory, file: String::new() };
-            return Ok(Found { stored, state: State::Fresh });
         }
         // What may come from this caller's own state is not for others.
         let is_in_doubt = limits::lacks_descriptors() || record.failure.is_some() && limits::are_tight();
-        let stored = if is_in_doubt { self.keep_private(record) } else { self.store(record, &settings) };
+        if is_fleeting || is_in_doubt {
+            let record = Arc::new(record);
+            // A failure is not even kept in memory, where it would hide what another caller stores.
+            if !is_fleeting && record.failure.is_none() {
+                let _ = store.add(Tier::Memory, &self.key, self.env, &record);
+            }
+            return Ok(Found {
+                stored: Stored { record, tier: Tier::Memory, file: String::new() },
+                state: State::Fresh,
+            });
+        }
+        let stored = storage::keep(store, &self.key, self.env, record, &settings);
+        renewal.remove_what_is_replaced(&stored.record);
         Ok(Found { stored, state: State::Fresh })
-    }
-
-    /// A failure is not even kept in memory, where it would hide what another caller stores.
-    fn keep_private(&self, record: Record) -> Stored {
-        let record = Arc::new(record);
-        if record.failure.is_none() {
-            let _ = self.context.cache.store.add(Tier::Memory, &self.key, self.env, &record);
-        }
-        Stored { record, tier: Tier::Memory, file: String::new() }
-    }
-
-    /// Stores as much of the record as the settings allow.
-    fn store(&self, mut record: Record, settings: &Settings) -> Stored {
-        policy::withhold_denied_values(&mut record.diff, settings);
-        let (store, record) = (&self.context.cache.store, Arc::new(record));
-        let add = |tier: Tier, record: &Arc<Record>| store.add(tier, &self.key, self.env, record).ok();
-        let file = if settings.cache.store_values {
-            add(Tier::Runtime, &record)
-        } else {
-            add(Tier::Runtime, &Arc::new(record.path_only(self.env)))
-        };
-        let is_on_disk = file.is_some() && settings.cache.store_values;
-        if !is_on_disk || store.variant(Tier::Memory, &self.key, self.env).is_some() {
-            add(Tier::Memory, &record);
-        }
-        if matches!(self.kind, Kind::Shell(_)) && !record.diff.fallback {
-            let mut persistent = record.path_only(self.env);
-            persistent.forget_passing_inputs(&store.places.runtime);
-            add(Tier::Persistent, &Arc::new(persistent));
-        }
-        store.prune();
-        if policy::restricts_storage(settings) {
-            store.retain(|diff| !policy::violates(diff, settings));
-            crate::cache::states::retain(&store.places.runtime, policy::hash(settings));
-        }
-        Stored { record, tier: Tier::Runtime, file: file.unwrap_or_default() }
     }
 }

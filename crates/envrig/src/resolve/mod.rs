@@ -1,8 +1,9 @@
 //! The way of the data: launch, shell, project, deny patterns, the caller's options.
 //!
 //! [`resolve`] takes those steps. [`nesting`] tells what an outer call has applied already. [`base`] and [`stack`]
-//! obtain the shell's and the project's layers, each through a [`lookup`] that follows the [`policy`]. [`fold`] turns
-//! the layers into an [`Environment`].
+//! obtain the shell's and the project's layers, each through a [`lookup`] that follows the [`policy`]. A run's
+//! [`renewal`] makes the next record, [`storage`] keeps it, and the `tracer` completes it. [`fold`] turns the layers
+//! into an [`Environment`].
 
 mod base;
 pub(crate) mod command_line;
@@ -16,11 +17,15 @@ mod mise_files;
 pub(crate) mod nesting;
 pub(crate) mod options;
 mod policy;
+mod renewal;
 #[cfg(unix)]
 mod saved;
 mod settings;
 mod shell_layer;
 mod stack;
+pub(crate) mod storage;
+#[cfg(unix)]
+mod tracer;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -96,9 +101,10 @@ impl Call<'_> {
         let plan = ProjectPlan::new(&self.folder, home, &base.env, &base.settings, &trust, &|file| {
             base.shell.layer.has_read(file)
         });
-        let plan = mise_files::add_to(plan, self.context, &base, self.mode)?;
+        #[cfg_attr(windows, expect(unused_mut, reason = "no hooks run there"))]
+        let mut plan = mise_files::add_to(plan, self.context, &base, self.mode)?;
         #[cfg(unix)]
-        let plan = hooks::add_to(plan, self.context, &base, &self.folder, self.options, self.mode)?;
+        hooks::add_to(&mut plan, self.context, &base, &self.folder, self.options, self.mode);
         Ok((base, Some(plan)))
     }
 

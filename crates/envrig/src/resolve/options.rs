@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::lookup::Mode;
 use super::policy::Needs;
 use crate::model::error::{Error, Result};
 use crate::model::pattern::{Pattern, first_match};
@@ -32,6 +33,7 @@ pub struct Options {
     pub(crate) dotenv: Vec<PathBuf>,
     /// Nix gives its last result, and a `nix-stale` warning if that is out of date.
     pub(crate) never_evaluates_nix: bool,
+    pub(crate) strict: bool,
     pub(crate) tools: bool,
     /// Each name that is handed on, with its name in the layers.
     pub(crate) passed: Vec<(OsString, OsString)>,
@@ -89,6 +91,11 @@ impl Options {
     /// Whether the project's layers are applied. They are by default.
     pub fn project(self, applied: bool) -> Self {
         Self { no_project: !applied, ..self }
+    }
+
+    /// Whether the call waits for every check that is due. By default it leaves a slow one to the background.
+    pub fn wait_for_checks(self, waits: bool) -> Self {
+        Self { strict: waits, ..self }
     }
 
     /// Whether Nix may be evaluated, which can download and build for minutes. It may by default. If not, its layer
@@ -205,6 +212,10 @@ impl Options {
             _ => shell.clone(),
         });
         Overrides { shell, timeout: self.timeout, lifted: self.lifted.clone(), export_dotenv: self.export_dotenv }
+    }
+
+    pub(crate) fn mode(&self) -> Mode {
+        if self.strict { Mode::Strict } else { Mode::Wait }
     }
 
     pub(crate) fn work_in(&self, folder: &Path) -> Work {

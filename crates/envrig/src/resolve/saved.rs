@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::lookup::Mode;
 use super::nesting::Inherited;
-use super::policy::{self, Needs};
-use super::{Base, Context, LiveSettings};
+use super::policy::Needs;
+use super::{Base, Context, LiveSettings, storage};
 use crate::cache::diff::{EnvDiff, SavedState};
 use crate::model::error::Result;
 use crate::settings::Settings;
@@ -18,7 +18,7 @@ pub(super) fn use_or_renew<T>(
     settings: &Settings,
     take: &dyn Fn(&SavedState) -> Option<T>,
 ) -> Result<Option<T>> {
-    let take = |diff: &EnvDiff| take(diff.state.as_ref().filter(|it| it.policy == Some(policy::hash(settings)))?);
+    let take = |diff: &EnvDiff| take(diff.state.as_ref().filter(|it| it.policy == Some(storage::hash(settings)))?);
     if let Some(taken) = take(shell) {
         return Ok(Some(taken));
     }

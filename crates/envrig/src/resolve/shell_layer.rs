@@ -89,15 +89,24 @@ fn from_registry(context: &Context, inherited: &Inherited) -> ShellLayer {
 
 #[cfg(unix)]
 mod unix {
+    use std::sync::Arc;
+    use std::time::{Duration, SystemTime};
+
     use super::*;
+    use crate::cache::Run;
+    use crate::cache::checks::Trace;
     use crate::cache::diff::EnvDiff;
     use crate::cache::layer::Change;
+    use crate::cache::record::Record;
     use crate::cache::store::Stored;
+    use crate::login::unix::Login;
     use crate::model::bytes;
     use crate::model::pattern::first_match;
     use crate::model::vars::Vars;
-    use crate::resolve::lookup::{Found, Kind, Lookup};
-    use crate::resolve::policy;
+    use crate::resolve::lookup::{Found, Kind, LAST_GOOD, Lookup};
+    use crate::resolve::policy::{self, Caller};
+    use crate::resolve::tracer::{self, Tracer};
+    use crate::settings::Settings;
 
     /// The layer that an outer call has applied, unless it is too old for this call, or not what this call asks for.
     pub fn reuse(
@@ -113,7 +122,8 @@ mod unix {
         if live.overrides.shell.is_some() || outer.record.diff.ignored.iter().any(is_passed) {
             return Ok(None);
         }
-        let mut state = policy::state_of(&outer.record, needs, settings.shell.timeout, &settings);
+        let caller = Caller { needs, is_strict: false, is_for_a_provider: false, timeout: settings.shell.timeout };
+        let mut state = policy::state_when_nested(&outer.record, caller, &settings);
         // Inside a probe, no shell can be started to renew it.
         if scratch::is_inside_a_probe(context.launch()) {
             state = State::Fresh;
@@ -124,9 +134,19 @@ mod unix {
             State::Aged if mode != Mode::Refresh => {
                 obtain(context, launch, live, needs, Mode::Cached)?.state == State::Stale
             }
-            State::Aged | State::Stale => false,
+            State::Aged | State::Due | State::Stale => false,
         };
-        Ok(answers.then(|| ShellLayer { usage: Use::AlreadyApplied, ..from_stored(outer, state) }))
+        if !answers {
+            return Ok(None);
+        }
+        let (file, record) = (outer.file.clone(), Arc::clone(&outer.record));
+        let mut shell = ShellLayer { usage: Use::AlreadyApplied, ..from_stored(outer, state) };
+        if Tracer::is_needed(&record, SystemTime::now()) && !scratch::is_inside_a_probe(context.launch()) {
+            let question = Question { context, launch, live, needs, mode, asked: SystemTime::now() };
+            let tracer = question.tracer(file.split('.').next().unwrap_or_default(), &settings, &record)?;
+            shell.layer = shell.layer.with_trace(tracer.map(|tracer| tracer.for_an_outer_call(file, record)));
+        }
+        Ok(Some(shell))
     }
 
     pub fn obtain(
@@ -136,48 +156,25 @@ mod unix {
         needs: Needs,
         mode: Mode,
     ) -> Result<ShellLayer> {
-        // `chooser` is the layer whose start-up files moved the settings to ones that name another shell, or pass other names.
-        let look_up = |chooser: Option<&EnvDiff>| -> Result<Option<Found>> {
-            let settings = chooser.map_or(Ok(live.at_launch.clone()), |chooser| live.under(chooser))?;
-            let moved = chooser.and_then(|chooser| chooser.settings_file.as_ref());
-            let identity = login::unix::identity(launch, context.places(), &settings)
-                ^ moved.map_or(0, |file| xxhash_rust::xxh3::xxh3_64(bytes::of(file)));
-            let key = format!("{}-{identity:016x}", Layer::SHELL);
-            let lookup = Lookup { context, layer: Layer::SHELL, kind: Kind::Shell(live), key, env: launch, needs };
-            lookup.obtain(mode, &mut |timeout| {
-                let mut settings = (*settings).clone();
-                if chooser.is_none() {
-                    settings.shell.timeout = timeout;
-                }
-                let mut run = login::unix::run(launch, context.places(), &settings);
-                // Those settings stay in force, though this shell's start-up files may not lead to them.
-                if let Some(chooser) = chooser {
-                    run.diff.settings_file.clone_from(&chooser.settings_file);
-                    run.diff.state_folder = run.diff.state_folder.or_else(|| chooser.state_folder.clone());
-                }
-                if let Ok(settings) = live.under(&run.diff) {
-                    login::unix::watch_also(&mut run, &settings.cache.watch, &context.places().home);
-                }
-                run
-            })
-        };
-        let mut found = look_up(None)?;
+        let question = Question { context, launch, live, needs, mode, asked: SystemTime::now() };
+        let mut layer = question.ask(None)?;
         // A first start-up that timed out may have got as far as moving the settings, to ones that grant more time.
-        if let Some(first) = &found
-            && let Some(failure) = &first.stored.record.failure
-            && live.under(&first.stored.record.diff)?.shell.timeout.as_millis() as u64 > failure.timeout
+        if let Some(record) = layer.as_ref().and_then(|first| first.layer.record())
+            && let Some(failure) = &record.failure
+            && live.under(&record.diff)?.shell.timeout.as_millis() as u64 > failure.timeout
         {
-            found = look_up(None)?;
+            layer = question.ask(None)?;
         }
-        if let Some(first) = &found
-            && let moved = live.under(&first.stored.record.diff)?
+        if let Some(first) = &layer
+            && let Some(chooser) = first.layer.diff()
+            && let moved = live.under(chooser)?
             && (moved.shell.program != live.at_launch.shell.program || moved.shell.pass != live.at_launch.shell.pass)
         {
-            let second = look_up(Some(&first.stored.record.diff))?;
-            found = second.map(|second| Found { state: second.state.max(first.state), ..second });
+            let second = question.ask(Some(chooser))?;
+            layer = second.map(|second| ShellLayer { state: second.state.max(first.state), ..second });
         }
-        if let Some(found) = found {
-            return Ok(from_stored(found.stored, found.state));
+        if let Some(layer) = layer {
+            return Ok(layer);
         }
         let path = login::unix::path_without_a_shell(launch, &context.places().home);
         Ok(ShellLayer {
@@ -189,13 +186,90 @@ mod unix {
         })
     }
 
+    /// One call's question for the shell layer.
+    struct Question<'a> {
+        context: &'a Context,
+        launch: &'a Vars,
+        live: &'a LiveSettings,
+        needs: Needs,
+        mode: Mode,
+        asked: SystemTime,
+    }
+
+    impl Question<'_> {
+        /// `chooser` is a layer whose start-up files moved the settings to ones that name another shell, or pass other
+        /// names.
+        fn ask(&self, chooser: Option<&EnvDiff>) -> Result<Option<ShellLayer>> {
+            let Self { context, launch, live, needs, .. } = *self;
+            let settings = chooser.map_or(Ok(live.at_launch.clone()), |chooser| live.under(chooser))?;
+            let moved = chooser.and_then(|chooser| chooser.settings_file.as_ref());
+            let identity = login::unix::identity(launch, context.places(), &settings)
+                ^ moved.map_or(0, |file| xxhash_rust::xxh3::xxh3_64(bytes::of(file)));
+            let key = format!("{}-{identity:016x}", Layer::SHELL);
+            let lookup = Lookup { context, layer: Layer::SHELL, kind: Kind::Shell(live), key, env: launch, needs };
+            let capture = &mut |timeout| self.capture(&settings, timeout, chooser);
+            let mut found = lookup.obtain(self.mode, capture)?;
+            // A trace may find that a file was saved meanwhile, which calls for a second round.
+            for _ in 0..2 {
+                let is_due =
+                    |found: &&Found| self.mode == Mode::Refresh && found.stored.record.checks.trace == Trace::Due;
+                let Some(record) = found.as_ref().filter(is_due).map(|found| Arc::clone(&found.stored.record)) else {
+                    break;
+                };
+                if let Some(tracer) = self.tracer(&lookup.key, &settings, &record)? {
+                    tracer.run(record, false);
+                }
+                found = lookup.obtain(Mode::Wait, capture)?;
+            }
+            let Some(Found { stored, state }) = found else { return Ok(None) };
+            let record = Arc::clone(&stored.record);
+            let is_traced_next = record.checks.trace == Trace::Due && !stored.file.is_empty();
+            let mut shell = from_stored(stored, if is_traced_next { state.max(State::Aged) } else { state });
+            if state != State::Stale && Tracer::is_needed(&record, self.asked) {
+                let tracer = self.tracer(&lookup.key, &settings, &record)?;
+                shell.layer = shell.layer.with_trace(tracer.map(|tracer| tracer.when_asked(record)));
+            }
+            Ok(Some(shell))
+        }
+
+        fn capture(&self, settings: &Settings, timeout: Duration, chooser: Option<&EnvDiff>) -> Run {
+            let (mut settings, places) = (settings.clone(), self.context.places());
+            if chooser.is_none() {
+                settings.shell.timeout = timeout;
+            }
+            let mut run = Login { launch: self.launch, places, settings: &settings, traced: false }.layer();
+            // Those settings stay in force, though this shell's start-up files may not lead to them.
+            if let Some(chooser) = chooser {
+                run.diff.settings_file.clone_from(&chooser.settings_file);
+                run.diff.state_folder = run.diff.state_folder.or_else(|| chooser.state_folder.clone());
+            }
+            if let Ok(settings) = self.live.under(&run.diff) {
+                login::unix::watch_also(&mut run, &settings.cache.watch, &places.home);
+            }
+            run
+        }
+
+        /// `settings` are those that the shell was started by.
+        fn tracer(&self, key: &str, settings: &Settings, record: &Record) -> Result<Option<Tracer>> {
+            let (in_force, launch, mut settings) =
+                (self.live.under(&record.diff)?, self.launch.clone(), settings.clone());
+            settings.shell.timeout = in_force.shell.timeout * tracer::SLOWNESS;
+            let start = Box::new(move |context: &Context, record: &Record| {
+                let detour = record.diff.folder_use.as_ref().and_then(|usage| usage.detour.as_ref());
+                Login { launch: &launch, places: context.places(), settings: &settings, traced: true }.layer_by(detour)
+            });
+            let (key, env) = (key.to_owned(), self.launch.clone());
+            Ok(self.context.shared.upgrade().map(|context| Tracer { context, key, env, settings: in_force, start }))
+        }
+    }
+
     fn from_stored(Stored { record, file, .. }: Stored, state: State) -> ShellLayer {
         let (mut diagnostics, is_fallback) = (record.diff.diagnostics.clone(), record.diff.fallback);
         if let Some(failure) = &record.failure {
             let instead = match (is_fallback, failure.diagnostic.code()) {
                 (true, "shell-timeout") => "what it had set until then is used, and well-known tool folders stand in",
                 (true, _) => "well-known tool folders stand in",
-                (false, _) => "its last good result is used",
+                (false, _) => LAST_GOOD,
             };
             diagnostics.push(failure.diagnostic.clone().and(instead));
         }

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::lookup::{Found, Kind, Lookup, Mode};
+use super::lookup::{Found, Kind, LAST_GOOD, Lookup, Mode};
 use super::nesting::Marker;
 use super::options::Options;
-use super::policy::{self, Needs, State};
+use super::policy::{self, Caller, Needs, State};
 use super::{Base, Context};
 use crate::cache::layer::Layer;
 use crate::cache::store::Stored;
@@ -41,7 +41,7 @@ pub(super) struct ProjectContext<'a> {
 
 enum Source<'a> {
     #[cfg(unix)]
-    Hooks(&'a crate::project::hooks::PlannedHooks),
+    Hooks(&'a crate::model::folder_use::Destination),
     BuiltIn(&'a PlannedProvider),
     App(&'a Placed),
 }
@@ -176,10 +176,16 @@ impl Stack {
                 continue;
             }
             let stored = outer.unchanged_record(&source.family(project.folder), &project.context.cache)?;
-            if policy::state_of(&stored.record, Needs::All, settings.providers.timeout, settings) != State::Fresh {
+            let caller = Caller {
+                needs: Needs::All,
+                is_strict: false,
+                is_for_a_provider: true,
+                timeout: settings.providers.timeout,
+            };
+            if policy::state_when_nested(&stored.record, caller, settings) != State::Fresh {
                 return None;
             }
-            stack.push(source.name(), stored, project);
+            stack.push(&source, stored, project);
         }
         Some(stack)
     }
@@ -216,19 +222,26 @@ impl Stack {
             return Ok(());
         };
         let below = self.env.clone();
-        self.push(source.name(), found.stored, project);
+        self.push(source, found.stored, project);
         self.compose_withheld_lists(&below, &env);
         Ok(())
     }
 
-    fn push(&mut self, name: &str, Stored { record, file, .. }: Stored, project: &ProjectContext) {
+    fn push(&mut self, source: &Source, Stored { record, file, .. }: Stored, project: &ProjectContext) {
         self.diagnostics.extend_from_slice(&record.diff.diagnostics);
-        self.diagnostics.extend(record.failure.iter().map(|failure| failure.diagnostic.clone()));
+        if let Some(failure) = record.failure.as_ref().map(|failure| failure.diagnostic.clone()) {
+            self.diagnostics.push(if record.diff.fallback { failure } else { failure.and(LAST_GOOD) });
+        }
         match &mut self.records {
             Some(records) if !file.is_empty() => records.push((file, record.id)),
             _ => self.records = None,
         }
-        let mut layer = Layer::from_record(name, record);
+        let traced = match source {
+            #[cfg(unix)]
+            Source::Hooks(to) => super::hooks::trace_when_asked(project.context, project.base, to, &record),
+            _ => None,
+        };
+        let mut layer = Layer::from_record(source.name(), record).with_trace(traced);
         layer.deny(&project.base.deny);
         layer.apply_to(&mut self.env);
         self.layers.push(layer);

@@ -71,7 +71,7 @@ impl Builder {
         self
     }
 
-    /// Whether a result past `cache.max_age` is renewed on a thread. It is by default. A process that is about to
+    /// Whether checks and traces that are due run on a thread. They do by default. A process that is about to
     /// end or to `exec` turns this off, and looks at [`Environment::wants_refresh`](crate::Environment::wants_refresh).
     pub fn refresh_in_background(self, enabled: bool) -> Self {
         Self { no_background_refresh: !enabled, ..self }
@@ -105,13 +105,15 @@ impl Builder {
             // What a project has loaded cannot move the settings, or the record of what is allowed.
             places = Places::new(&own, &places::home(&own).unwrap_or(places.home));
         }
-        Ok(Rig(Arc::new(Context {
+        let providers = app::place(self.providers)?;
+        Ok(Rig(Arc::new_cyclic(|shared| Context {
+            shared: shared.clone(),
             received,
             launch,
             cache: Cache::new(places),
             settings: RwLock::new(self.settings.map(Arc::new)),
             deny: self.deny,
-            providers: app::place(self.providers)?,
+            providers,
             refreshes_in_background: !self.no_background_refresh,
             refreshing: Default::default(),
             running: Default::default(),

@@ -47,7 +47,7 @@ impl Rig {
         let (sender, receiver) = mpsc::channel();
         let (running, options) = (Running { rig: self.clone(), work }, options.clone());
         spawn(move || {
-            let answer = resolve(&running.rig.0, &running.work.folder, &options, Mode::Wait);
+            let answer = resolve(&running.rig.0, &running.work.folder, &options, options.mode());
             drop(running);
             let _ = sender.send(answer);
         });

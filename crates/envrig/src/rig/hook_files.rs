@@ -16,14 +16,14 @@ pub(super) fn find(context: &Context, base: &Base, folder: &Path) -> Result<Foun
     use crate::project::plan::is_disabled;
     use crate::project::trust::Verdict;
     use crate::resolve::Mode;
-    use crate::resolve::hooks::Prospect;
+    use crate::resolve::hooks::Finds;
 
     let is_off = is_disabled(&base.settings, Layer::HOOKS);
-    let mode = if is_off { Mode::Cached } else { Mode::Wait };
-    let Some(prospect) = Prospect::of(context, base, folder, mode)? else { return Ok(Found::default()) };
-    let (at, verdict) = prospect.decision.unzip();
+    let mode = if is_off { Mode::Cached } else { Mode::Refresh };
+    let Some(finds) = Finds::of(context, base, folder, mode) else { return Ok(Found::default()) };
+    let (at, verdict) = finds.decision.unzip();
     let mut files = Vec::new();
-    for find in &prospect.found {
+    for find in &finds.found {
         let trust = match verdict {
             Some(Verdict::Denied) => Trust::Denied,
             _ if is_off => Trust::Disabled,
@@ -32,10 +32,10 @@ pub(super) fn find(context: &Context, base: &Base, folder: &Path) -> Result<Foun
             _ => Trust::Blocked,
         };
         let file = ProjectFile { path: find.path.clone(), layer: Layer::HOOKS, trust };
-        files.push((prospect.folders[find.depth].to_owned(), file));
+        files.push((finds.folders[find.depth].to_owned(), file));
     }
-    let nearer = at.filter(|&at| prospect.found.first().is_some_and(|nearest| at < nearest.depth));
-    Ok((files, nearer.map(|at| prospect.folders[at].to_owned())))
+    let nearer = at.filter(|&at| finds.found.first().is_some_and(|nearest| at < nearest.depth));
+    Ok((files, nearer.map(|at| finds.folders[at].to_owned())))
 }
 
 /// No shell is started there.

@@ -64,7 +64,7 @@ impl Rig {
     /// # Errors
     /// As for `resolve`, or an option holds a bad name.
     pub fn resolve_with(&self, folder: impl AsRef<Path>, options: &Options) -> Result<Environment> {
-        let mode = if options.deadline.is_some() { Mode::Cached } else { Mode::Wait };
+        let mode = if options.deadline.is_some() { Mode::Cached } else { options.mode() };
         let mut environment = resolve(&self.0, folder.as_ref(), options, mode)?;
         if let Some(deadline) = options.deadline.filter(|_| environment.state == State::Stale) {
             environment = self.wait_within(deadline, environment, options)?;
@@ -83,7 +83,7 @@ impl Rig {
         Ok((environment.state != State::Stale).then_some(environment))
     }
 
-    /// Like [`resolve_with`](Self::resolve_with), but also waits for layers past `cache.max_age` to run again.
+    /// Like [`resolve_with`](Self::resolve_with), but also waits for the checks and the trace that are due.
     ///
     /// # Errors
     /// As for `resolve_with`.
@@ -97,7 +97,9 @@ impl Rig {
     /// As for [`resolve_with`](Self::resolve_with).
     pub fn reload(&self, folder: impl AsRef<Path>, options: &Options) -> Result<Environment> {
         self.0.cache.store.invalidate_all();
-        self.refresh(folder, options)
+        let environment = resolve(&self.0, folder.as_ref(), options, Mode::Strict)?;
+        self.refresh_if_aged(&environment, options);
+        Ok(environment)
     }
 
     /// Removes every cached result, and the values in them. Settings and allowed folders stay.

@@ -78,8 +78,12 @@ impl Watcher {
         let mut interval = INTERVAL;
         loop {
             let mut answer = resolve(&self.rig.0, &self.folder, &self.options, Mode::Cached);
-            if answer.as_ref().is_ok_and(|cached| cached.state != State::Fresh) && self.lasts(SETTLING) {
-                answer = resolve(&self.rig.0, &self.folder, &self.options, Mode::Refresh);
+            if let Some(cached) = answer.as_ref().ok().filter(|cached| cached.state == State::Aged) {
+                // The next look sees what comes of it.
+                self.rig.refresh_on_a_thread(&cached.folder, self.options.clone());
+            }
+            if answer.as_ref().is_ok_and(|cached| cached.state == State::Stale) && self.lasts(SETTLING) {
+                answer = resolve(&self.rig.0, &self.folder, &self.options, Mode::Wait);
                 // An input that never rests must not keep a shell running all day.
                 interval = (interval * 2).min(LONGEST_INTERVAL);
             } else {
@@ -101,7 +105,7 @@ impl Watcher {
                 Err(_) => {}
             }
             if interval > RESTING {
-                let inputs = last.iter().flat_map(|last| &last.layers).flat_map(|layer| layer.inputs());
+                let inputs = last.iter().flat_map(|last| &last.layers).flat_map(|layer| layer.known_inputs());
                 self.back_off(interval, &inputs.map(|(path, _)| path).collect::<Vec<_>>());
             }
             if !self.lasts(INTERVAL) {

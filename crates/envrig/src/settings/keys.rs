@@ -77,9 +77,16 @@ pub(super) const KEYS: &[Key] = &[
     Key {
         name: "cache.max_age",
         shape: Shape::Toml,
-        about: "Seconds after which a result still answers, but is refreshed in the background.",
+        about: "Seconds after which a call waits for a result to be checked, also where that may show a dialog.",
         read: |to, item| seconds(item).map(|value| to.cache.max_age = value),
         show: |from| Some(seconds_value(from.cache.max_age)),
+    },
+    Key {
+        name: "cache.recheck",
+        shape: Shape::Toml,
+        about: "Seconds between checks of a result. Unset, it is a minute, or more where a check is costly.",
+        read: |to, item| seconds(item).map(|value| to.cache.recheck = Some(value)),
+        show: |from| from.cache.recheck.map(seconds_value),
     },
     Key {
         name: "cache.watch",

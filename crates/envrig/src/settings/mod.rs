@@ -57,15 +57,17 @@ impl Default for ShellSettings {
 pub struct CacheSettings {
     /// Whether values other than PATH may be written to the private runtime folder.
     pub store_values: bool,
-    /// An older result still answers, and is refreshed in the background.
+    /// No result goes unchecked for longer.
     pub max_age: Duration,
+    /// How long a result answers before it is checked. `None` for a minute, or more for a costly layer.
+    pub recheck: Option<Duration>,
     /// Globs of further files that the shell layer depends on. Each starts with `/` or `~/`.
     pub watch: Vec<String>,
 }
 
 impl Default for CacheSettings {
     fn default() -> Self {
-        Self { store_values: true, max_age: Duration::from_secs(3600), watch: Vec::new() }
+        Self { store_values: true, max_age: Duration::from_secs(3600), recheck: None, watch: Vec::new() }
     }
 }
 

@@ -1,9 +1,10 @@
 //! All that envrig knows about shells.
 //!
 //! Each shell has a folder with its names, its quoting and its scripts, and a line in [`SHELLS`]. Its [`Shell`] leads to
-//! what a [`probe`] and a pane need, whose scripts one [`template`] filler completes. [`trace`] reads what a start-up
-//! did, [`export`] writes variables as code, and [`version`] asks a program for its version. A command [`line`] gets
-//! the shell's saved [`state`], in which the user's folder [`hooks`] are found too. No shell is started here with the user's files.
+//! what a [`probe`] and a pane need, whose scripts one [`template`] filler completes. [`trace`] and [`text`] read what a
+//! start-up does, and [`inputs`] finds what that depends on. [`export`] writes variables as code, and [`version`] asks
+//! a program for its version. A command [`line`] gets the shell's saved [`state`], in which the user's folder [`hooks`]
+//! are found too. No shell is started here with the user's files.
 
 mod bash;
 #[cfg(windows)]
@@ -13,6 +14,8 @@ pub(crate) mod export;
 mod fish;
 #[cfg(unix)]
 pub(crate) mod hooks;
+#[cfg(unix)]
+pub(crate) mod inputs;
 pub(crate) mod line;
 mod nu;
 #[cfg(feature = "host")]
@@ -29,6 +32,8 @@ mod statement;
 mod tcsh;
 mod template;
 #[cfg(unix)]
+pub(crate) mod text;
+#[cfg(unix)]
 pub(crate) mod trace;
 pub(crate) mod version;
 mod xonsh;
@@ -37,6 +42,9 @@ mod zsh;
 use std::path::Path;
 
 use crate::model::bytes;
+
+#[cfg(unix)]
+pub(crate) type Bytes = Vec<u8>;
 
 const SHELLS: &[&dyn Shell] = &[
     &bash::Bash,

@@ -9,8 +9,7 @@ use bstr::ByteSlice;
 use super::ShellCommand;
 use super::printer::Printer;
 use super::template::{self, Quote};
-use super::trace::relocate::Restored;
-use super::trace::script::Dialect;
+use super::text::Dialect;
 use super::trace::{RawTrace, Step};
 use crate::model::bytes;
 use crate::model::error::Diagnostic;
@@ -21,6 +20,11 @@ use crate::model::vars::Vars;
 pub(crate) trait ProbeSupport: Sync {
     /// Shell text that names every file that it may read by itself.
     fn startup_files(&self, login: bool) -> &'static str;
+
+    /// Those of the start-up files that it reads by itself.
+    fn files_that_run(&self, all: Vec<PathBuf>) -> Vec<PathBuf> {
+        all
+    }
 
     /// How to start it so that it runs its start-up files and prompt hooks, then reports.
     fn start(&self, context: &ScriptContext) -> io::Result<ShellCommand>;
@@ -49,16 +53,10 @@ pub(crate) trait ProbeSupport: Sync {
         false
     }
 
-    /// Whether the trace so far has a step in `file`. `None` if it cannot tell.
-    ///
-    /// A script asks this by writing `ran FILE` and a NUL to `@NAMES@`, and reads a line from `@ANSWERS@`.
-    fn has_run(&self, _file: &Path, _trace: &RawTrace, _nonce: &str) -> Option<bool> {
+    /// A file of which its script asks whether it has been opened: it writes `opened?` to `@NAMES@`, and reads `yes`
+    /// or `no` from `@ANSWERS@`.
+    fn file_to_watch(&self, _context: &ScriptContext) -> Option<PathBuf> {
         None
-    }
-
-    /// Whether its trace tells the text of every command, loops and blocks included.
-    fn announces_all(&self) -> bool {
-        false
     }
 
     /// The steps in its trace. None for a shell that cannot be traced.
@@ -72,12 +70,7 @@ pub(crate) trait ProbeSupport: Sync {
     }
 
     /// Whether this step may keep later ones out of the trace.
-    fn blinds_the_trace(&self, _step: &Step) -> bool {
-        false
-    }
-
-    /// Whether this step may let the trace reach a value.
-    fn exposes_the_trace(&self, _step: &Step) -> bool {
+    fn ends_the_trace(&self, _step: &Step) -> bool {
         false
     }
 }
@@ -95,7 +88,7 @@ pub(super) fn shadowed(file: &Path, because: &str, fix: String) -> Diagnostic {
 }
 
 /// What a probe does beyond a plain start in the home folder.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Visit {
     /// Where the shell starts.
     pub start: Option<PathBuf>,
@@ -105,8 +98,8 @@ pub(crate) struct Visit {
     pub before: Vec<u8>,
     /// Code for after them, before the prompt's hooks.
     pub after: Vec<u8>,
-    /// Set if `before` restores a saved state, so that no start-up file is read.
-    pub restored: Option<Restored>,
+    /// `before` restores a saved state, so no start-up file is read.
+    pub is_restored: bool,
     pub injected: Vec<(String, OsString)>,
 }
 
@@ -179,7 +172,7 @@ impl ScriptContext<'_> {
             ("BEFORE", self.before.as_bytes()),
             ("AFTER", bytes::of(&after)),
             ("HAS_AFTER", flag(!self.visit.after.is_empty())),
-            ("STARTS_UP", flag(self.visit.restored.is_none())),
+            ("STARTS_UP", flag(!self.visit.is_restored)),
             ("LOGIN", flag(self.login)),
             ("TRACED", flag(self.traced)),
             ("NOTES_EXEC", flag(self.notes_exec)),
@@ -194,6 +187,11 @@ impl ScriptContext<'_> {
     pub fn write(&self, name: &str, script: &OsStr) -> io::Result<PathBuf> {
         let file = self.folder.join(name);
         crate::sys::private_folder::write_new(&file, bytes::of(script)).map(|()| file)
+    }
+
+    /// The script that prints the shell's state. A restored shell has no need of it, and gets `instead`.
+    pub(super) fn write_state(&self, script: &str, instead: &str) -> io::Result<PathBuf> {
+        self.write("state", if self.visit.is_restored { instead } else { script }.as_ref())
     }
 
     /// The arguments, after `login_flag` for a login shell.

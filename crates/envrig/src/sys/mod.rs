@@ -12,6 +12,8 @@ pub(crate) mod file_id;
 pub(crate) mod limits;
 pub(crate) mod lookup;
 pub(crate) mod macos;
+#[cfg(unix)]
+pub(crate) mod opened;
 #[cfg(windows)]
 pub(crate) mod owner;
 pub(crate) mod paths;
@@ -23,5 +25,3 @@ pub(crate) mod pty;
 pub(crate) mod room;
 pub(crate) mod scratch;
 pub(crate) mod text;
-#[cfg(unix)]
-pub(crate) mod threads;

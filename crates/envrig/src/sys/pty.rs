@@ -7,6 +7,7 @@ use std::path::Path;
 use rustix::fs::{Mode, OFlags};
 use rustix::process::Pid;
 use rustix::pty::{self, OpenptFlags};
+use rustix::termios;
 
 use crate::model::bytes;
 
@@ -22,6 +23,16 @@ pub(crate) fn open_pair() -> io::Result<(OwnedFd, OwnedFd)> {
     let name = pty::ptsname(&master, Vec::new())?;
     let slave = rustix::fs::open(name, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty())?;
     rustix::io::ioctl_fionbio(&master, true)?;
+    Ok((master, slave))
+}
+
+/// A pair that passes bytes on as they are, with a link to its slave at `path`.
+pub(crate) fn open_raw_pair_at(path: &Path) -> io::Result<(OwnedFd, OwnedFd)> {
+    let (master, slave) = open_pair()?;
+    let mut modes = termios::tcgetattr(&slave)?;
+    modes.make_raw();
+    termios::tcsetattr(&slave, termios::OptionalActions::Now, &modes)?;
+    std::os::unix::fs::symlink(bytes::path(pty::ptsname(&master, Vec::new())?.into_bytes()), path)?;
     Ok((master, slave))
 }
 

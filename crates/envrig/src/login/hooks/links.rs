@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use bstr::ByteSlice;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::cache::Run;
 use crate::inputs::{Aspect, Dependency, Inputs};
@@ -37,7 +38,7 @@ pub(super) fn find(env: &Vars, start: SystemTime, inputs: &mut Inputs) -> Vec<Os
 /// A command that points it elsewhere must not decide for the next one.
 fn watch(link: &Path, inputs: &mut Inputs) {
     inputs.paths.add(Dependency::new(link, Aspect::Link));
-    inputs.paths.add_written(link.to_owned(), None);
+    inputs.paths.add_written(link.to_owned());
 }
 
 /// Each link, and its copy.
@@ -62,25 +63,20 @@ impl OwnLinks {
         Self(pairs)
     }
 
-    pub fn remove(self) {
-        for (_, copy) in self.0 {
-            let _ = fs::remove_file(copy);
-        }
-    }
-
-    /// Takes each copy that still points where its link does out of the result again.
+    /// Takes each copy that still points where its link does out of the result again. Any other is named after its
+    /// target, so that every run which chooses that one gives the same values.
     pub fn keep_if_changed(self, run: &mut Run, below: &Vars) {
         for (link, copy) in self.0 {
-            run.inputs.paths.retain(|dependency| !dependency.path.starts_with(&copy));
-            if run.failure.is_none()
-                && fs::read_link(&copy).is_ok_and(|target| fs::read_link(&link).ok() != Some(target))
-            {
-                watch(&copy, &mut run.inputs);
-                continue;
+            let target = fs::read_link(&copy).ok().filter(|target| fs::read_link(&link).ok().as_ref() != Some(target));
+            let mut kept = link.clone();
+            if let Some(target) = target.filter(|_| run.failure.is_none()) {
+                kept.as_mut_os_string().push(format!("_{:x}", xxh3_64(bytes::of(&target)) >> 32));
+                let _ = fs::rename(&copy, &kept);
+                watch(&kept, &mut run.inputs);
             }
             let _ = fs::remove_file(&copy);
             for value in run.diff.changes.iter_mut().filter_map(|(_, value)| value.as_mut()) {
-                *value = replaced(value, &copy, &link);
+                *value = replaced(value, &copy, &kept);
             }
             run.diff.changes.retain(|(name, value)| below.get(name) != value.as_deref());
         }

@@ -1,120 +1,70 @@
 //! The `hooks` layer: what the user's own shell changes in a folder, beyond the shell layer.
 //!
-//! The probe of the shell layer gives an [`outlook`]: whether any hook may act, and what the start-up looks for in its
-//! folder. It also keeps that layer clear of a project that the start-up [`wander`]s into.
+//! The start-up's [`usage`] tells whether any hook may act, and what the start-up looks for in its folder. A
+//! [`detour`] keeps the shell layer clear of a project that the start-up goes to.
 //!
-//! A [`Visitor`] then runs the hooks in a shell that has the saved state and reads no start-up file: in an empty folder
-//! to [`survey`](Visitor::survey) what they look for, and in an allowed project for the [`layer`](Visitor::layer). Only
-//! where the start-up files themselves would find something is the whole start-up repeated there.
+//! A [`Visitor`] runs the hooks in the very folder that was asked for, in a shell that has the saved state and reads no
+//! start-up file. The whole start-up is repeated only where that state cannot serve, and to learn the hooks' lines.
 
+pub(super) mod detour;
 mod links;
-pub(super) mod outlook;
-pub(super) mod wander;
+pub(super) mod usage;
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
 
 use links::OwnLinks;
 
-use super::probe::Probe;
-use super::unix::{self, Tracing};
+use super::probe::{self, Request, reading};
+use super::unix::Login;
 use crate::cache::Run;
 use crate::cache::diff::EnvDiff;
-use crate::inputs::{Aspect, Dependency};
+use crate::inputs::{Dependency, Inputs};
 use crate::model::codec::{Blob, Codec};
 use crate::model::error::Diagnostic;
-use crate::model::folder_use::{FolderUse, Sought};
+use crate::model::folder_use::{Destination, FolderUse};
 use crate::model::origin::Details;
 use crate::model::own::MARKER;
 use crate::model::pattern::{first_match, is_listed};
 use crate::model::vars::Vars;
-use crate::model::{bytes, deny, direnv_diff, path_list};
-use crate::settings::Settings;
+use crate::model::{bytes, cost, deny, direnv_diff, path_list};
 use crate::shell::hooks::Hooks;
 use crate::shell::probe::Visit;
 use crate::shell::state::calls::CallGraph;
 use crate::shell::state::{ShellState, support_of};
-use crate::shell::trace::relocate::Restored;
-use crate::sys::places::Places;
-use crate::sys::scratch::Scratch;
-use crate::sys::text;
 
 /// direnv's and mise's notes on their own sessions.
 const OF_PROVIDERS: &str = "DIRENV_* __MISE_* __RTX_*";
 
 pub(crate) struct Visitor<'a> {
-    pub state: ShellState,
+    /// With the environment below the shell layer.
+    pub login: Login<'a>,
+    pub state: &'a ShellState,
     pub usage: &'a FolderUse,
-    /// The environment below the shell layer, and with it.
-    pub launch: &'a Vars,
+    /// With the shell layer.
     pub env: &'a Vars,
-    /// The files that the shell layer read.
-    pub start_up_files: Vec<PathBuf>,
-    pub places: &'a Places,
-    pub settings: &'a Settings,
-}
-
-/// Where the hooks are to run.
-pub(crate) struct Destination<'a> {
-    /// The folder, then those above it in its project.
-    pub folders: &'a [PathBuf],
-    /// What is known to be looked for in them.
-    pub names: &'a [PathBuf],
-    pub repeats_start_up: bool,
+    pub to: &'a Destination,
 }
 
 impl Visitor<'_> {
-    /// What the hooks look for, in its diff's [`FolderUse`]. Nothing of any project runs.
-    pub fn survey(&self) -> Run {
-        let Ok(empty) = Scratch::create(&self.places.runtime) else {
-            return Run { never_started: true, ..Run::default() };
-        };
-        let (run, links) = self.fire(empty.path(), empty.path());
-        links.remove();
-        let mut names = BTreeSet::new();
-        for dependency in run.inputs.paths.iter().filter(|it| !it.is_hashed()) {
-            let Ok(name) = dependency.path.strip_prefix(empty.path()) else { continue };
-            let is_glob = name.as_os_str().is_empty() && !["", "*"].contains(&dependency.filter.as_str());
-            names.insert(if is_glob { PathBuf::from(&dependency.filter) } else { name.to_owned() });
-        }
-        // Any hook that asks git looks at `.git`, which tells nothing of whether it would act.
-        names.retain(|name| name.file_name().is_some() && !name.starts_with(".git"));
-        // A value that is the folder itself is a note of where the hook last ran.
-        let is_made_from_it =
-            |value: &OsString| value != empty.path() && value.to_string_lossy().contains(&empty.nonce);
-        let is_every_folder = run.diff.changes.iter().filter_map(|(_, value)| value.as_ref()).any(is_made_from_it);
-        let by_hooks = Sought { names: names.into_iter().collect(), is_every_folder, ..Sought::default() };
-        let diff = EnvDiff { folder_use: Some(FolderUse { by_hooks, ..FolderUse::default() }), ..EnvDiff::default() };
-        Run { diff, failure: run.failure, never_started: run.never_started, ..Run::default() }
-    }
-
-    pub fn layer(&self, to: &Destination) -> Run {
-        let [folder, root] =
-            [to.folders.first(), to.folders.last()].map(|it| it.map_or(Path::new("/"), PathBuf::as_path));
-        let mut run = if to.repeats_start_up {
-            self.start_there(folder, root)
-        } else {
-            let (mut run, links) = self.fire(folder, root);
-            links.keep_if_changed(&mut run, self.env);
-            run
-        };
-        // A hook may test a file, and leave it to a program to read.
-        let is_in_the_project = |it: &&Dependency| it.aspect != Aspect::Listing && it.path.starts_with(root);
-        let tested = run.inputs.paths.iter().filter(is_in_the_project).map(|it| it.path.clone());
-        let sought = to.folders.iter().flat_map(|folder| to.names.iter().map(|name| folder.join(name)));
-        for path in tested.chain(sought).collect::<Vec<_>>() {
-            run.inputs.paths.add(match path.file_name().map(|name| name.to_string_lossy()) {
-                Some(glob) if glob.contains('*') => Dependency::matching(path.with_file_name(""), &glob),
-                _ if path.is_dir() => Dependency::kind(path),
-                _ => Dependency::content(path),
-            });
-        }
+    pub fn layer(&self) -> Run {
+        let hooks = Hooks::of(self.state, self.env, &self.usage.links);
+        let needs_the_start_up = self.to.repeats_start_up || hooks.need_their_files();
+        let mut run = if needs_the_start_up { self.start_up(&hooks) } else { self.run_restored(&hooks) };
+        let found = usage::scan(&hooks, self.state, self.env, self.to.folder(), &self.login.places.home);
+        run.cost.ran_a_password_manager |=
+            found.programs.iter().any(|name| cost::is_a_password_manager(&bytes::os(&name[..])));
+        let coarse = run.coarse_inputs.get_or_insert_default();
+        coarse.paths.append(found.inputs.paths);
+        coarse.variables.append(found.inputs.variables);
+        self.watch_the_project(coarse);
         for (name, _) in &run.diff.changes {
             run.inputs.variables.add(bytes::of(name));
         }
+        run.can_be_traced = true;
         if let Some(failure) = run.failure.take() {
-            let message = format!("your shell's hooks failed in {}: {}", bytes::shown(folder), failure.message());
+            let message =
+                format!("your shell's hooks failed in {}: {}", bytes::shown(self.to.folder()), failure.message());
             let fix = failure.fix().unwrap_or("Add \"hooks\" to the setting `providers.disabled` to go without them");
             (run.failure, run.diff) =
                 (Some(Diagnostic::warning("hooks-failed", message).with_fix(fix)), EnvDiff::default());
@@ -122,13 +72,42 @@ impl Visitor<'_> {
         run
     }
 
-    /// The code that goes to `folder`, and what keeps mise from reading the project at `root`.
-    fn visit(&self, folder: &Path, root: &Path) -> Visit {
-        let hooks = Hooks::of(&self.state, self.env, &self.usage.links);
-        let after = support_of(&self.state.program).map(|shell| shell.enter(&self.state, &hooks, folder));
+    /// The lines behind its values. A restored function has none, so this is a whole start-up.
+    pub fn origins(&self) -> Run {
+        Run { coarse_inputs: None, ..self.start_up(&Hooks::of(self.state, self.env, &self.usage.links)) }
+    }
+
+    /// What is known to be looked for, and every dotfile: tools keep a project's settings in those.
+    fn watch_the_project(&self, inputs: &mut Inputs) {
+        for folder in &self.to.folders {
+            for name in self.usage.by_hooks.names.iter().chain(&self.usage.at_start.names) {
+                let path = folder.join(name);
+                match name.to_str().filter(|name| name.contains('*')) {
+                    Some(glob) => {
+                        let listing = Dependency::matching(folder, glob);
+                        listing
+                            .names()
+                            .iter()
+                            .for_each(|name| inputs.paths.add_edited(Dependency::content(folder.join(name))));
+                        inputs.paths.add_edited(listing);
+                    }
+                    None => inputs.paths.add_edited(Dependency::content(path)),
+                }
+            }
+            let dotfiles = Dependency::matching(folder, ".*");
+            for file in dotfiles.names().iter().map(|name| folder.join(name)).filter(|path| path.is_file()).take(32) {
+                inputs.paths.add(Dependency::content(file));
+            }
+            inputs.paths.add(dotfiles);
+        }
+    }
+
+    /// The code that goes to the folder, and what keeps mise from reading the project.
+    fn visit(&self, hooks: &Hooks) -> Visit {
+        let after = support_of(&self.state.program).map(|shell| shell.enter(self.state, hooks, self.to.folder()));
         let ignored = "MISE_IGNORED_CONFIG_PATHS";
         let mut paths = self.env.non_empty(ignored).map(path_list::split).unwrap_or_default();
-        paths.push(root.to_owned());
+        paths.extend(self.to.folders.last().cloned());
         Visit {
             program: self.state.program.clone(),
             after: after.unwrap_or_default(),
@@ -138,39 +117,27 @@ impl Visitor<'_> {
     }
 
     /// Runs the hooks in a shell that has the saved state.
-    fn fire(&self, folder: &Path, root: &Path) -> (Run, OwnLinks) {
-        let (mut run, mut details, mut env) = (Run::default(), Details::default(), self.env.clone());
+    fn run_restored(&self, hooks: &Hooks) -> Run {
+        let mut env = self.env.clone();
         let links = OwnLinks::make(&self.usage.links, &mut env);
-        let is_code = |(_, text): &(PathBuf, Vec<u8>)| !text.contains(&0);
-        let read = |file: &PathBuf| Some((file.clone(), text::read_limited(file, 1 << 20).ok()?)).filter(is_code);
-        let files = self.start_up_files.iter().filter_map(read).collect();
-        let restored = Some(Restored { files, folder: folder.into() });
-        let visit = Visit { before: self.restoring_code(), restored, ..self.visit(folder, root) };
-        let mut probe = Probe {
-            places: self.places,
-            timeout: self.settings.shell.timeout,
-            traced: true,
-            inputs: &mut run.inputs,
-            details: &mut details,
-            state: &mut None,
-            observer: None,
-            partial: &mut None,
-            overwritten: &mut Default::default(),
-            visit: &visit,
-        };
-        match probe.environment(&self.state.program, &env) {
-            Ok(mut after) => {
-                direnv_diff::unload(&mut after);
-                let entries = after.get("PATH").map(|path| path_list::join(&path_list::split(path)));
-                after.put("PATH", entries);
-                run.diff = self.diff_to(&after, details);
-            }
-            Err(failure) => (run.never_started, run.failure) = (failure.code() == "shell-not-started", Some(failure)),
+        let visit = Visit { before: self.restoring_code(hooks), is_restored: true, ..self.visit(hooks) };
+        let timeout = self.login.settings.shell.timeout;
+        let request = Request { places: self.login.places, timeout, traced: false, visit: &visit };
+        let outcome = probe::run(request, &self.state.program, &env);
+        let reading = reading::read(&outcome, request);
+        let never_started = reading.failure.as_ref().is_some_and(|failure| failure.code() == "shell-not-started");
+        let mut run = Run { failure: reading.failure, never_started, cost: outcome.cost(), ..Run::default() };
+        if let Some(mut after) = outcome.env().cloned() {
+            direnv_diff::unload(&mut after);
+            let entries = after.get("PATH").map(|path| path_list::join(&path_list::split(path)));
+            after.put("PATH", entries);
+            run.diff = self.diff_to(&after, reading.details);
         }
-        (run, links)
+        links.keep_if_changed(&mut run, self.env);
+        run
     }
 
-    fn restoring_code(&self) -> Vec<u8> {
+    fn restoring_code(&self, hooks: &Hooks) -> Vec<u8> {
         let Some(shell) = support_of(&self.state.program) else { return Vec::new() };
         let mut state = self.state.clone();
         state.variables.retain(|variable| self.env.get(&variable.name).is_none() || variable.name == "PROMPT_COMMAND");
@@ -180,7 +147,6 @@ impl Visitor<'_> {
             return code;
         }
         // It travels in the environment, so only what the hooks name can come along.
-        let hooks = Hooks::of(&state, self.env, &self.usage.links);
         let text = hooks.texts().chain(hooks.acting.iter().map(Vec::as_slice)).collect::<Vec<_>>().join(&b' ');
         let reached = CallGraph::of(&state).reached_from(&text);
         state.functions = reached.into_iter().filter_map(|place| state.functions.get(place).cloned()).collect();
@@ -188,14 +154,12 @@ impl Visitor<'_> {
         shell.restore_for_hooks(state)
     }
 
-    /// Repeats the whole start-up in `folder`, as a terminal that opens there does.
-    fn start_there(&self, folder: &Path, root: &Path) -> Run {
-        let avoided = self.usage.avoided.as_ref().filter(|avoided| *avoided != folder);
-        let before = avoided.zip(support_of(&self.state.program)).map(|(avoided, shell)| shell.keep_out_of(avoided));
-        let visit =
-            Visit { start: Some(folder.into()), before: before.unwrap_or_default(), ..self.visit(folder, root) };
-        let mut run = unix::start(self.launch, self.places, self.settings, Tracing::On, None, &visit).run;
-        let mut there = self.launch.clone();
+    /// Repeats the whole start-up, and then goes to the folder. One that looks at its folder begins there too.
+    fn start_up(&self, hooks: &Hooks) -> Run {
+        let start = self.to.repeats_start_up.then(|| self.to.folder().to_owned());
+        let before = self.usage.detour.as_ref().map(|detour| detour.before.0.clone()).unwrap_or_default();
+        let mut run = self.login.start(&Visit { start, before, ..self.visit(hooks) }).run;
+        let mut there = self.login.launch.clone();
         for (name, value) in &run.diff.changes {
             there.put(name, value.as_ref());
         }
@@ -210,13 +174,15 @@ impl Visitor<'_> {
         changes.retain(|(name, _)| name != MARKER && !is_listed(OF_PROVIDERS, name));
         let denied = changes
             .extract_if(.., |(name, _)| {
-                deny::reason(name).is_some() && first_match(&self.settings.shell.pass, name).is_none()
+                deny::reason(name).is_some() && first_match(&self.login.settings.shell.pass, name).is_none()
             })
             .map(|(name, _)| name);
         let ignored = denied.filter(|name| is_listed("LD_* DYLD_*", name)).collect();
-        let is_changed = |name: &OsString| changes.iter().any(|(changed, _)| changed == name);
-        details.statements.retain(|(name, _)| is_changed(name));
-        details.unwatched.retain(|(name, _)| is_changed(name));
+        let mut changed: HashSet<&OsString> = changes.iter().map(|(name, _)| name).collect();
+        details.unwatched.retain(|(name, _)| changed.contains(name));
+        // The statements before a name's last are mostly the shell layer's.
+        details.statements.reverse();
+        details.statements.retain(|(name, _)| changed.remove(name));
         details.findings.retain(|finding| finding.code() == "shell-asks");
         let details = Details { aliases: Vec::new(), functions: Vec::new(), shells: Vec::new(), ..details };
         EnvDiff { changes, ignored, details: Blob(details.to_bytes()), ..EnvDiff::default() }

@@ -6,17 +6,19 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
-use rustix::process::Pid;
+use rustix::process::{Pid, Signal};
 
 use super::channels::{Channels, ENVIRONMENT_LIMIT, now_in_microseconds};
-use super::closing::{self, Closing};
+use super::closing;
 use super::takeover::{self, BareShell};
 use crate::model::bytes;
 use crate::model::vars::Vars;
-use crate::shell::ShellCommand;
 use crate::shell::probe::{ProbeSupport, ScriptContext};
-use crate::shell::trace::{Bytes, RawTrace};
+use crate::shell::trace::RawTrace;
+use crate::shell::{Bytes, ShellCommand};
 use crate::sys::clock::Stopwatch;
+use crate::sys::opened::OpenWatch;
+use crate::sys::process::idle::IdleMeter;
 use crate::sys::process::session::Session;
 
 /// Silence this long may be a question.
@@ -24,6 +26,8 @@ const QUIET: Duration = Duration::from_millis(30);
 const TICK: Duration = Duration::from_millis(4);
 /// How long a shell that took over may start up, and when one may be found at its own prompt in place of a report.
 const GRACE: Duration = Duration::from_secs(3);
+/// How long a shell that has run out of time gets to tell where it is.
+const LAST_WORD: Duration = Duration::from_millis(500);
 
 pub(super) enum Ending {
     Reported(Vars),
@@ -32,20 +36,51 @@ pub(super) enum Ending {
     HandedOver(BareShell),
     Multiplexer,
     Died,
-    /// With the program that had the terminal, and the environment that it was given if the system tells that.
-    TimedOut(Option<String>, Option<Vars>),
+    TimedOut(Hang),
+}
+
+#[derive(Default)]
+pub(super) struct Hang {
+    /// The program that had the terminal.
+    pub program: Option<String>,
+    /// What the shell had exported by then, if that is known.
+    pub env: Option<Vars>,
+    pub is_saving_its_state: bool,
+}
+
+impl Ending {
+    /// What the shell had exported at its end.
+    pub fn env(&self) -> Option<&Vars> {
+        match self {
+            Self::Reported(env) | Self::HandedOver(BareShell { env, .. }) => Some(env),
+            Self::TimedOut(hang) => hang.env.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn env_mut(&mut self) -> Option<&mut Vars> {
+        match self {
+            Self::Reported(env) | Self::HandedOver(BareShell { env, .. }) => Some(env),
+            Self::TimedOut(hang) => hang.env.as_mut(),
+            _ => None,
+        }
+    }
 }
 
 pub(super) struct Attempt {
     pub ending: Ending,
     pub trace: RawTrace,
+    /// What it wrote of its state and its names.
+    pub names: Bytes,
     /// When questions were declined, in microseconds since 1970.
     pub questions: Vec<u64>,
     pub output_tail: Bytes,
-    /// The lines of its output that tell of a syntax error. They may hold secrets.
+    /// The lines of its output that may tell of an error. They may hold secrets.
     pub complaints: Vec<Bytes>,
-    pub pid: u32,
+    /// Until its ending, and the part of that in which it did nothing.
     pub took: Duration,
+    pub idle: Duration,
+    pub left_running: Vec<u32>,
 }
 
 pub(super) fn run(
@@ -54,8 +89,9 @@ pub(super) fn run(
     context: &ScriptContext,
     start: &ShellCommand,
     timeout: Duration,
-) -> io::Result<(Attempt, Closing)> {
-    let channels = Channels::open(context.folder, context.traced && shell.traces_to_the_terminal())?;
+) -> io::Result<Attempt> {
+    let channels = Channels::open(context.folder, context.traced, shell.traces_to_the_terminal())?;
+    let watch = shell.file_to_watch(context).filter(|file| file.exists()).map(|file| OpenWatch::start(&file));
     let mut command = Command::new(program);
     command.args(&start.arguments).current_dir(context.visit.start.as_deref().unwrap_or(context.home)).env_clear();
     command.envs(context.env.iter()).envs(start.injected.iter().cloned());
@@ -73,6 +109,8 @@ pub(super) fn run(
         report_began: None,
         successor: None,
         questions: Vec::new(),
+        watch,
+        meter: IdleMeter::default(),
     };
     let ending = server.serve();
     Ok(server.finish(ending, started.elapsed()))
@@ -97,6 +135,8 @@ struct Server<'a> {
     report_began: Option<Duration>,
     successor: Option<Successor>,
     questions: Vec<u64>,
+    watch: Option<OpenWatch>,
+    meter: IdleMeter,
 }
 
 impl Server<'_> {
@@ -108,7 +148,11 @@ impl Server<'_> {
             let now = Instant::now();
             if heard {
                 self.last_heard = now;
-                self.tell_whether_a_file_ran();
+                self.answer_its_question();
+            }
+            // zsh says so when it is at its prompt, and only waits for work that is put off.
+            if self.channels.names.is_empty() {
+                self.meter.look(&self.session, self.clock.elapsed());
             }
             // What an ended shell wrote is still read.
             let is_late = self.clock.elapsed() > self.timeout;
@@ -129,11 +173,15 @@ impl Server<'_> {
         self.last_heard.elapsed() > QUIET
     }
 
-    fn check_report(&mut self, is_over: bool) -> Option<Ending> {
-        let values = &self.channels.values;
+    fn reported(&self) -> Option<Vars> {
         let end = ScriptContext::end_marker(self.context.nonce);
-        if let Some(block) = values.strip_suffix(b"\0").and_then(|all| all.strip_suffix(end.as_bytes())) {
-            return Some(Ending::Reported(Vars::from_nul_separated(self.reports(block)[0])));
+        let block = self.channels.values.strip_suffix(b"\0")?.strip_suffix(end.as_bytes())?;
+        Some(Vars::from_nul_separated(self.reports(block)[0]))
+    }
+
+    fn check_report(&mut self, is_over: bool) -> Option<Ending> {
+        if let Some(env) = self.reported() {
+            return Some(Ending::Reported(env));
         }
         let now = self.clock.elapsed();
         let names = &self.channels.names;
@@ -144,7 +192,7 @@ impl Server<'_> {
         let leader = self.session.leader();
         let is_idle = || self.is_quiet() && takeover::is_at_rest(leader, leader, self.channels.terminal.foreground());
         let never_came = self.report_began.is_some_and(|since| is_over || now > since + GRACE && is_idle());
-        (values.len() > ENVIRONMENT_LIMIT || never_came).then_some(Ending::TooLarge)
+        (self.channels.values.len() > ENVIRONMENT_LIMIT || never_came).then_some(Ending::TooLarge)
     }
 
     /// What follows the last report from before an `exec`, then each such report, latest first.
@@ -180,7 +228,7 @@ impl Server<'_> {
             return Some(Ending::Multiplexer);
         }
         if now > self.timeout {
-            return Some(Ending::TimedOut(busy_program(), takeover::environment_of_job(leader, foreground)));
+            return Some(Ending::TimedOut(self.give_up(foreground)));
         }
         if self.is_quiet() && self.report_began.is_none() && !is_full_screen {
             let time = now_in_microseconds();
@@ -203,31 +251,56 @@ impl Server<'_> {
         Ending::HandedOver(shell)
     }
 
-    /// Says whether the file that the shell has asked about is in the trace so far.
-    fn tell_whether_a_file_ran(&mut self) {
-        let asked = self.channels.names.strip_prefix(b"ran ").and_then(|it| it.strip_suffix(b"\0"));
-        let Some(file) = asked.map(bytes::path) else { return };
-        self.channels.names.clear();
-        self.channels.catch_up();
-        self.channels.answer(match self.shell.has_run(&file, &self.channels.piped_trace, self.context.nonce) {
-            Some(true) => "yes\n",
-            Some(false) => "no\n",
-            None => "unknown\n",
-        });
+    /// Asks a shell whose time has run out for its place and its values. Only bash and zsh can tell.
+    fn give_up(&mut self, foreground: Option<Pid>) -> Hang {
+        let program = takeover::job(self.session.leader(), foreground);
+        let mut hang = Hang::default();
+        if let Some(job) = program {
+            (hang.program, hang.env) = (Some(job.name), job.env);
+        }
+        if self.shell.can_note_exec() && self.report_began.is_none() {
+            let asked = self.clock.elapsed();
+            self.session.wake(Signal::URG, foreground);
+            while self.reported().is_none() && self.clock.elapsed() < asked + LAST_WORD {
+                self.channels.listen(TICK);
+            }
+            hang.env = self.reported().or(hang.env);
+        }
+        // The statement that was cut short may have left its name empty.
+        hang.env
+            .iter_mut()
+            .for_each(|env| env.retain(|name, value| !value.is_empty() || self.context.env.get(name).is_some()));
+        hang
     }
 
-    /// Takes what is known now. A shell that has more to report goes on with that, and any other is ended.
-    fn finish(self, ending: Ending, took: Duration) -> (Attempt, Closing) {
-        let Self { shell, session, mut channels, clock, timeout, successor, questions, .. } = self;
+    /// Says whether the watched file has been opened, if the shell has asked.
+    fn answer_its_question(&mut self) {
+        if self.channels.names == b"opened?\n" {
+            self.channels.names.clear();
+            let is_opened = self.watch.as_ref().is_none_or(OpenWatch::may_have_been_opened);
+            self.channels.answer(if is_opened { "yes\n" } else { "no\n" });
+        }
+    }
+
+    /// Takes the rest of the shell's report, and ends it.
+    fn finish(self, mut ending: Ending, took: Duration) -> Attempt {
+        let Self { shell, session, mut channels, mut clock, timeout, successor, questions, meter, .. } = self;
         channels.catch_up();
-        let (trace, pid) = (channels.take_trace(), session.leader().as_raw_pid().unsigned_abs());
+        let trace = channels.take_trace();
         let (output_tail, complaints) = (channels.terminal.tail.clone(), channels.terminal.complaints.clone());
-        let closing = match ending {
-            Ending::Reported(_) if shell.reports_its_state() => {
-                Closing::Reporting { session, channels: Box::new(channels), clock, timeout }
-            }
-            _ => Closing::Done(closing::end(session, channels, &ending, successor.map(|it| it.pid))),
-        };
-        (Attempt { ending, trace, questions, output_tail, complaints, pid, took }, closing)
+        if let Ending::Reported(env) = &mut ending
+            && shell.reports_its_state()
+            && !closing::await_state(&session, &mut channels, &mut clock, timeout)
+        {
+            ending =
+                Ending::TimedOut(Hang { program: None, env: Some(std::mem::take(env)), is_saving_its_state: true });
+        }
+        let mut left_running = session.descendants();
+        // An agent may hide its environment, and tell its id.
+        let ids = ending.env().into_iter().flat_map(Vars::iter).filter(|(name, _)| bytes::of(name).ends_with(b"_PID"));
+        let leader = session.leader().as_raw_pid().unsigned_abs();
+        left_running.extend(ids.filter_map(|(_, id)| id.to_str()?.parse::<u32>().ok()).filter(|id| *id > leader));
+        let names = closing::end(session, channels, &ending, successor.map(|it| it.pid));
+        Attempt { ending, trace, names, questions, output_tail, complaints, took, idle: meter.total, left_running }
     }
 }

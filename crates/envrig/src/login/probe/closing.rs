@@ -7,57 +7,47 @@ use rustix::process::Pid;
 
 use super::attempt::Ending;
 use super::channels::Channels;
-use crate::shell::trace::Bytes;
+use crate::shell::Bytes;
 use crate::sys::clock::Stopwatch;
 use crate::sys::process::End;
 use crate::sys::process::session::Session;
 
 const TICK: Duration = Duration::from_micros(500);
 
-/// A start whose ending is known.
-pub(super) enum Closing {
-    /// With what the shell wrote of its state and its names.
-    Done(Bytes),
-    /// The shell has given its values, and is writing the rest. It has until `timeout`, on `clock`.
-    Reporting { session: Session, channels: Box<Channels>, clock: Stopwatch, timeout: Duration },
-}
-
-impl Closing {
-    /// What the shell wrote of its state and its names. `None` if it ran out of time.
-    pub fn finish(self) -> Option<Bytes> {
-        let (session, mut channels, mut clock, timeout) = match self {
-            Self::Done(names) => return Some(names),
-            Self::Reporting { session, channels, clock, timeout } => (session, channels, clock, timeout),
-        };
-        while !session.has_stopped() {
-            if clock.elapsed() > timeout {
-                end(session, *channels, &Ending::TimedOut(None, None), None);
-                return None;
-            }
-            channels.listen(TICK);
+/// Takes the state of a shell that has given its values. Returns whether that came before `timeout`, on `clock`.
+pub(super) fn await_state(
+    session: &Session,
+    channels: &mut Channels,
+    clock: &mut Stopwatch,
+    timeout: Duration,
+) -> bool {
+    while !session.has_stopped() {
+        if clock.elapsed() > timeout {
+            return false;
         }
-        channels.catch_up();
-        session.let_jobs_settle();
-        session.kill_shell(session.leader());
-        let names = channels.into_names();
-        match names.rsplit_once_str("\njobs") {
-            Some((_, listed)) => session.hang_up_jobs(&ids_in(listed)),
-            None => drop(session.end(End::HangUp)),
-        }
-        Some(names)
+        channels.listen(TICK);
     }
+    channels.catch_up();
+    true
 }
 
-/// Ends a shell that has no more to say, and hangs up its jobs as a closing window does.
+/// Ends a shell that has no more to say, and hangs up its jobs as a closing window does. Returns what it wrote of its
+/// state and its names.
 pub(super) fn end(session: Session, channels: Channels, ending: &Ending, successor: Option<Pid>) -> Bytes {
+    let listed = channels.names.rsplit_once_str("\njobs").map(|(_, listed)| ids_in(listed));
+    let jobs = listed.filter(|_| matches!(ending, Ending::Reported(_)));
     match (ending, successor) {
         (Ending::HandedOver(_), Some(successor)) => session.kill_shell(successor),
-        (Ending::Multiplexer | Ending::TimedOut(..), _) => session.interrupt(channels.terminal.foreground()),
+        (Ending::Multiplexer | Ending::TimedOut(_), _) => session.interrupt(channels.terminal.foreground()),
+        _ if jobs.as_ref().is_some_and(Vec::is_empty) => {}
         _ => session.let_jobs_settle(),
     }
     session.kill_shell(session.leader());
     let names = channels.into_names();
-    session.end(End::HangUp);
+    match jobs {
+        Some(jobs) => session.hang_up_jobs(&jobs),
+        None => drop(session.end(End::HangUp)),
+    }
     names
 }
 

@@ -5,17 +5,12 @@ use std::time::Duration;
 
 use super::attempt::{Attempt, Ending};
 use super::terminal::Terminal;
-use super::{Probe, ShellSpec, Started};
-use crate::inputs::Inputs;
-use crate::model::origin::Details;
+use super::{Outcome, Request, ShellSpec, Start, reading};
 use crate::model::vars::Vars;
 use crate::shell;
-use crate::shell::printer::Printer;
+use crate::shell::inputs::{Finder, Subject};
+use crate::shell::text::Dialect;
 use crate::shell::trace::RawTrace;
-use crate::shell::trace::inputs::InputFinder;
-use crate::shell::trace::inputs::Subject;
-use crate::shell::trace::script::Dialect;
-use crate::shell::trace::timeline::Timeline;
 use crate::sys::places::Places;
 
 const HOME: &str = "/no-such-home";
@@ -34,52 +29,33 @@ pub(crate) fn output(input: &[u8]) {
 
 pub(crate) fn trace(program: &str, input: &[u8]) {
     let env = Vars::from_iter([("PATH", "/b"), ("GONE", "1")]);
-    let attempt = Attempt {
+    let mut attempt = Attempt {
         ending: Ending::Reported(Vars::from_iter([("PATH", "/a:/b:/c"), ("A", "1")])),
         trace: RawTrace { bytes: input.to_vec(), arrivals: vec![(input.len() / 2, 5)], overflowed: false },
+        names: input.to_vec(),
         questions: vec![1],
         output_tail: Vec::new(),
         complaints: vec![input.to_vec()],
-        pid: 1,
         took: Duration::from_millis(1),
+        idle: Duration::ZERO,
+        left_running: Vec::new(),
     };
-    let mut profile = |timeline: &Timeline, _: &[u8], took| {
-        for (step, _) in timeline.durations(took) {
-            timeline.cost_centre(step);
-        }
-    };
-    let mut probe = Probe {
-        state: &mut None,
-        visit: &Default::default(),
-        places: &Places::new(&env, HOME.as_ref()),
-        timeout: Duration::ZERO,
-        traced: true,
-        inputs: &mut Inputs::default(),
-        details: &mut Details::default(),
-        observer: Some(&mut profile),
-        partial: &mut None,
-        overwritten: &mut Default::default(),
-    };
-    let shell = shell::of_file(program.as_ref());
-    let printer = Printer::find(&env, HOME.as_ref());
-    let spec = ShellSpec { program: program.into(), shell, env, login: false, in_multiplexer: false, printer };
-    let verdict = probe.read(&spec, &Started { attempt, nonce: "n".into(), folder: "/probe".into() });
-    probe.take_names(input, verdict.defined);
+    let (places, shell) = (Places::new(&env, HOME.as_ref()), shell::of_file(program.as_ref()));
+    let (steps, _) = super::steps_of(&mut attempt, shell, "n", "/probe".as_ref());
+    let spec = ShellSpec { program: program.into(), shell, env, login: false, in_multiplexer: false };
+    let start = Start { spec, attempt, nonce: "n".into(), folder: "/probe".into(), steps, is_traced_whole: true };
+    let timeline = start.timeline(HOME.as_ref());
+    for (step, _) in timeline.durations(start.took()) {
+        timeline.cost_centre(step);
+    }
+    let request = Request { places: &places, timeout: Duration::ZERO, traced: true, visit: &Default::default() };
+    reading::read(&Outcome { starts: vec![start], not_started: None, state: None }, request);
 }
 
 pub(crate) fn script(input: &[u8]) {
-    let (mut inputs, env) = (Inputs::default(), Vars::default());
+    let (home, env) = (Path::new(HOME), Vars::default());
     let dialect = [Dialect::Posix, Dialect::SetAssigns, Dialect::Fish][input.len() % 3];
-    let subject = Subject {
-        home: Path::new(HOME),
-        own: Path::new("/probe"),
-        dialect,
-        announces_all: false,
-        pid: 1,
-        before: &env,
-        after: &env,
-    };
-    let mut finder = InputFinder::new(&mut inputs, subject);
-    finder.scan_text(input);
+    let mut finder = Finder::new(Subject { home, folder: home, dialect, before: &env, after: &env, state: None });
+    finder.scan_text(input, dialect);
     finder.finish();
 }

@@ -1,16 +1,16 @@
 //! The probe: start the user's shell as a terminal would, and learn its environment at the first prompt.
 //!
-//! A [`Probe`] follows the start-up from shell to shell. Each start is an [`attempt`], which listens on the [`channels`],
-//! plays the [`terminal`] and notices a [`takeover`]. [`reading`] then turns its trace into inputs and origins,
-//! while the [`closing`] takes the shell's state and ends it.
+//! [`run`] follows the start-up from shell to shell. Each start is an [`attempt`], which listens on the [`channels`],
+//! plays the [`terminal`] and notices a [`takeover`]. Its [`closing`] takes the shell's state and ends it. [`reading`]
+//! then finds the inputs and origins, and [`problems`] puts what went wrong into words.
 
 mod attempt;
 mod channels;
 mod closing;
 #[cfg(any(fuzzing, test))]
 pub(crate) mod fuzzing;
-mod reading;
-mod syntax;
+mod problems;
+pub(crate) mod reading;
 mod takeover;
 mod terminal;
 
@@ -21,258 +21,227 @@ use std::time::Duration;
 
 use attempt::{Attempt, Ending};
 use bstr::ByteSlice;
-use closing::Closing;
 
-use crate::inputs::{Dependency, Inputs};
 use crate::model::bytes;
-use crate::model::error::Diagnostic;
-use crate::model::origin::{Details, Location};
+use crate::model::cost::Cost;
 use crate::model::own::{LOG, PROBE_FOLDER, RESOLVING};
 use crate::model::vars::Vars;
 use crate::shell;
 use crate::shell::printer::Printer;
 use crate::shell::probe::{ProbeSupport, ScriptContext, Visit};
 use crate::shell::state::ShellState;
+use crate::shell::trace::Step;
 use crate::shell::trace::timeline::Timeline;
 use crate::sys::places::Places;
 use crate::sys::scratch::Scratch;
-use crate::sys::threads;
-use rustc_hash::FxHashSet;
 
 const MOST_HANDOVERS: usize = 4;
 /// With these, tmux, screen and zellij fail at once, before they can attach to one of the user's sessions.
 const NO_MULTIPLEXER: &[(&str, &str)] =
     &[("TMUX_TMPDIR", "/dev/null"), ("SCREENDIR", "/dev/null"), ("ZELLIJ_SOCKET_DIR", "/dev/null")];
 /// With these, start-up files believe that they are inside one already.
-const IN_MULTIPLEXER: &[(&str, &str)] = &[("TMUX", "/dev/null,0,0"), ("STY", "0.envrig"), ("ZELLIJ", "0")];
+const IN_MULTIPLEXER: &[(&str, &str)] = &[("TMUX", PRETENDED_TMUX), ("STY", PRETENDED_SCREEN), ("ZELLIJ", "0")];
+const PRETENDED_TMUX: &str = "/dev/null,0,0";
+const PRETENDED_SCREEN: &str = "0.envrig";
 
-/// Whoever wants more than the values: it sees each start's trace, the end of its output, and how long it took.
-pub(crate) type Observer<'a> = &'a mut dyn FnMut(&Timeline, &[u8], Duration);
-
-pub(crate) struct Probe<'a> {
+/// How to start a shell.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a> {
     pub places: &'a Places,
     pub timeout: Duration,
     pub traced: bool,
-    /// Receives what the answer depends on.
-    pub inputs: &'a mut Inputs,
-    pub details: &'a mut Details,
-    /// Receives the last shell's functions, aliases and unexported variables.
-    pub state: &'a mut Option<ShellState>,
-    pub observer: Option<Observer<'a>>,
-    /// Receives what a start-up that timed out had exported, as far as that is known.
-    pub partial: &'a mut Option<Vars>,
-    /// Receives the names that the start-up exported without reading the launch's value.
-    pub overwritten: &'a mut FxHashSet<Vec<u8>>,
     pub visit: &'a Visit,
 }
 
-/// One shell to start, and how.
+/// One shell of a start-up.
+#[derive(Clone)]
 struct ShellSpec {
     program: PathBuf,
     shell: &'static dyn ProbeSupport,
     env: Vars,
     login: bool,
     in_multiplexer: bool,
-    printer: Printer,
 }
 
-/// An [`Attempt`], with the probe's own variables given back.
-struct Started {
+/// One start of one shell, after its end.
+pub(crate) struct Start {
+    spec: ShellSpec,
     attempt: Attempt,
     nonce: String,
+    /// The probe's own folder, which is gone by now.
     folder: PathBuf,
+    /// Its trace, up to the report.
+    steps: Vec<Step>,
+    /// The trace lacks nothing, as far as can be told.
+    is_traced_whole: bool,
 }
 
-/// What is left of a start once its ending is known.
-struct Rest {
-    closing: Closing,
-    /// The shell needs it to the end.
-    _scratch: Scratch,
-}
+impl Start {
+    pub fn timeline<'a>(&'a self, home: &'a Path) -> Timeline<'a> {
+        Timeline::new(&self.steps, home, &self.folder)
+    }
 
-impl Rest {
-    /// What the shell wrote of its names, and its state. `None` if it ran out of time.
-    fn finish(self, program: &Path, nonce: &str) -> Option<(Vec<u8>, Option<ShellState>)> {
-        let names = self.closing.finish()?;
-        Some((shell::state::after_the_state(&names).to_vec(), ShellState::read(program, &names, nonce)))
+    pub fn took(&self) -> Duration {
+        self.attempt.took
+    }
+
+    /// The end of what it printed. It may hold secrets.
+    pub fn output(&self) -> &[u8] {
+        &self.attempt.output_tail
     }
 }
 
-impl Probe<'_> {
-    /// The environment at the first prompt of `program`, started as a login shell from `launch`.
-    pub fn environment(&mut self, program: &Path, launch: &Vars) -> Result<Vars, Diagnostic> {
-        let mut env = launch.clone();
-        for name in ["OLDPWD", "SHLVL", "_", "COLUMNS", "LINES", crate::model::own::MARKER] {
-            env.remove(name);
+/// What came of a start-up.
+pub(crate) struct Outcome {
+    /// In order. The last one's ending is that of the whole.
+    pub starts: Vec<Start>,
+    /// The shell that could not be started, and why.
+    not_started: Option<(PathBuf, io::Error)>,
+    /// The last shell's functions, aliases and unexported variables.
+    pub state: Option<ShellState>,
+}
+
+impl Outcome {
+    /// At the first prompt, or as far as a start-up that hung had come.
+    pub fn env(&self) -> Option<&Vars> {
+        match &self.starts.last().filter(|_| self.not_started.is_none())?.attempt.ending {
+            Ending::Reported(env) => Some(env),
+            Ending::TimedOut(hang) => hang.env.as_ref(),
+            _ => None,
         }
-        env.set("PWD", self.visit.start.as_ref().unwrap_or(&self.places.home));
-        env.set("TERM", "xterm-256color");
-        let printer = Printer::find(launch, &self.places.home);
-        let mut spec = ShellSpec {
-            program: program.into(),
-            shell: shell::of_file(program),
-            env,
-            login: self.visit.restored.is_none(),
-            in_multiplexer: false,
-            printer,
+    }
+
+    pub fn cost(&self) -> Cost {
+        let attempts = || self.starts.iter().map(|start| &start.attempt);
+        Cost {
+            idle: attempts().map(|attempt| attempt.idle).sum(),
+            asked: attempts().any(|attempt| !attempt.questions.is_empty()),
+            left_running: attempts().flat_map(|attempt| attempt.left_running.clone()).take(64).collect(),
+            ..Cost::default()
+        }
+    }
+}
+
+/// Starts `program` as a login shell from `launch`, and follows it to its first prompt.
+pub(crate) fn run(request: Request, program: &Path, launch: &Vars) -> Outcome {
+    let mut env = launch.clone();
+    for name in ["OLDPWD", "SHLVL", "_", "COLUMNS", "LINES", crate::model::own::MARKER] {
+        env.remove(name);
+    }
+    env.set("PWD", request.visit.start.as_ref().unwrap_or(&request.places.home));
+    env.set("TERM", "xterm-256color");
+    let printer = Printer::find(launch, &request.places.home);
+    let login = !request.visit.is_restored;
+    let mut spec =
+        ShellSpec { program: program.into(), shell: shell::of_file(program), env, login, in_multiplexer: false };
+    let (mut outcome, mut handovers) = (Outcome { starts: Vec::new(), not_started: None, state: None }, 0);
+    loop {
+        let start = match start_and_note(request, &spec, &printer) {
+            Ok(start) => start,
+            Err(error) => return Outcome { not_started: Some((spec.program, error)), ..outcome },
         };
-        self.details.shells.push(spec.program.clone());
-        loop {
-            self.inputs.paths.add(Dependency::new(&spec.program, crate::inputs::Aspect::Time));
-            let (mut started, rest) = self.start(&spec, self.traced)?;
-            let (program, nonce) = (&spec.program, &started.nonce);
-            let (mut report, reading) = threads::beside(|| rest.finish(program, nonce), || self.read(&spec, &started));
-            let name = bytes::shown(&spec.program);
-            let at = reading.last.as_ref().map(|location| format!(" at {location}")).unwrap_or_default();
-            // The values must not depend on tracing.
-            if reading.is_disturbed {
-                let (untraced, rest) = self.start(&spec, false)?;
-                report = rest.finish(&spec.program, &untraced.nonce);
-                started = untraced;
+        let next = match &start.attempt.ending {
+            Ending::HandedOver(next) if handovers < MOST_HANDOVERS => {
+                handovers += 1;
+                let (program, env) = (next.program.clone(), next.env.clone());
+                Some(ShellSpec { shell: shell::of_file(&program), program, env, login: next.login, ..spec })
             }
-            match started.attempt.ending {
-                Ending::Reported(env) => {
-                    let Some((listing, state)) = report else {
-                        *self.partial = Some(env);
-                        return Err(self.timed_out(&name, " for its functions and variables to be saved"));
-                    };
-                    self.take_names(&listing, reading.defined);
-                    *self.state = state;
-                    return Ok(env);
-                }
-                Ending::HandedOver(_) if self.details.shells.len() > MOST_HANDOVERS => {
-                    let message = format!("{name} hands over{at}, past the limit of {MOST_HANDOVERS} hand-overs");
-                    return Err(Diagnostic::failure("shell-handover-loop", message).with_fix(guard("the `exec`")));
-                }
-                Ending::HandedOver(next) => {
-                    let message = format!("{name} hands over to {}{at}", bytes::shown(&next.program));
-                    let fix = "It is followed, but both shells start each time. Once the second exports all that you need, `chsh` makes it your login shell";
-                    self.details.findings.push(Diagnostic::warning("shell-hands-over", message).with_fix(fix));
-                    self.details.findings.extend(next.is_hidden.then(|| values_lost(&name, &next.program)));
-                    self.details.shells.push(next.program.clone());
-                    spec = ShellSpec {
-                        shell: shell::of_file(&next.program),
-                        program: next.program,
-                        env: next.env,
-                        login: next.login,
-                        ..spec
-                    };
-                }
-                Ending::Multiplexer | Ending::Died if !spec.in_multiplexer => {
-                    let message = format!("{name} gives up its terminal{at}, so it is asked as if inside tmux");
-                    self.details
-                        .findings
-                        .push(Diagnostic::warning("shell-starts-multiplexer", message).with_fix(guard("that line")));
-                    spec.in_multiplexer = true;
-                }
-                Ending::Multiplexer | Ending::Died => {
-                    self.details.findings.retain(|finding| finding.code() != "shell-starts-multiplexer");
-                    let message = format!("{name} ended before its first prompt{at}");
-                    return Err(Diagnostic::failure("shell-exited", message).with_fix(guard("what ends it")));
-                }
-                Ending::TimedOut(busy, _) => {
-                    let waits = busy.filter(|_| at.is_empty()).map(|busy| format!(" in {busy}")).unwrap_or(at);
-                    return Err(self.timed_out(&name, &waits));
-                }
-                Ending::TooLarge => {
-                    let message = format!(
-                        "the environment of {name} is too large: past the system's limit for starting a program, \
-                         or envrig's of {} MiB",
-                        channels::ENVIRONMENT_LIMIT >> 20
-                    );
-                    let fix = "Keep very long values in files, and export their paths";
-                    return Err(Diagnostic::failure("environment-too-large", message).with_fix(fix));
-                }
+            Ending::Multiplexer | Ending::Died if !spec.in_multiplexer => {
+                Some(ShellSpec { in_multiplexer: true, ..spec })
             }
-        }
-    }
-
-    fn timed_out(&self, name: &str, waits: &str) -> Diagnostic {
-        let message = format!("{name} did not reach its prompt in {:?}: it waits{waits}", self.timeout);
-        Diagnostic::failure("shell-timeout", message).with_fix(format!("{}, or raise `shell.timeout`", guard("that")))
-    }
-
-    /// Where the system hides the environment of a shell that took over, a second start notes it before the `exec`.
-    /// Failing that, the next shell gets what this one got.
-    fn start(&self, spec: &ShellSpec, traced: bool) -> Result<(Started, Rest), Diagnostic> {
-        let (mut started, rest) = self.start_once(spec, traced, false)?;
-        if let Ending::HandedOver(next) = &mut started.attempt.ending
-            && next.is_hidden
-        {
-            let again = spec.shell.can_note_exec().then(|| self.start_once(spec, false, true)).transpose()?;
-            let ending = again.map(|(again, rest)| {
-                rest.closing.finish();
-                again.attempt.ending
-            });
-            match ending {
-                Some(Ending::HandedOver(noted)) if !noted.is_hidden => *next = noted,
-                _ => next.env = spec.env.clone(),
-            }
-        }
-        Ok((started, rest))
-    }
-
-    fn start_once(&self, spec: &ShellSpec, traced: bool, notes_exec: bool) -> Result<(Started, Rest), Diagnostic> {
-        let start = || -> io::Result<(Started, Rest)> {
-            let folder = Scratch::create(&self.places.runtime)?;
-            let nonce = folder.nonce.clone();
-            let home = if self.places.home.is_dir() { &self.places.home } else { Path::new("/") };
-            let (env, login, printer) = (&spec.env, spec.login, &spec.printer);
-            let plain = Visit { start: self.visit.start.clone(), ..Visit::default() };
-            let visit = if self.visit.program == spec.program { self.visit } else { &plain };
-            let (carriers, before) = visit.carried(spec.shell.dialect());
-            let context = ScriptContext {
-                folder: folder.path(),
-                nonce: &nonce,
-                home,
-                env,
-                login,
-                traced,
-                notes_exec,
-                printer,
-                visit,
-                before: &before,
-            };
-            if !visit.after.is_empty() {
-                context.write(ScriptContext::AFTER, &bytes::os(&visit.after[..]))?;
-            }
-            let mut start = spec.shell.start(&context)?;
-            start.injected.extend(carriers.into_iter().chain(self.visit.injected.iter().cloned()));
-            let pretence = IN_MULTIPLEXER.iter().filter(|_| spec.in_multiplexer).chain(NO_MULTIPLEXER);
-            start.injected.extend(pretence.map(|&(name, value)| (name.into(), value.into())));
-            start.injected.extend([(RESOLVING.into(), "1".into()), (PROBE_FOLDER.into(), folder.path().into())]);
-            // Without it, the start-up block of Amazon Q and Kiro replaces the shell by a wrapper with its own terminal.
-            start.injected.push(("PROCESS_LAUNCHED_BY_Q".into(), "1".into()));
-            // With Terminal's id, macOS's own start-up files would restore that window's session, and delete it.
-            start.injected.extend(spec.env.get("TERM_SESSION_ID").map(|_| ("TERM_SESSION_ID".into(), OsString::new())));
-            let (mut attempt, closing) = attempt::run(&spec.program, spec.shell, &context, &start, self.timeout)?;
-            tracing::debug!(target: LOG, shell = ?spec.program, traced, took = ?attempt.took, "started a shell");
-            if let Ending::Reported(env)
-            | Ending::HandedOver(takeover::BareShell { env, .. })
-            | Ending::TimedOut(_, Some(env)) = &mut attempt.ending
-            {
-                give_back(env, &start.injected, &spec.env);
-            }
-            Ok((Started { attempt, nonce, folder: folder.path().into() }, Rest { closing, _scratch: folder }))
+            _ => None,
         };
-        start().map_err(|error| {
-            let message = format!("cannot start the shell {}: {error}", bytes::shown(&spec.program));
-            Diagnostic::failure("shell-not-started", message)
-                .with_fix("Check it, or choose another with `shell.program`")
-        })
+        outcome.state = ShellState::read(&start.spec.program, &start.attempt.names, &start.nonce);
+        outcome.starts.push(start);
+        match next {
+            Some(next) => spec = next,
+            None => return outcome,
+        }
     }
 }
 
-fn values_lost(first: &str, next: &Path) -> Diagnostic {
-    let message =
-        format!("what {first} exports is missing: the system hides the environment of {}", bytes::shown(next));
-    Diagnostic::warning("shell-handover-hidden", message).with_fix(
-        "Export those variables in the second shell's start-up files, or hand over with `exec` from bash or zsh",
-    )
+/// Where the system hides the environment of a shell that took over, a second start notes it before the `exec`.
+/// Failing that, the next shell gets what this one got.
+fn start_and_note(request: Request, spec: &ShellSpec, printer: &Printer) -> io::Result<Start> {
+    let mut first = start(request, spec, printer, false)?;
+    if let Ending::HandedOver(next) = &mut first.attempt.ending
+        && next.is_hidden
+    {
+        let plain = Request { traced: false, ..request };
+        let again = spec.shell.can_note_exec().then(|| start(plain, spec, printer, true)).transpose()?;
+        match again.map(|again| again.attempt.ending) {
+            Some(Ending::HandedOver(noted)) if !noted.is_hidden => *next = noted,
+            _ => next.env = spec.env.clone(),
+        }
+    }
+    Ok(first)
 }
 
-fn guard(what: &str) -> String {
-    format!("Skip {what} when {RESOLVING} is set")
+fn start(request: Request, spec: &ShellSpec, printer: &Printer, notes_exec: bool) -> io::Result<Start> {
+    let Request { places, traced, .. } = request;
+    let folder = Scratch::create(&places.runtime)?;
+    let plain = Visit { start: request.visit.start.clone(), ..Visit::default() };
+    let visit = if request.visit.program == spec.program { request.visit } else { &plain };
+    let (carriers, before) = visit.carried(spec.shell.dialect());
+    let context = ScriptContext {
+        folder: folder.path(),
+        nonce: &folder.nonce,
+        home: if places.home.is_dir() { &places.home } else { Path::new("/") },
+        env: &spec.env,
+        login: spec.login,
+        traced,
+        notes_exec,
+        printer,
+        visit,
+        before: &before,
+    };
+    if !visit.after.is_empty() {
+        context.write(ScriptContext::AFTER, &bytes::os(&visit.after[..]))?;
+    }
+    let mut command = spec.shell.start(&context)?;
+    command.injected.extend(carriers.into_iter().chain(request.visit.injected.iter().cloned()));
+    command.injected.extend(own_variables(spec, folder.path()));
+    let mut attempt = attempt::run(&spec.program, spec.shell, &context, &command, request.timeout)?;
+    tracing::debug!(target: LOG, shell = ?spec.program, traced, took = ?attempt.took, "started a shell");
+    if let Some(env) = attempt.ending.env_mut() {
+        give_back(env, &command.injected, &spec.env);
+    }
+    let (steps, is_traced_whole) = steps_of(&mut attempt, spec.shell, &folder.nonce, folder.path());
+    Ok(Start {
+        spec: spec.clone(),
+        attempt,
+        nonce: folder.nonce.clone(),
+        folder: folder.path().into(),
+        steps,
+        is_traced_whole,
+    })
+}
+
+fn own_variables(spec: &ShellSpec, folder: &Path) -> Vec<(String, OsString)> {
+    let pretence = IN_MULTIPLEXER.iter().filter(|_| spec.in_multiplexer).chain(NO_MULTIPLEXER);
+    let mut variables: Vec<(String, OsString)> = pretence.map(|&(name, value)| (name.into(), value.into())).collect();
+    variables.extend([(RESOLVING.into(), "1".into()), (PROBE_FOLDER.into(), folder.into())]);
+    // Without it, the start-up block of Amazon Q and Kiro replaces the shell by a wrapper with its own terminal.
+    variables.push(("PROCESS_LAUNCHED_BY_Q".into(), "1".into()));
+    // With Terminal's id, macOS's own start-up files would restore that window's session, and delete it.
+    variables.extend(spec.env.get("TERM_SESSION_ID").map(|_| ("TERM_SESSION_ID".into(), OsString::new())));
+    variables
+}
+
+/// The steps of the start-up itself, and whether they are all there.
+fn steps_of(attempt: &mut Attempt, shell: &dyn ProbeSupport, nonce: &str, own: &Path) -> (Vec<Step>, bool) {
+    let trace = std::mem::take(&mut attempt.trace);
+    let mut steps = if trace.overflowed { Vec::new() } else { shell.steps(&trace, nonce) };
+    let marker = ScriptContext::end_marker(nonce);
+    let is_the_end = |step: &Step| {
+        step.words.last().map(Vec::as_slice).or(step.source.as_deref()).is_some_and(|it| it.contains_str(&marker))
+    };
+    let end = steps.iter().position(is_the_end);
+    steps.truncate(end.map_or(steps.len(), |end| end + 1));
+    let is_users = |step: &&Step| step.file.as_deref().is_some_and(|file| !file.starts_with(own));
+    let has_its_end = end.is_some() || !matches!(attempt.ending, Ending::Reported(_)) && !steps.is_empty();
+    let is_whole = has_its_end && !steps.iter().filter(is_users).any(|step| shell.ends_the_trace(step));
+    (steps, is_whole)
 }
 
 /// Undoes the probe's own variables, unless a start-up file chose another value for one.
@@ -282,15 +251,9 @@ fn give_back(env: &mut Vars, injected: &[(String, OsString)], before: &Vars) {
             env.put(name, before.get(name));
         }
     }
-    // `set -a` exports the probe's own shell variables too.
-    env.retain(|name, _| !bytes::of(name).to_ascii_lowercase().starts_with_str("__envrig_"));
-}
-
-/// What the probe needs from a start's trace.
-struct Verdict {
-    /// The last line that ran.
-    last: Option<Location>,
-    is_disturbed: bool,
-    /// The aliases and the functions that its files define.
-    defined: [Vec<Vec<u8>>; 2],
+    env.retain(|name, value| {
+        // `set -a` exports the probe's own shell variables too.
+        let is_own = bytes::of(name).to_ascii_lowercase().starts_with_str("__envrig_");
+        !is_own && ![PRETENDED_TMUX, PRETENDED_SCREEN].iter().any(|address| bytes::has(bytes::of(value), address))
+    });
 }

@@ -1,177 +1,195 @@
-//! What one start tells beyond its values: inputs, origins, aliases and functions.
+//! What a start-up tells beyond its values: from its trace if it has one, and else from the text of its files.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
 use super::attempt::Ending;
-use super::syntax;
-use super::{Probe, ShellSpec, Started, Verdict, guard};
+use super::{Outcome, Request, Start, problems};
+use crate::inputs::{Aspect, Dependency, Inputs};
+use crate::model::bytes;
 use crate::model::error::Diagnostic;
-use crate::model::origin::{Location, Statement};
+use crate::model::origin::{Details, Location, Statement};
 use crate::model::vars::Vars;
-use crate::model::{bytes, deny, path_list};
-use crate::shell::probe::ScriptContext;
-use crate::shell::trace::inputs::{Facts, InputFinder, Subject};
+use crate::shell::inputs::{Finder, Found, Subject};
+use crate::shell::state::{self, ShellState};
+use crate::shell::trace::origins;
 use crate::shell::trace::timeline::Timeline;
-use crate::shell::trace::{Step, origins, partial, relocate};
 
-impl Probe<'_> {
-    pub(super) fn read(&mut self, spec: &ShellSpec, started: &Started) -> Verdict {
-        let Started { attempt, nonce, folder } = started;
-        let (shell, home) = (spec.shell, &self.places.home);
-        let after = match &attempt.ending {
-            Ending::Reported(env) => Some(env),
-            Ending::HandedOver(next) => Some(&next.env),
-            _ => None,
+/// Where macOS finds the folders of a login's PATH.
+const PATH_HELPERS_FILES: &str = "/etc/{paths,paths.d/*,manpaths,manpaths.d/*}";
+
+#[derive(Default)]
+pub(crate) struct Reading {
+    pub failure: Option<Diagnostic>,
+    pub details: Details,
+    /// Of all its shells.
+    pub inputs: Inputs,
+    pub programs: Vec<OsString>,
+    /// When each file first ran, by the trace.
+    pub first_runs: HashMap<PathBuf, u64>,
+    /// A file of the system's starts PATH afresh, and none of the user's does.
+    pub is_path_reset_by_the_system: bool,
+    /// What was found of the last shell.
+    pub last: Found,
+}
+
+pub(crate) fn read(outcome: &Outcome, request: Request) -> Reading {
+    let (home, mut reading, mut place) = (&request.places.home, Reading::default(), None);
+    for (at, start) in outcome.starts.iter().enumerate() {
+        let is_last = at + 1 == outcome.starts.len();
+        let timeline = start.timeline(home);
+        let state = outcome.state.as_ref().filter(|_| is_last);
+        let mut found =
+            if request.visit.is_restored { Found::default() } else { find_inputs(start, &timeline, state, request) };
+        place = last_place(start, &timeline, &found);
+        reading.explain(start, &timeline, &found, home);
+        reading.add_findings(start, &timeline, &found, home);
+        if is_last {
+            reading.take_names(start, &found);
+        } else if matches!(start.attempt.ending, Ending::HandedOver(_)) || outcome.env().is_some() {
+            reading.details.findings.extend(problems::detours(start, place.as_ref()));
+        }
+        if reading.details.shells.last() != Some(&start.spec.program) || !start.spec.in_multiplexer {
+            reading.details.shells.push(start.spec.program.clone());
+        }
+        reading.add_inputs(start, &mut found);
+        reading.last = found;
+    }
+    reading.failure = problems::failure(outcome, place.as_ref(), request.timeout);
+    reading
+}
+
+fn find_inputs(start: &Start, timeline: &Timeline, state: Option<&ShellState>, request: Request) -> Found {
+    let (spec, home) = (&start.spec, &*request.places.home);
+    let mut finder = Finder::new(Subject {
+        home,
+        folder: request.visit.start.as_deref().unwrap_or(home),
+        dialect: spec.shell.dialect(),
+        before: &spec.env,
+        after: start.attempt.ending.env().unwrap_or(&spec.env),
+        state,
+    });
+    let files = finder.startup_files(spec.shell.startup_files(spec.login));
+    if spec.login && crate::sys::macos::applies(&spec.env) {
+        finder.startup_files(PATH_HELPERS_FILES);
+    }
+    finder.follow(timeline, &start.folder);
+    if !start.is_traced_whole {
+        for file in spec.shell.files_that_run(files) {
+            finder.scan_file(&file);
+        }
+    }
+    finder.finish()
+}
+
+/// Where the shell was at its end: as it has told, as its trace shows, or the one line that runs what it waited for.
+fn last_place(start: &Start, timeline: &Timeline, found: &Found) -> Option<Location> {
+    let told = start
+        .attempt
+        .names
+        .lines()
+        .take(4096)
+        .filter_map(|line| line.strip_prefix(b"at ")?.rsplit_once_str(":"))
+        .next();
+    let told = told.map(|(file, line)| Location::new(bytes::path(file), crate::shell::trace::number(line)));
+    let by_its_program = || {
+        let Ending::TimedOut(hang) = &start.attempt.ending else { return None };
+        let program = hang.program.as_ref()?.as_bytes();
+        let mut lines =
+            found.code.iter().flat_map(|(file, text)| (1..).zip(text.lines()).map(move |(at, line)| (file, at, line)));
+        let runs_it = |(.., line): &(_, _, &[u8])| {
+            !line.trim_ascii_start().starts_with(b"#") && crate::shell::text::names(line).any(|it| it == program)
         };
-        let is_last = matches!(attempt.ending, Ending::Reported(_));
-        let mut all_steps = shell.steps(&attempt.trace, nonce);
-        if let Some(restored) = &self.visit.restored {
-            // What comes before that code only restores the state.
-            let entering = folder.join(ScriptContext::AFTER);
-            all_steps.drain(..all_steps.iter().position(|step| step.file.as_deref() == Some(&entering)).unwrap_or(0));
-            relocate::relocate(&mut all_steps, restored, shell.dialect(), folder);
-        }
-        let marker = ScriptContext::end_marker(nonce);
-        let end = all_steps.iter().position(|step| {
-            let last = step.untraced_text().or(step.words.last().map(Vec::as_slice));
-            last.is_some_and(|it| it.trim_end_with(|c| c == '\'').ends_with(marker.as_bytes()))
-        });
-        let steps = &all_steps[..end.map_or(all_steps.len(), |end| end + 1)];
-        let is_users =
-            |step: &&Step| step.file.as_deref().is_some_and(|file| !bytes::of(file).starts_with(bytes::of(folder)));
-        let blinded = steps.iter().position(|step| is_users(&step) && shell.blinds_the_trace(step));
-        let is_whole =
-            (end.is_some() || !is_last && !steps.is_empty()) && !attempt.trace.overflowed && blinded.is_none();
-        // Of a trace that is not whole, the part that lacks nothing.
-        let sound = (!is_whole).then(|| match blinded {
-            _ if attempt.trace.overflowed => &steps[..0],
-            Some(at) => &steps[..=at],
-            None => steps,
-        });
+        let (file, line, _) = lines.find(runs_it)?;
+        lines.find(runs_it).is_none().then(|| Location::new(file, Some(line)))
+    };
+    told.filter(|told| told.file.is_file()).or_else(|| timeline.location_at(u64::MAX)).or_else(by_its_program)
+}
 
-        if let Ending::TimedOut(_, of_its_job) = &attempt.ending {
-            let traced = (!steps.is_empty() && !attempt.trace.overflowed)
-                .then(|| partial::environment(steps, &spec.env, shell.dialect(), home));
-            *self.partial = traced.or_else(|| of_its_job.clone());
-        }
-        let mut facts = self.find_inputs(spec, started, steps, sound, after);
-        self.details.findings.extend(syntax::findings(&attempt.complaints, &facts.sourced, home));
-        self.details.unwatched.extend(std::mem::take(&mut facts.unwatched));
-        *self.overwritten = if is_whole && self.details.shells.len() == 1 {
-            std::mem::take(&mut facts.overwritten)
-        } else {
-            Default::default()
-        };
+impl Reading {
+    fn explain(&mut self, start: &Start, timeline: &Timeline, found: &Found, home: &Path) {
+        let (spec, Some(after)) = (&start.spec, start.attempt.ending.env()) else { return };
+        let of_earlier_shells = self.details.statements.len();
+        origins::explain(timeline, &spec.env, after, spec.shell.dialect().set_assigns(), &mut self.details);
+        origins::mark_programs(timeline, &found.opaque_steps, &mut self.details);
+        let traced: HashSet<OsString> =
+            self.details.statements[of_earlier_shells..].iter().map(|(name, _)| name.clone()).collect();
+        let untraced = after.iter().filter(|(name, _)| !traced.contains(*name));
+        self.details.statements.extend(untraced.filter_map(|(name, value)| {
+            Some((
+                name.to_owned(),
+                Statement::at(place_in_text(found, bytes::of(name), bytes::of(value), &spec.env)?, false),
+            ))
+        }));
+        spec.shell.explain_stored(home, after, &mut self.details);
+    }
 
-        let timeline = Timeline::new(steps, home, folder);
-        if let Some(after) = after {
-            let of_earlier_shells = self.details.statements.len();
-            origins::explain(&timeline, &spec.env, after, shell.dialect().set_assigns(), self.details);
-            if steps.is_empty() || attempt.trace.overflowed {
-                self.explain_from_text(&facts, &spec.env, after, of_earlier_shells);
-            }
-            if steps.is_empty()
-                && facts.assigners.get(&b"PATH"[..]).is_some_and(|files| files.contains(Path::new("/etc/profile")))
-            {
-                self.details.reset_by_the_system = path_list::entries(&spec.env);
-            }
-            shell.explain_stored(home, after, self.details);
-            let ran =
-                |file: &Path| facts.sourced.iter().any(|other| other.canonicalize().ok() == file.canonicalize().ok());
-            self.details
-                .findings
-                .extend(shell.skipped_files(home, after, &ran).into_iter().filter(|_| is_last && spec.login));
+    fn add_findings(&mut self, start: &Start, timeline: &Timeline, found: &Found, home: &Path) {
+        let mut findings = problems::errors(&start.attempt.complaints, found.code.keys(), home);
+        findings.extend(
+            start.attempt.questions.iter().map(|&time| problems::question(timeline.location_at(time).as_ref())),
+        );
+        if let (Ending::Reported(env), true) = (&start.attempt.ending, start.spec.login) {
+            let has_run = |file: &Path| {
+                let real = file.canonicalize().ok();
+                let is_it = |other: &PathBuf| other.file_name() == file.file_name() || Some(other) == real.as_ref();
+                found
+                    .code
+                    .keys()
+                    .filter(|other| is_it(other) || file.is_symlink())
+                    .any(|other| other.canonicalize().ok() == real)
+            };
+            findings.extend(start.spec.shell.skipped_files(home, env, &has_run));
         }
-        for &time in &attempt.questions {
-            let at = timeline.location_at(time).map(|location| format!(" at {location}")).unwrap_or_default();
-            let message = format!("the start-up asks a question{at}, which envrig declines");
-            let finding = Diagnostic::warning("shell-asks", message).with_fix(guard("the question"));
+        for finding in findings {
             if !self.details.findings.contains(&finding) {
                 self.details.findings.push(finding);
             }
         }
-        if let Some(observer) = &mut self.observer {
-            observer(&timeline, &attempt.output_tail, attempt.took);
-        }
-        // With `warn_nested_var`, zsh warns of the variables that its trap sets.
-        let is_ours = |text: &[u8]| text.contains_str(nonce) || text.contains_str("parameter __envrig_");
-        let holds_our_text = |(name, value)| is_ours(bytes::of(value)) && deny::reason(name).is_none();
-        // A script that looks only to switch the trace off, and back on afterwards, does what it always does.
-        let switches_it_off = |at: usize| steps[at + 1..].iter().take(4).any(|step| shell.blinds_the_trace(step));
-        let is_exposed = || {
-            (0..steps.len())
-                .any(|at| is_users(&&steps[at]) && shell.exposes_the_trace(&steps[at]) && !switches_it_off(at))
-        };
-        let is_disturbed = self.traced && after.is_some_and(|env| env.iter().any(holds_our_text) || is_exposed());
-        let defined = [facts.aliases, facts.functions.into_iter().collect()];
-        Verdict { last: timeline.location_at(u64::MAX), is_disturbed, defined }
     }
 
-    fn find_inputs(
-        &mut self,
-        spec: &ShellSpec,
-        started: &Started,
-        steps: &[Step],
-        sound: Option<&[Step]>,
-        after: Option<&Vars>,
-    ) -> Facts {
-        let subject = Subject {
-            home: &self.places.home,
-            own: &started.folder,
-            dialect: spec.shell.dialect(),
-            announces_all: spec.shell.announces_all(),
-            pid: started.attempt.pid,
-            before: &spec.env,
-            after: after.or(self.partial.as_ref()).unwrap_or(&spec.env),
-        };
-        let mut finder = InputFinder::new(self.inputs, subject);
-        finder.traced(steps);
-        match &self.visit.restored {
-            Some(restored) => {
-                for (_, text) in &restored.files {
-                    finder.add_vocabulary(text);
-                }
-            }
-            None => {
-                finder.leave_out_of_scans(sound.unwrap_or_default());
-                finder.startup_files(spec.shell.startup_files(spec.login), sound.is_some());
+    fn add_inputs(&mut self, start: &Start, found: &mut Found) {
+        let inputs = std::mem::take(&mut found.inputs);
+        self.inputs.paths.append(inputs.paths);
+        self.inputs.variables.append(inputs.variables);
+        self.inputs.paths.add_edited(Dependency::new(&start.spec.program, Aspect::Time));
+        self.inputs.paths.retain(|dependency| !dependency.path.starts_with(&start.folder));
+        self.programs.extend(found.programs.iter().map(|name| bytes::os(&name[..])));
+        for step in start.steps.chunk_by(|one, next| one.file == next.file).map(|steps| &steps[0]) {
+            if let Some(file) = step.file.as_deref().filter(|file| !self.first_runs.contains_key(*file)) {
+                self.first_runs.insert(file.to_owned(), step.at);
             }
         }
-        // fish has its own version of it, and PowerShell has another shell run it, so no trace need show it.
-        if spec.login && crate::sys::macos::applies(&spec.env) {
-            finder.assume_path_helper();
-        }
-        finder.finish()
-    }
-
-    /// Without a trace, a name's file is known only if one file alone assigns it. The statements from `first` on are
-    /// this shell's, from what is left of a trace.
-    fn explain_from_text(&mut self, facts: &Facts, before: &Vars, after: &Vars, first: usize) {
-        let traced: HashSet<OsString> = self.details.statements[first..].iter().map(|(name, _)| name.clone()).collect();
-        for (name, value) in before.changes_to(after).into_iter().filter(|(name, _)| !traced.contains(name)) {
-            let files = facts.assigners.get(bytes::of(&name)).filter(|files| files.len() == 1);
-            for file in files.into_iter().flatten() {
-                let statement = Statement::at(Location::new(file, None), value.is_none());
-                self.details.statements.push((name.clone(), statement));
-            }
-        }
+        let resets = &found.path_resets;
+        self.is_path_reset_by_the_system = !resets.is_empty() && resets.iter().all(|file| file.starts_with("/etc"));
     }
 
     /// The last shell's aliases and functions: as it lists them, else as its files define them.
-    pub(super) fn take_names(&mut self, listing: &[u8], [aliases, functions]: [Vec<Vec<u8>>; 2]) {
-        let names = |kind: &str, from_text: Vec<Vec<u8>>| {
-            let listed: Vec<Vec<u8>> =
-                listing.lines().filter_map(|line| line.strip_prefix(kind.as_bytes())).map(Vec::from).collect();
+    fn take_names(&mut self, start: &Start, found: &Found) {
+        let listing = state::after_the_state(&start.attempt.names);
+        let is_listed = listing.lines().any(|line| line.starts_with(b"alias ") || line.starts_with(b"function "));
+        let names = |kind: &str, from_text: &[Vec<u8>]| {
+            let listed = listing.lines().filter_map(|line| line.strip_prefix(kind.as_bytes()));
+            let names = listed.chain(from_text.iter().filter(|_| !is_listed).map(Vec::as_slice));
             // Nobody asks for a completion function by name, and there are thousands.
-            let names = if listing.lines().any(|line| line != b"ready") { listed } else { from_text };
-            let wanted = names.into_iter().filter(|name| !name.starts_with(b"_") && !name.is_empty());
-            wanted.map(bytes::os).collect()
+            names.filter(|name| !name.starts_with(b"_") && !name.is_empty()).map(bytes::os).collect()
         };
-        self.details.aliases = names("alias ", aliases);
-        self.details.functions = names("function ", functions);
+        self.details.aliases = names("alias ", &found.aliases);
+        self.details.functions = names("function ", &found.functions);
     }
+}
+
+/// Text tells the file if only one assigns the name, and the line if only one statement spells this very value.
+fn place_in_text(found: &Found, name: &[u8], value: &[u8], launch: &Vars) -> Option<Location> {
+    let all = found.assigners.get(name)?;
+    let mut spelt = all.iter().filter(|(_, spelt)| spelt.as_deref() == Some(value));
+    if let (Some((place, _)), None) = (spelt.next(), spelt.next()) {
+        return Some(place.clone());
+    }
+    let file = &all.first()?.0.file;
+    let has_changed = launch.get(bytes::os(name)).map(bytes::of) != Some(value);
+    (has_changed && all.iter().all(|(place, _)| place.file == *file)).then(|| Location::new(file, None))
 }

@@ -7,7 +7,7 @@ use rustix::process::Pid;
 use crate::model::bytes;
 use crate::model::vars::Vars;
 use crate::shell;
-use crate::shell::trace::Bytes;
+use crate::shell::Bytes;
 use crate::sys::process::table;
 use crate::sys::process::table::Activity;
 
@@ -67,14 +67,25 @@ pub(super) fn is_multiplexer(name: &str) -> bool {
     ["tmux", "screen", "zellij", "byobu"].iter().any(|known| name.starts_with(known))
 }
 
-/// What the shell had exported when it started the program that has its terminal.
-pub(super) fn environment_of_job(leader: Pid, foreground: Option<Pid>) -> Option<Vars> {
+/// A program that the shell waits for.
+pub(super) struct Job {
+    pub name: String,
+    /// What the shell had exported when it started that, if the system tells.
+    pub env: Option<Vars>,
+}
+
+pub(super) fn job(leader: Pid, foreground: Option<Pid>) -> Option<Job> {
     let own = table::arguments(leader)?;
-    let members = table::session_members(leader).into_iter().map(|(pid, _)| pid);
+    let mut members = table::session_members(leader).into_iter().map(|(pid, _)| pid);
     // A subshell that has started no program shows the environment that the shell began with.
-    let mut job =
-        members.filter(|&pid| rustix::process::getpgid(Some(pid)).ok() == foreground).filter_map(table::invocation);
-    job.find(|it| it.arguments != own).map(|it| it.env).filter(|env| env.iter().next().is_some())
+    let is_it = |&pid: &Pid| {
+        rustix::process::getpgid(Some(pid)).ok() == foreground && table::arguments(pid).as_ref() != Some(&own)
+    };
+    let pid = members.find(is_it)?;
+    Some(Job {
+        name: name_of(pid)?,
+        env: table::invocation(pid).map(|it| it.env).filter(|env| env.iter().next().is_some()),
+    })
 }
 
 #[cfg(test)]

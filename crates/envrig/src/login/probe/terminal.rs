@@ -10,8 +10,9 @@ use rustix::process::Pid;
 use rustix::termios;
 use rustix::termios::{LocalModes, OutputModes, QueueSelector, Winsize};
 
-use super::syntax;
-use crate::shell::trace::{Bytes, FIELD_END, RECORD_START};
+use super::problems::may_be_an_error;
+use crate::shell::Bytes;
+use crate::shell::trace::{FIELD_END, RECORD_START};
 use crate::sys::pty;
 
 const TAIL: usize = 2048;
@@ -27,7 +28,7 @@ pub(super) struct Terminal {
     pub slave: OwnedFd,
     /// The end of what the start-up files printed. It may hold secrets.
     pub tail: Bytes,
-    /// The first lines of all that was printed that tell of a syntax error.
+    /// The first lines of all that was printed that may tell of an error.
     pub complaints: Vec<Bytes>,
     /// How much of the tail came after the last answer that was read.
     unanswered: usize,
@@ -119,9 +120,9 @@ impl Terminal {
             }
         }
         let start = self.tail[..old].rfind_byte(b'\n').map_or(0, |at| at + 1);
-        if self.complaints.len() < 16 && syntax::is_complaint(&self.tail[start..]) {
+        if self.complaints.len() < 64 {
             let lines = self.tail[start..].lines_with_terminator().filter(|line| line.ends_with(b"\n"));
-            self.complaints.extend(lines.filter(|line| syntax::is_complaint(line)).take(16).map(Vec::from));
+            self.complaints.extend(lines.filter(|line| may_be_an_error(line)).take(64).map(Vec::from));
         }
         self.tail.drain(..self.tail.len().saturating_sub(TAIL));
         self.unanswered = (self.unanswered + text.len()).min(self.tail.len());

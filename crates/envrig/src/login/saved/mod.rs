@@ -4,19 +4,23 @@
 
 pub(crate) mod scripts;
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::Path;
+use std::time::Duration;
 
 use bstr::ByteSlice;
 
+use crate::cache::checks::Part;
 use crate::cache::diff::{EnvDiff, SavedState};
+use crate::cache::record::Record;
 use crate::cache::states::StateFolder;
 use crate::model::bytes;
 use crate::model::codec::{Blob, Codec};
 use crate::model::pattern::{Pattern, first_match};
 use crate::model::vars::Vars;
 use crate::settings::Settings;
-use crate::shell::state::{Definition, ShellState};
+use crate::shell::state::{Definition, ShellState, support_of};
 
 /// The state itself, in its folder.
 const STATE: &str = "state";
@@ -36,7 +40,9 @@ pub(crate) fn keep(diff: &mut EnvDiff, launch: &Vars, settings: &Settings, polic
     }
     if settings.cache.store_values {
         let name = StateFolder::name_for(policy, &saved.inline.0);
-        if StateFolder::create(runtime, &name).and_then(|folder| folder.write(STATE, &saved.inline.0)).is_ok() {
+        let write =
+            |folder: StateFolder| folder.read(STATE).map_or_else(|| folder.write(STATE, &saved.inline.0), |_| Ok(()));
+        if StateFolder::create(runtime, &name).and_then(write).is_ok() {
             (saved.folder, saved.inline) = (name, Blob::default());
         }
     }
@@ -48,6 +54,63 @@ pub(crate) fn load(saved: &SavedState, runtime: &Path) -> Option<ShellState> {
         return ShellState::decode(&mut &saved.inline.0[..]);
     }
     ShellState::decode(&mut &StateFolder::open(runtime, &saved.folder).ok()?.read(STATE)?[..])
+}
+
+/// The unexported variables in which two results differ.
+pub(crate) fn differences(one: &EnvDiff, other: &EnvDiff, runtime: &Path) -> Vec<Part> {
+    let [one, other] = [one, other].map(|diff| diff.state.as_ref().and_then(|state| load(state, runtime)));
+    one.zip(other).map(|(one, other)| differing_variables(&one, &other)).unwrap_or_default()
+}
+
+fn differing_variables(one: &ShellState, other: &ShellState) -> Vec<Part> {
+    let [one, other] =
+        [one, other].map(|state| -> BTreeSet<_> { state.variables.iter().map(|it| (&it.name, it.text())).collect() });
+    let names: BTreeSet<_> = one.symmetric_difference(&other).map(|(name, _)| *name).collect();
+    names.into_iter().map(|name| Part { name: name.clone(), entry: 0, is_saved: true }).collect()
+}
+
+/// Gives `new` the state of `previous` if they differ only in what is new in each shell, so that the scripts which were
+/// made from it go on serving. Returns whether their functions and aliases are the same, as far as is known.
+pub(crate) fn reuse(previous: &Record, new: &mut EnvDiff, runtime: &Path) -> bool {
+    let (Some(old), Some(saved)) = (&previous.diff.state, &mut new.state) else { return true };
+    // One that lacks what the settings deny cannot be compared.
+    let Some((before, after)) = load(old, runtime).filter(|it| it.withheld.is_empty()).zip(load(saved, runtime)) else {
+        return true;
+    };
+    let is_the_same = before.code_hash() == after.code_hash();
+    let is_expected = |part: &Part| previous.checks.per_shell.binary_search(part).is_ok();
+    // What is new in each shell may be a token that expires.
+    let age = runtime
+        .join(&old.folder)
+        .join(STATE)
+        .metadata()
+        .and_then(|it| it.modified())
+        .ok()
+        .and_then(|it| it.elapsed().ok());
+    if is_the_same
+        && (&before.options, &before.settings, &before.version) == (&after.options, &after.settings, &after.version)
+        && age.is_some_and(|age| age < Duration::from_secs(3600))
+        && differing_variables(&before, &after).iter().all(is_expected)
+    {
+        *saved = SavedState::new(before.to_bytes());
+    }
+    is_the_same
+}
+
+/// Empties the folder of a state that `successor` replaces. The files of the functions that it has too stay, since a
+/// command line that is running may still load them.
+pub(crate) fn retire(folder: &str, successor: Option<&SavedState>, runtime: &Path) {
+    let Ok(folder) = StateFolder::open(runtime, folder) else { return };
+    let mut kept = BTreeSet::new();
+    if let Some(state) = successor.and_then(|state| load(state, runtime))
+        && let Some(shell) = support_of(&state.program)
+    {
+        kept.extend(state.functions.iter().filter_map(|function| shell.file_of(function)));
+    }
+    for name in folder.names().iter().filter(|name| !kept.contains(*name)) {
+        let _ = folder.remove(name);
+    }
+    let _ = std::fs::remove_dir(folder.path());
 }
 
 /// Removes each denied variable, and whatever spells out the value of one.

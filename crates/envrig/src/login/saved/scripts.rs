@@ -19,9 +19,10 @@ use crate::model::codec::{Codec, codec_struct};
 use crate::model::error::Diagnostic;
 use crate::model::vars::Vars;
 use crate::shell::ShellCommand;
-use crate::shell::state::calls::{self, CallGraph};
+use crate::shell::state::calls::CallGraph;
 use crate::shell::state::restore::{COMPILED, LOADER, LOADER_CODE, RestoreSupport, Script, Start, complaint};
 use crate::shell::state::{self, Definition, ShellState};
+use crate::shell::text;
 use crate::sys::private_folder::write_new;
 use crate::sys::process::output;
 use crate::sys::scratch::Scratch;
@@ -91,7 +92,7 @@ fn from_folder(folder: &StateFolder, request: &Request) -> Option<Restored> {
 
     let line = bytes::of(request.line);
     // These may show or copy any function, and must not meet a stub.
-    let inspects = calls::words(line).any(|word| matches!(word, b"declare" | b"typeset" | b"type"));
+    let inspects = text::names(line).any(|word| matches!(word, b"declare" | b"typeset" | b"type"));
     let reached = if inspects { (0..index.files.len()).collect() } else { index.calls.reached_from(line) };
     let wanted: Vec<&str> = reached.into_iter().filter_map(|place| index.files.get(place)?.as_deref()).collect();
     for file in &wanted {
@@ -238,7 +239,7 @@ fn withheld(state: &ShellState) -> Vec<(OsString, Diagnostic)> {
 }
 
 fn named_in(line: &[u8], missing: Vec<(OsString, Diagnostic)>) -> Vec<Diagnostic> {
-    let named = missing.into_iter().filter(|(name, _)| calls::words(line).any(|word| word == bytes::of(name)));
+    let named = missing.into_iter().filter(|(name, _)| text::names(line).any(|word| word == bytes::of(name)));
     named.map(|(_, warning)| warning).collect()
 }
 

@@ -94,7 +94,7 @@ impl Rig {
             findings.extend((!findings.contains(&finding)).then_some(finding));
         }
         findings.sort_by_key(|finding| !finding.diagnostic.is_failure());
-        let shells = shell_layer(&this).map(|layer| layer.details().shells).unwrap_or_default();
+        let shells = shell_layer(&this).map(|layer| layer.known_details().shells).unwrap_or_default();
         Ok(Checkup { shells, probe_failed: has_failed(&this) || bare.as_ref().is_some_and(has_failed), findings })
     }
 
@@ -152,14 +152,19 @@ fn ignored_library_paths(environment: &Environment) -> Vec<Diagnostic> {
 /// A finding for each program whose inputs are unknown, with the names that depend on it.
 fn unwatched_values(environment: &Environment) -> Vec<Diagnostic> {
     let mut by_program: BTreeMap<OsString, BTreeSet<String>> = BTreeMap::new();
-    for (name, program) in environment.layers.iter().flat_map(|layer| layer.details().unwatched) {
+    // A layer that is checked every minute needs no advice.
+    let is_seldom_checked =
+        |layer: &&Layer| layer.record().is_some_and(|it| it.checks.may_pester || it.checks.has_left_a_process());
+    for (name, program) in
+        environment.layers.iter().filter(is_seldom_checked).flat_map(|layer| layer.details().unwatched)
+    {
         if environment.unwatched_programs(&name).contains(&program) {
             by_program.entry(program).or_default().insert(shown(name));
         }
     }
     let finding = |(program, names): (OsString, BTreeSet<String>)| {
         let message = format!(
-            "envrig cannot see what {} reads, so a change there may not show in {}",
+            "envrig cannot see what {} reads, and seldom checks it, so a change there may be slow to show in {}",
             shown(program),
             Vec::from_iter(names).join(", ")
         );

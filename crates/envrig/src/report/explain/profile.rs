@@ -77,10 +77,9 @@ mod unix {
 
     use super::*;
     use crate::cache::layer::Layer;
-    use crate::login::unix::{Tracing, chosen_shell, start};
+    use crate::login::unix::{Login, chosen_shell};
     use crate::resolve::Context;
     use crate::settings::Settings;
-    use crate::shell::trace::timeline::Timeline;
 
     /// One traced command: its line, the way there, and the time until the next.
     type Sample = (Option<(Location, Option<Location>)>, Duration);
@@ -90,22 +89,19 @@ mod unix {
         let (launch, places) = (rig.launch(), rig.places());
         let mut profile = Profile { shell: Some(chosen_shell(launch, settings, &places.home)), ..Profile::default() };
         // Untraced first, so that the lines do not show what only a first start does, such as building a cache.
-        let mut observe =
-            |_: &Timeline, output: &[u8], took| (profile.total, profile.output) = (profile.total + took, output.into());
-        let failure =
-            start(launch, places, settings, Tracing::Off, Some(&mut observe), &Default::default()).run.failure;
+        let login = Login { launch, places, settings, traced: false };
+        let plain = login.start(&Default::default());
+        for start in plain.outcome.iter().flat_map(|outcome| &outcome.starts) {
+            (profile.total, profile.output) = (profile.total + start.took(), start.output().into());
+        }
+        let again = Login { traced: true, ..login }.start(&Default::default());
         let (mut samples, mut traced): (Vec<Sample>, _) = (Vec::new(), Duration::ZERO);
-        let mut observe = |timeline: &Timeline, _: &[u8], took| {
-            traced += took;
-            samples.extend(timeline.durations(took).map(|(step, time)| (timeline.cost_centre(step), time)));
-        };
-        // The traced start names the line of a failure.
-        profile.diagnostics.extend(
-            start(launch, places, settings, Tracing::On, Some(&mut observe), &Default::default())
-                .run
-                .failure
-                .or(failure),
-        );
+        for start in again.outcome.iter().flat_map(|outcome| &outcome.starts) {
+            let timeline = start.timeline(&places.home);
+            traced += start.took();
+            samples.extend(timeline.durations(start.took()).map(|(step, time)| (timeline.cost_centre(step), time)));
+        }
+        profile.diagnostics.extend(plain.run.failure.or(again.run.failure));
         if samples.is_empty() {
             let message = "this shell cannot be traced, so only its total is known";
             profile

@@ -80,6 +80,8 @@ pub struct PathEntry {
 
 impl Environment {
     /// Everything that set, unset or was denied a variable, in order from the launch up. Empty if nothing did.
+    ///
+    /// The shell's lines come from a traced start. If that has not run yet, this waits for it.
     pub fn explain(&self, name: impl AsRef<OsStr>) -> Vec<Cause> {
         let name = name.as_ref();
         let plain = |layer: &str, value: Option<&OsStr>| cause(layer, None, &Change::new(name, value));
@@ -116,8 +118,8 @@ impl Environment {
         causes
     }
 
-    /// The programs that a variable's value came from, and whose own inputs envrig cannot see. A change to those shows
-    /// only after `cache.max_age` or a [reload](crate::Rig::reload), unless the setting `cache.watch` names their files.
+    /// The programs on the line that set a variable, whose own inputs envrig cannot see. A change to those shows
+    /// only at the next check or [reload](crate::Rig::reload), unless the setting `cache.watch` names their files.
     pub fn unwatched_programs(&self, name: impl AsRef<OsStr>) -> Vec<OsString> {
         let (name, mut programs) = (name.as_ref(), Vec::new());
         for layer in &self.layers {

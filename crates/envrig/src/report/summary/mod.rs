@@ -192,7 +192,7 @@ impl Rig {
                 .iter()
                 .find_map(|name| crate::sys::lookup::find(name, &environment.vars, &self.0.places().home).ok())
         };
-        let file = environment.layers.iter().find_map(|layer| layer.details().shells.pop()).or_else(chosen)?;
+        let file = environment.layers.iter().find_map(|layer| layer.known_details().shells.pop()).or_else(chosen)?;
         Some(canonical(file.parent()?).ok()?.join(file.file_name()?)).filter(|file| file.is_file())
     }
 }
@@ -208,12 +208,17 @@ fn without_facts(settings: &SummarySettings) -> Option<Summary> {
     (!settings.enabled || override_text.is_some()).then(|| Summary { override_text, ..Summary::default() })
 }
 
+/// A statement that repeats the launch's value counts too. No trace is waited for.
+fn is_set_by_a_layer(environment: &Environment, name: &str) -> bool {
+    environment.layers.iter().any(|layer| {
+        layer.changes.iter().any(|change| change.name == name && change.applies())
+            || layer.known_details().statements.iter().any(|(other, _)| other == name)
+    })
+}
+
 fn variables(environment: &Environment, allowed: Option<&[Pattern]>, home: &Path) -> BTreeMap<String, String> {
     let is_allowed = |name: &str| match allowed {
-        None => {
-            VARIABLES.contains(&name)
-                && environment.explain(name).iter().any(|cause| cause.wins && cause.origin.layer != "launch")
-        }
+        None => VARIABLES.contains(&name) && is_set_by_a_layer(environment, name),
         Some(patterns) if patterns.iter().any(|pattern| pattern.as_str() == name) => true,
         Some(patterns) => {
             let is_steady =

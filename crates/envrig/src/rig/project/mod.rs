@@ -133,6 +133,10 @@ impl Rig {
     /// # Errors
     /// As for [`allow`](Self::allow).
     pub fn deny(&self, folder: impl AsRef<Path>) -> Result<Project> {
-        Survey::new(&self.0, folder.as_ref())?.deny()
+        let project = Survey::new(&self.0, folder.as_ref())?.deny()?;
+        for folder in &project.folders {
+            crate::resolve::storage::remove_project(&self.0.cache.store, folder);
+        }
+        Ok(project)
     }
 }

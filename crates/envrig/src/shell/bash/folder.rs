@@ -6,12 +6,12 @@ use bstr::ByteSlice;
 
 use super::Bash;
 use crate::model::bytes;
-use crate::shell::hooks::{HookSupport, Hooks, values_of};
+use crate::shell::hooks::{HookSupport, Hooks};
 use crate::shell::posix::quote;
 use crate::shell::state::restore::{RestoreSupport, push_line};
 use crate::shell::state::{Definition, ShellState};
-use crate::shell::trace::Bytes;
-use crate::shell::trace::words::Quoting;
+use crate::shell::text::Dialect;
+use crate::shell::{Bytes, template};
 
 /// Prompts and frameworks move the user's hooks to such variables.
 fn lists(state: &ShellState) -> impl Iterator<Item = &Definition> {
@@ -24,12 +24,7 @@ fn lists(state: &ShellState) -> impl Iterator<Item = &Definition> {
 
 impl HookSupport for Bash {
     fn entries(&self, state: &ShellState) -> Vec<Bytes> {
-        // An array's items are written `[0]=value`.
-        let item = |word: Bytes| match word.trim_start_with(|c| c == '(').split_once_str("]=") {
-            Some((index, value)) if index.starts_with(b"[") && !index.contains(&b' ') => value.to_vec(),
-            _ => word,
-        };
-        let items = lists(state).flat_map(|list| values_of(list, Quoting::Posix)).map(item);
+        let items = lists(state).flat_map(|list| list.values(Dialect::Posix));
         items.chain([state.debug_trap.0.clone()]).collect()
     }
 
@@ -39,7 +34,7 @@ impl HookSupport for Bash {
     }
 
     fn enter(&self, state: &ShellState, hooks: &Hooks, folder: &Path) -> Bytes {
-        let mut script = Vec::new();
+        let mut script = b"__envrig_entered=entered.\n".to_vec();
         for name in &hooks.idle {
             push_line(&mut script, &[b"function ", name, b" { \\builtin :; }"]);
         }
@@ -53,14 +48,19 @@ impl HookSupport for Bash {
         script
     }
 
-    fn keep_out_of(&self, folder: &Path) -> Bytes {
-        let mut script = Vec::new();
-        for name in ["cd", "pushd"] {
-            let start = format!("{name} () {{ [[ $BASH_SUBSHELL = 0 && ${{!#}} -ef ");
-            let end = format!(" ]] || builtin {name} \"$@\"; }}; readonly -f {name}");
-            // A wrapper of the user's would go there by itself, so it must not replace this.
-            push_line(&mut script, &[start.as_bytes(), &quote(bytes::of(folder)), end.as_bytes()]);
-        }
-        script
+    fn silence_elsewhere(&self, hooks: &Hooks) -> Bytes {
+        let names: Vec<Bytes> = hooks.all().filter(|name| *name != b"cd").map(quote).chain([b"''".to_vec()]).collect();
+        // A function `cd` gets as far as changing the folder.
+        let trap = template::fill(
+            r#"case ${__envrig_entered-}${FUNCNAME:-none} in
+                cd) [[ $PWD = "${__envrig_folder-}" ]] || return 0 ;;
+                @HOOKS@) [[ $PWD = "$__envrig_first" ]] || return 0 ;;
+            esac
+            __envrig_folder=$PWD"#,
+            <[u8]>::to_vec,
+            &[("HOOKS", &names.join(&b'|'))],
+        );
+        [b"__envrig_first=$PWD __envrig_silence=", &quote(&trap)[..], b"; set -T; trap \"$__envrig_silence\" DEBUG"]
+            .concat()
     }
 }

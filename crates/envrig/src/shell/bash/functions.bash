@@ -7,7 +7,7 @@
 __envrig_end() { builtin kill -s KILL $$; }
 exit() {
   local status=$?
-  if ((BASH_SUBSHELL == 0)); then __envrig_end; fi
+  if ((BASH_SUBSHELL == 0)); then __envrig_tell_place && __envrig_end; fi
   builtin exit "${@:-$status}"
 }
 logout() { exit "$@" || __envrig_end; }
@@ -30,6 +30,17 @@ __envrig_report() {
   builtin kill -s STOP $$
   __envrig_end
 }
+
+# Tells the line that called the function which calls this.
+__envrig_tell_place() { builtin printf 'at %s:%s\n' "${BASH_SOURCE[2]-}" "${BASH_LINENO[1]-}" >|@NAMES@; }
+
+# The probe sends this signal when time has run out.
+__envrig_give_up() {
+  __envrig_tell_place
+  @PRINTER@ @PRINTER_ARGUMENT@ @END@ >|@VALUES@
+  builtin kill -s STOP $$
+}
+trap __envrig_give_up URG
 
 __envrig_note() { @PRINTER@ @PRINTER_ARGUMENT@ @NOTED@ >>@VALUES@; }
 

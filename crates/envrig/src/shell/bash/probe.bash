@@ -12,9 +12,10 @@ if [ @HAS_OH_MY_BASH@ = yes ]; then DISABLE_AUTO_UPDATE=true; fi
 # With `set -e`, a file whose last test is false would end the shell, which bash's own reading does not do.
 trap 'if ((${#BASH_SOURCE[@]} == 0)); then builtin set +e; fi' RETURN
 
+# Setting HISTFILESIZE cuts the history file short at once.
+if [ "${HISTFILE-}" = ~/.bash_history ]; then HISTFILE=@HISTORY@; fi
+
 if [ @TRACED@ = yes ]; then
-  # Setting HISTFILESIZE cuts the history file short at once.
-  if [ "${HISTFILE-}" = ~/.bash_history ]; then HISTFILE=@HISTORY@; fi
   exec 247>@TRACE@
   export -n PS4 BASH_XTRACEFD
   if [ @AS_BASH_3@ = no ] && ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 401)); then
@@ -38,12 +39,15 @@ if [[ @LOGIN@ = yes ]]; then
   for __envrig_own in ~/.bash_profile ~/.bash_login ~/.profile; do [[ -e $__envrig_own ]] && \builtin break; done
 fi
 if [[ -r $__envrig_own ]]; then \builtin . "$__envrig_own"; fi
-# A terminal on a Linux desktop reads .bashrc, whatever the login files did. The probe tells from the trace
-# whether they have read it.
+# A terminal on a Linux desktop reads .bashrc, whatever the login files did. If they name it, the probe tells whether
+# they have opened it.
 if [[ @READS_BASHRC@ = yes ]]; then
-  \builtin printf 'ran %s\0' ~/.bashrc >|@NAMES@
-  IFS= \builtin read -r __envrig_ran <@ANSWERS@
-  if [[ $__envrig_ran = no || ( $__envrig_ran != yes && @NAMES_BASHRC@ = no ) ]]; then \builtin . ~/.bashrc; fi
+  __envrig_opened=no
+  if [[ @NAMES_BASHRC@ = yes ]]; then
+    \builtin printf 'opened?\n' >|@NAMES@
+    IFS= \builtin read -r __envrig_opened <@ANSWERS@
+  fi
+  if [[ $__envrig_opened = no ]]; then \builtin . ~/.bashrc; fi
 fi
 \builtin set +e +u
 \builtin trap - RETURN
@@ -54,5 +58,5 @@ if [[ @HAS_AFTER@ = yes ]]; then \builtin . @AFTER@; fi
 \builtin printf 'ready\n\0\035envrig\035trap\0\0' >|@NAMES@
 \builtin trap -p DEBUG >|@NAMES@
 \builtin trap - DEBUG
-\builtin set +e +x ${__envrig_steps+"+T"}
+\builtin set +e +x ${__envrig_steps+"+T"} ${__envrig_silence+"+T"}
 \__envrig_report

@@ -1,20 +1,22 @@
-//! bash. It is told to read nothing, so that tracing is on before the probe's script sources the same files.
+//! bash. It is told to read nothing, so that envrig's code comes before the probe's script sources the same files.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
 
 use super::Bash;
-use crate::model::bytes::{self, shown};
+use crate::model::bytes::shown;
 use crate::model::error::Diagnostic;
 use crate::model::vars::Vars;
-use crate::shell::probe::code_of;
-use crate::shell::probe::{ProbeSupport, ScriptContext, shadowed};
-use crate::shell::trace::Shown;
-use crate::shell::trace::script::{Command, Dialect, Script};
+use crate::shell::inputs::{Finder, Subject};
+use crate::shell::probe::{ProbeSupport, ScriptContext, code_of, shadowed};
+use crate::shell::text::{self, Command, Dialect};
 use crate::shell::trace::{RawTrace, Step};
 use crate::shell::{ShellCommand, posix};
-use crate::sys::{macos, text};
-use bstr::ByteSlice;
+use crate::sys::macos;
+
+const PROFILES: [&str; 3] = [".bash_profile", ".bash_login", ".profile"];
 
 impl ProbeSupport for Bash {
     fn startup_files(&self, login: bool) -> &'static str {
@@ -28,7 +30,7 @@ impl ProbeSupport for Bash {
     fn start(&self, context: &ScriptContext) -> io::Result<ShellCommand> {
         // An exported SHELLOPTS would turn tracing on in every child bash.
         let traced = context.traced && context.env.get("SHELLOPTS").is_none();
-        let state = context.write("state", super::state::SCRIPT.as_ref())?;
+        let state = context.write_state(super::state::SCRIPT, "")?;
         let hooks = context.write("hooks", include_str!("hooks.bash").as_ref())?;
         let functions = context.fill(include_str!("functions.bash"), posix::quote, &[("STATE", &state)]);
         let functions = context.write("functions", &functions)?;
@@ -45,12 +47,21 @@ impl ProbeSupport for Bash {
             ("HOOKS", &hooks),
             ("OLD_TRACER", &old_tracer),
             ("READS_BASHRC", flag(reads_bashrc)),
-            // Without a trace, this is all that tells whether the login files have read it.
-            ("NAMES_BASHRC", flag(profile.contains_str("bashrc") || profile.contains_str(".profile"))),
+            ("NAMES_BASHRC", flag(reads_bashrc && may_read_bashrc(context, &profile))),
             ("HAS_OH_MY_BASH", flag(has_oh_my_bash)),
         ];
         let script = ScriptContext { traced, ..*context }.fill(include_str!("probe.bash"), posix::quote, &words);
         Ok(context.arguments("--login", &["--noprofile", "--norc", "-i", "-c"], script))
+    }
+
+    /// Of the login files in the home folder, bash reads the first that is there.
+    fn files_that_run(&self, mut all: Vec<PathBuf>) -> Vec<PathBuf> {
+        let is_a_profile = |file: &PathBuf| PROFILES.iter().any(|name| file.ends_with(name));
+        let first = all.iter().find(|file| is_a_profile(file) && file.exists()).cloned();
+        let has_profiles = all.iter().any(is_a_profile);
+        let is_skipped = |file: &PathBuf| has_profiles && cfg!(target_vendor = "apple") && file.ends_with(".bashrc");
+        all.retain(|file| (!is_a_profile(file) || first.as_ref() == Some(file)) && !is_skipped(file));
+        all
     }
 
     fn can_note_exec(&self) -> bool {
@@ -61,8 +72,8 @@ impl ProbeSupport for Bash {
         true
     }
 
-    fn has_run(&self, file: &Path, trace: &RawTrace, nonce: &str) -> Option<bool> {
-        (!trace.overflowed && !trace.bytes.is_empty()).then(|| super::trace::has_a_step_in(file, trace, nonce))
+    fn file_to_watch(&self, context: &ScriptContext) -> Option<PathBuf> {
+        context.login.then(|| context.home.join(".bashrc"))
     }
 
     fn skipped_files(&self, home: &Path, _env: &Vars, ran: &dyn Fn(&Path) -> bool) -> Vec<Diagnostic> {
@@ -95,64 +106,42 @@ impl ProbeSupport for Bash {
         true
     }
 
-    fn blinds_the_trace(&self, step: &Step) -> bool {
+    fn ends_the_trace(&self, step: &Step) -> bool {
+        let has = |text: &str| step.words.iter().any(|word| word.starts_with(text.as_bytes()));
         let stops = |flag: &Vec<u8>| flag.starts_with(b"+") && flag.contains(&b'x') || flag == b"xtrace";
         // Only an old bash is traced from a trap.
-        let replaces_the_trap = step.untraced_text().is_some_and(|text| {
-            let command =
-                text.split_once_str("trap ").filter(|(before, _)| before.is_empty() || before.ends_with(b"builtin "));
-            command.is_some_and(|(_, rest)| bytes::has(rest, "DEBUG") && !rest.starts_with(b"-p"))
-        });
-        step.runs("set") && step.words.iter().any(stops)
-            || replaces_the_trap
-            || step.assigns("PS4")
-            || step.assigns("BASH_XTRACEFD")
-    }
-
-    fn exposes_the_trace(&self, step: &Step) -> bool {
-        step.assigns("SHELLOPTS") || step.assigns("BASH_XTRACEFD") || looks_at_xtrace(step)
+        let replaces_the_trap = step.is_untraced && step.runs("trap");
+        step.runs("set") && step.words.iter().any(stops) || replaces_the_trap || has("PS4=") || has("BASH_XTRACEFD=")
     }
 }
 
 /// The one login file that bash reads.
 fn first_profile(home: &Path) -> &'static str {
-    [".bash_profile", ".bash_login", ".profile"]
-        .into_iter()
-        .find(|name| home.join(name).exists())
-        .unwrap_or(".bash_profile")
+    PROFILES.into_iter().find(|name| home.join(name).exists()).unwrap_or(".bash_profile")
 }
 
 /// Whether a file does nothing but read a login file, if the shell is interactive.
 fn only_reads_a_profile(code: &[u8]) -> bool {
-    let script = Script::parse(code, Dialect::Posix);
-    let is_test = |it: &&Command| {
-        it.words.is_empty() || ["[", "[[", "test", "fi", "return"].iter().any(|name| it.starts_with(name))
+    let is_fine = |command: &Command| match command.plain_words() {
+        [name, .., file] if name == b"." || name == b"source" => file.contains_str("profile"),
+        [name, ..] => matches!(&name[..], b"[" | b"[[" | b"test" | b"fi" | b"return"),
+        [] => true,
     };
-    let reads_it = |it: &Command| it.words.last().is_some_and(|file| script.source(file).contains_str("profile"));
-    let mut commands = script.commands.iter().filter(|it| !is_test(it) && !it.plain_words().is_empty());
-    commands.all(|it| (it.starts_with(".") || it.starts_with("source")) && reads_it(it))
+    text::commands(code, Dialect::Posix).iter().all(is_fine)
 }
 
-/// Whether a traced command asks if it is traced. Most that read `$-` only ask if the shell is interactive.
-fn looks_at_xtrace(step: &Step) -> bool {
-    let Some(text) = step.source.as_ref().filter(|_| step.shown == Shown::Words).map(|source| &source.text) else {
-        return false;
-    };
-    if !bytes::has(text, "$-") && !bytes::has(text, "${-") {
-        return bytes::has(text, "-o xtrace ]") || bytes::has(text, "-qo xtrace") || bytes::has(text, "$SHELLOPTS");
-    }
-    if step.runs("export") {
+/// Whether the text of the login files may lead to `.bashrc`.
+fn may_read_bashrc(context: &ScriptContext, profile: &[u8]) -> bool {
+    if profile.contains_str("bashrc") {
         return true;
     }
-    // The patterns of a `case` are on the lines after it.
-    let file = step
-        .file
-        .as_ref()
-        .filter(|_| step.runs("case"))
-        .map(|file| text::read_limited(file, 4 << 20).unwrap_or_default());
-    let lines =
-        file.iter().flat_map(|file| file.lines()).skip(step.line.unwrap_or(1).saturating_sub(1) as usize).take(4);
-    lines.chain([&text[..]]).any(|line| ["*x", "=~ x"].iter().any(|pattern| bytes::has(line, pattern)))
+    let ScriptContext { home, env, .. } = *context;
+    let subject = Subject { home, folder: home, dialect: Dialect::Posix, before: env, after: env, state: None };
+    let mut finder = Finder::new(subject);
+    finder.scan_file(&home.join(first_profile(home)));
+    let bashrc = home.join(".bashrc").canonicalize().ok();
+    let is_it = |file: &Path| file.canonicalize().ok() == bashrc;
+    finder.finish().code.iter().any(|(file, text)| is_it(file) || text.contains_str(".bashrc"))
 }
 
 #[cfg(test)]
@@ -161,7 +150,8 @@ mod tests {
 
     #[test]
     fn no_function_is_defined_outside_a_file() {
-        let defined = |script: &str| Script::parse(script.as_bytes(), Dialect::Posix).functions.len();
-        assert_eq!((defined(include_str!("probe.bash")), defined(include_str!("trace3.bash"))), (0, 1));
+        let defines =
+            |script: &str| text::commands(script.as_bytes(), Dialect::Posix).iter().any(|it| it.function.is_some());
+        assert!(!defines(include_str!("probe.bash")) && defines(include_str!("trace3.bash")));
     }
 }

@@ -11,10 +11,10 @@ use super::Bash;
 use crate::model::bytes;
 use crate::model::pattern::is_listed;
 use crate::shell::posix::quote;
-use crate::shell::state::calls::{CallGraph, words};
+use crate::shell::state::calls::CallGraph;
 use crate::shell::state::restore::{LOADER, RestoreSupport, Script, Start, complaint, push_line};
 use crate::shell::state::{Definition, ShellState};
-use crate::shell::{ShellCommand, template};
+use crate::shell::{ShellCommand, template, text};
 
 /// A function of this length is read as quickly as a stub.
 const SHORT: usize = 80;
@@ -63,7 +63,7 @@ impl RestoreSupport for Bash {
 
     fn is_literal(&self, line: &[u8]) -> bool {
         let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b" \n_-./:=,+@%~|&;<>".contains(byte);
-        line.iter().all(is_plain) && !words(line).any(|word| is_listed(INSPECTING, &bytes::os(word)))
+        line.iter().all(is_plain) && !text::names(line).any(|word| is_listed(INSPECTING, &bytes::os(word)))
     }
 
     fn remove_what_must_be_named(&self, state: &mut ShellState) {

@@ -1,19 +1,15 @@
 //! Reading bash's trace: xtrace's records, and before bash 4.1, those of `trace3.bash`.
 
 use std::collections::HashMap;
-use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 use std::rc::Rc;
 
 use bstr::ByteSlice;
-use rustc_hash::FxHashSet;
 
 use crate::model::bytes;
+use crate::shell::Bytes;
+use crate::shell::text::assignment;
 use crate::shell::trace::words::{self, Quoting};
-use crate::shell::trace::{
-    self, Bytes, FIELD_END, Paths, RECORD_START, RawTrace, Shown, Source, Step, TEXT_END, assignment,
-};
+use crate::shell::trace::{self, FIELD_END, Paths, RECORD_START, RawTrace, Step, TEXT_END};
 
 pub(super) fn steps(trace: &RawTrace, nonce: &str) -> Vec<Step> {
     let marker = [&[RECORD_START], nonce.as_bytes(), &[FIELD_END]].concat();
@@ -26,18 +22,6 @@ pub(super) fn steps(trace: &RawTrace, nonce: &str) -> Vec<Step> {
         (offset, level) = (offset + record.len() + marker.len(), repeats as u32);
     }
     reader.finish()
-}
-
-/// Under any of its names.
-pub(super) fn has_a_step_in(wanted: &Path, trace: &RawTrace, nonce: &str) -> bool {
-    let marker = [&[RECORD_START], nonce.as_bytes(), &[FIELD_END]].concat();
-    let Ok(wanted) = wanted.metadata() else { return false };
-    let is_wanted = |other: Metadata| (other.dev(), other.ino()) == (wanted.dev(), wanted.ino());
-    let mut seen = FxHashSet::default();
-    trace.records(&marker).any(|record| {
-        let Some([_, _, _, file, _, _, folder, _]) = trace::fields(record) else { return false };
-        seen.insert(file) && bytes::path(folder).join(bytes::os(file)).metadata().is_ok_and(is_wanted)
-    })
 }
 
 #[derive(Default)]
@@ -82,11 +66,11 @@ impl<'a> Reader<'a> {
             if self.repeats_the_last(&step, second, text) {
                 return None;
             }
-            step.shown = if first == b"a" { Shown::Announced } else { Shown::TextOnly };
+            step.is_untraced = first == b"t";
             (step.at, step.in_subshell) = (arrival(), !second.starts_with(b"0."));
             // bash 3 does not count `<(…)` as a subshell.
             let holder = self.steps.iter().rfind(|it| !it.in_subshell).and_then(|it| it.source.as_ref());
-            let substituted = holder.and_then(|source| source.text.split_once_str("<(")).unwrap_or_default().1;
+            let substituted = holder.and_then(|source| source.split_once_str("<(")).unwrap_or_default().1;
             step.in_subshell |= bytes::has(substituted, text);
             self.numbers.push(second);
         } else {
@@ -104,8 +88,8 @@ impl<'a> Reader<'a> {
         if step.words.first().is_none_or(|first| could_be_traced_as(text, first)) {
             // One command may have several records, as `export A=1` has.
             let last = self.steps.last().filter(|last| last.line == step.line && last.in_subshell == step.in_subshell);
-            let same = last.and_then(|last| last.source.clone()).filter(|source| source.text == text);
-            step.source = Some(same.unwrap_or_else(|| Rc::new(Source { text: text.to_vec(), answers: Vec::new() })));
+            let same = last.and_then(|last| last.source.clone()).filter(|source| **source == *text);
+            step.source = Some(same.unwrap_or_else(|| Rc::from(text)));
         }
         self.steps.push(step);
         Some(())
@@ -134,7 +118,7 @@ impl<'a> Reader<'a> {
     fn repeats_the_last(&self, step: &Step, number: &[u8], text: &[u8]) -> bool {
         let mut earlier = self.steps.iter().zip(&self.numbers).rev();
         earlier.find(|(_, other)| subshells(other) <= subshells(number)).is_some_and(|(last, _)| {
-            last.source.as_ref().is_some_and(|source| source.text == text)
+            last.source.as_ref().is_some_and(|source| **source == *text)
                 && (last.function != step.function || step.line < last.line)
         })
     }
@@ -155,7 +139,7 @@ impl<'a> Reader<'a> {
             ready.sort_by_key(|(level, _)| std::cmp::Reverse(*level));
             steps.extend(ready.into_iter().map(|(_, traced)| Step { at: step.at, ..traced }));
             // The processes of a pipeline count alike, so the words are matched by their text too.
-            let text = step.source.as_ref().map_or(&[][..], |source| &source.text);
+            let text = step.source.as_deref().unwrap_or_default();
             let traced = self.words.entry(number).or_default();
             let fits: Vec<_> = traced
                 .extract_if(.., |(words, _)| words.first().is_some_and(|it| could_be_traced_as(text, it)))
@@ -168,8 +152,7 @@ impl<'a> Reader<'a> {
             levels.truncate(step.depth as usize);
             levels.resize(step.depth.min(1000) as usize + 1, level);
             step.depth = step.depth.saturating_add(level);
-            waiting
-                .extend(fits.into_iter().map(|(words, _)| (own, Step { words, shown: Shown::Words, ..step.clone() })));
+            waiting.extend(fits.into_iter().map(|(words, _)| (own, Step { words, ..step.clone() })));
             steps.push(step);
         }
         steps.extend(waiting.into_iter().rev().map(|(_, traced)| traced));

@@ -4,7 +4,7 @@
 # and text, and turns xtrace on only where the command cannot notice, and the trace cannot end up in a value.
 # Each byte of the trap and of its function costs time, so trace.rs works out all that it can.
 # shellcheck shell=bash disable=SC2016
-__envrig_steps=0 __envrig_pipe=@TRACE@
+__envrig_steps=0
 
 # $1 is the command's line. The last argument gives `$_` its value back. It must call no function: bash 3 would count
 # lines from that one.
@@ -16,8 +16,8 @@ __envrig_first_line=$LINENO; __envrig_announce() {
     'for '* | 'case '* | *xtrace* | *DEBUG* | *SHELLOPTS* | *\$-* | *\$\{-*) __envrig_form=t ;;
     *)
       __envrig_form=a
-      # /dev/null is turned into our pipe.
-      if [[ ! -t 2 && ! /dev/fd/2 -ef $__envrig_pipe ]]; then
+      # /dev/null is turned into the way to the probe, which is a terminal too.
+      if [[ ! -t 2 ]]; then
         if [[ -c /dev/fd/2 ]]; then exec 2>&247; else __envrig_form=t; fi
       fi ;;
   esac
@@ -30,4 +30,4 @@ __envrig_first_line=$LINENO; __envrig_announce() {
 if [[ ${BASH_VERSINFO[0]} = 3 ]]; then printf '\036%s\037first line\037%s\035' @NONCE@ $__envrig_first_line >&247; fi
 set -T
 # shellcheck disable=SC2154
-trap '{ __envrig_last=$_; builtin set +x; } 2>/dev/null; __envrig_announce $LINENO "$__envrig_last"' DEBUG
+trap '{ __envrig_last=$_; builtin set +x; } 2>/dev/null; __envrig_announce $LINENO "$__envrig_last"'"${__envrig_silence:+; $__envrig_silence}" DEBUG

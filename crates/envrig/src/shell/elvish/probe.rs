@@ -5,7 +5,7 @@ use std::io;
 use super::Elvish;
 use crate::shell::ShellCommand;
 use crate::shell::probe::{ProbeSupport, ScriptContext};
-use crate::shell::trace::script::Dialect;
+use crate::shell::text::Dialect;
 
 impl ProbeSupport for Elvish {
     fn startup_files(&self, _login: bool) -> &'static str {

@@ -8,13 +8,12 @@ use bstr::ByteSlice;
 
 use super::{Fish, quote};
 use crate::model::bytes;
-use crate::shell::hooks::{HookSupport, Hooks, users_folders, values_of};
+use crate::shell::Bytes;
+use crate::shell::hooks::{HookSupport, Hooks, users_folders};
 use crate::shell::probe::ScriptContext;
 use crate::shell::state::restore::{RestoreSupport, push_line};
 use crate::shell::state::{Definition, ShellState};
-use crate::shell::trace::Bytes;
-use crate::shell::trace::script::Dialect;
-use crate::shell::trace::words::Quoting;
+use crate::shell::text::Dialect;
 use crate::sys::private_folder::PrivateFolder;
 
 const ON_FOLDER: &str = " --on-variable PWD";
@@ -37,33 +36,27 @@ impl HookSupport for Fish {
 
     fn function_folders(&self, state: &ShellState) -> (Vec<PathBuf>, &'static str) {
         let path = state.variables.iter().filter(|it| it.name == "fish_function_path");
-        (users_folders(path.flat_map(|it| values_of(it, Quoting::Fish)).collect()), ".fish")
+        (users_folders(path.flat_map(|it| it.values(Dialect::Fish)).collect()), ".fish")
     }
 
-    /// fish does not trace an event's handlers, so [`enter`](Self::enter) calls them by name instead.
-    fn restore_for_hooks(&self, mut state: ShellState) -> Bytes {
-        for function in state.functions.iter_mut().filter(|it| handles(it, ON_FOLDER)) {
-            function.text.0 = function.text().replacen(ON_FOLDER, "", 1);
-        }
+    fn restore_for_hooks(&self, state: ShellState) -> Bytes {
         self.script(&state, None)
     }
 
-    fn enter(&self, state: &ShellState, hooks: &Hooks, folder: &Path) -> Bytes {
+    fn enter(&self, _state: &ShellState, hooks: &Hooks, folder: &Path) -> Bytes {
         let mut script = Vec::new();
         for name in &hooks.idle {
             push_line(&mut script, &[b"function ", &quote(name), b"; end"]);
         }
         let cd: &[u8] = if hooks.wraps_cd() { b"cd " } else { b"builtin cd " };
         push_line(&mut script, &[cd, &quote(bytes::of(folder))]);
-        for handler in state.functions.iter().filter(|it| handles(it, ON_FOLDER) && hooks.acting.contains(it.name())) {
-            push_line(&mut script, &[&quote(handler.name()), b" VARIABLE SET PWD"]);
-        }
+        push_line(&mut script, &[b"block --erase 2>/dev/null"]);
         script
     }
 
-    fn keep_out_of(&self, folder: &Path) -> Bytes {
-        let start = b"function cd; /bin/test \"$argv[-1]\" -ef ";
-        [start, &quote(bytes::of(folder))[..], b"; or builtin cd $argv; end"].concat()
+    /// fish holds the events back.
+    fn silence_elsewhere(&self, _hooks: &Hooks) -> Bytes {
+        b"block --global".to_vec()
     }
 }
 

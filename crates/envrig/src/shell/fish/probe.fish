@@ -11,6 +11,14 @@ for __envrig_event in fish_prompt fish_preexec
         end
     end
 end
+# Asking for the prompt's function loads its file. Running it takes long, so that is only for one that exports.
+if builtin test @STARTS_UP@ = yes; and builtin functions fish_prompt | builtin string match -qr '^\s*set +-(\w*[gU]\w*x|\w*x\w*[gU])'
+    fish_prompt >/dev/null
+end
+# A theme may keep this shell's prompt in a universal variable, until its end.
+for __envrig_name in (builtin set --names --universal | builtin string match -- "*_$fish_pid")
+    builtin set -eU $__envrig_name
+end
 builtin true @END@
 if builtin test "$FISH_UNIT_TESTS_RUNNING" = __envrig_switch; builtin set -e FISH_UNIT_TESTS_RUNNING; end
 builtin echo ready >@NAMES@

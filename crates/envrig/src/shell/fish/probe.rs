@@ -11,14 +11,13 @@ use super::Fish;
 use crate::model::bytes;
 use crate::model::origin::{Details, Location, Statement};
 use crate::model::vars::Vars;
+use crate::shell::Bytes;
 use crate::shell::ShellCommand;
 use crate::shell::probe::{ProbeSupport, ScriptContext};
-use crate::shell::trace::commands::is_prefix;
-use crate::shell::trace::script::Dialect;
-use crate::shell::trace::script::{Command, Part, Script};
+use crate::shell::text::{self, Command, Dialect, UNKNOWN, expand};
 use crate::shell::trace::words::Quoting;
-use crate::shell::trace::{Bytes, Paths, RawTrace, Step, words};
-use crate::sys::text;
+use crate::shell::trace::{Paths, RawTrace, Step, words};
+use crate::sys::text::read_limited;
 
 /// Between the items of a list in `fish_variables`.
 const LIST_SEPARATOR: u8 = 0x1e;
@@ -26,22 +25,22 @@ const LIST_SEPARATOR: u8 = 0x1e;
 impl ProbeSupport for Fish {
     fn startup_files(&self, _login: bool) -> &'static str {
         "{/etc,${XDG_CONFIG_HOME:-~/.config}}/fish/{config.fish,conf.d/*.fish} \
-         ${XDG_CONFIG_HOME:-~/.config}/fish/{fish_variables,functions/*.fish} \
+         ${XDG_CONFIG_HOME:-~/.config}/fish/{fish_variables,functions/fish_prompt.fish} \
          ${XDG_DATA_HOME:-~/.local/share}/fish/vendor_conf.d/*.fish"
     }
 
     fn start(&self, context: &ScriptContext) -> io::Result<ShellCommand> {
-        let state = context.write("state", super::state::SCRIPT.as_ref())?;
+        let state = context.write_state(super::state::SCRIPT, "")?;
         let script = context.fill(include_str!("probe.fish"), super::quote, &[("STATE", &state)]);
         let mut start = context.arguments("-l", &["-i", "-c"], script);
-        if context.visit.restored.is_some() {
+        if context.visit.is_restored {
             start.arguments.insert(0, "--no-config".into());
         } else if !context.before.is_empty() {
             start.injected.push(super::folder::run_before_the_config(context)?);
         }
         if context.traced {
             start.arguments.splice(..0, ["--debug-output".into(), context.folder.join(ScriptContext::TRACE).into()]);
-            start.injected.push(("fish_trace".into(), "1".into()));
+            start.injected.push(("fish_trace".into(), "all".into()));
         }
         Ok(start)
     }
@@ -49,7 +48,7 @@ impl ProbeSupport for Fish {
     /// Universal variables, where `fish_add_path` puts its folders too.
     fn explain_stored(&self, home: &Path, env: &Vars, details: &mut Details) {
         let file = env.folder_or("XDG_CONFIG_HOME", home, ".config").join("fish/fish_variables");
-        for (line, text) in (1..).zip(text::read_limited(&file, 4 << 20).unwrap_or_default().lines()) {
+        for (line, text) in (1..).zip(read_limited(&file, 4 << 20).unwrap_or_default().lines()) {
             let words = words::split(text, Quoting::Fish);
             let Some((name, value)) = words.last().and_then(|last| last.split_once_str(":")) else { continue };
             let statement = Statement::at(Location::new(&file, Some(line)), false);
@@ -88,7 +87,7 @@ impl ProbeSupport for Fish {
             let (file, function) =
                 frames.last().map(|frame| (frame.file.clone(), frame.function.clone())).unwrap_or_default();
             let words = words::split(command, Quoting::Fish);
-            let line = file.as_ref().and_then(|file| sources.line_of(file, &words));
+            let (line, source) = file.as_ref().and_then(|file| sources.find(file, function.as_ref(), &words)).unzip();
             let (at, depth) = (trace.arrival_of(offset - 1), frames.len() as u32);
             match words.as_slice() {
                 [first, name, ..] if first == b"function" => drop(defined.insert(name.clone(), file.clone())),
@@ -106,19 +105,13 @@ impl ProbeSupport for Fish {
                 }
                 _ => {}
             }
-            steps.push(Step { at, depth, file, line, function, words, ..Step::default() });
+            steps.push(Step { at, depth, file, line: line.flatten(), function, words, source, ..Step::default() });
         }
         steps
     }
 
-    fn blinds_the_trace(&self, step: &Step) -> bool {
+    fn ends_the_trace(&self, step: &Step) -> bool {
         step.runs("set") && step.file.is_some() && step.words.iter().any(|word| word == b"fish_trace")
-    }
-
-    /// A child fish inherits `fish_trace`, and traces to its stderr.
-    fn exposes_the_trace(&self, step: &Step) -> bool {
-        let is_fish = |program: &Bytes| bytes::file_name(program) == b"fish" || program.ends_with(b".fish");
-        step.command().first().is_some_and(is_fish)
     }
 }
 
@@ -129,37 +122,41 @@ struct Frame {
     function: Option<Bytes>,
 }
 
-/// Each file's commands, by their first word.
+/// Each file's text, and its commands by their first word.
 #[derive(Default)]
-struct Sources(HashMap<Rc<Path>, HashMap<Bytes, Vec<Command>>>);
+struct Sources(HashMap<Rc<Path>, (Bytes, HashMap<Bytes, Vec<Command>>)>);
 
 impl Sources {
-    /// The one line of `file` that could have run as `words`. `None` if there are several.
-    fn line_of(&mut self, file: &Rc<Path>, words: &[Bytes]) -> Option<u32> {
-        let commands = self.0.entry(Rc::clone(file)).or_insert_with(|| index(file));
-        let fits = |command: &&Command| {
-            command.words.iter().all(|word| match word.literal() {
-                Some(literal) => words.iter().any(|ran| ran == literal),
-                None => word.parts.iter().all(|part| match part {
-                    Part::Text(text) => words.iter().any(|ran| ran.contains_str(text)),
-                    _ => true,
-                }),
-            })
+    /// The commands of `file` that could have run as `words`: their line if they share one, and their text.
+    fn find(&mut self, file: &Rc<Path>, function: Option<&Bytes>, words: &[Bytes]) -> Option<(Option<u32>, Rc<[u8]>)> {
+        let (text, commands) = self.0.entry(Rc::clone(file)).or_insert_with(|| index(file));
+        let is_shown = |word: &Bytes| {
+            let reading = expand::word(word, &|_| Vec::new()).swap_remove(0);
+            let shows = |part: &[u8]| words.iter().any(|ran| ran.contains_str(part));
+            // A glob may match nothing.
+            word.find_byteset("*?{").is_some()
+                || words.contains(word)
+                || reading.contains(&UNKNOWN) && reading.split_str(&[UNKNOWN]).all(shows)
         };
-        let mut lines = commands.get(bytes::file_name(words.first()?))?.iter().filter(fits).map(|command| command.line);
-        let line = lines.next()?;
-        lines.all(|other| other == line).then_some(line)
+        let fits = |command: &&Command| {
+            (function.is_none() || command.function.as_ref() == function)
+                && command.plain_words()[1..].iter().all(is_shown)
+        };
+        let candidates = commands.get(bytes::file_name(text::without_prefixes(words).first()?))?;
+        // Thousands of like commands, as in a generated file, would each be held against every other.
+        let fitting: Vec<&Command> = candidates.iter().take(512).filter(fits).take(8).collect();
+        let line = fitting.first()?.line;
+        let texts: Vec<&[u8]> = fitting.iter().map(|command| &text[command.span.clone()]).collect();
+        Some((fitting.iter().all(|it| it.line == line).then_some(line), texts.join(&b';').into()))
     }
 }
 
-fn index(file: &Path) -> HashMap<Bytes, Vec<Command>> {
-    let mut index: HashMap<Bytes, Vec<Command>> = HashMap::new();
-    for mut command in Script::parse(&text::read_limited(file, 4 << 20).unwrap_or_default(), Dialect::Fish).commands {
-        let prefixes = command.words.iter().take_while(|word| word.literal().is_some_and(is_prefix)).count();
-        command.words.drain(..prefixes);
-        if let Some(Part::Text(name)) = command.words.first().and_then(|word| word.parts.last()) {
+fn index(file: &Path) -> (Bytes, HashMap<Bytes, Vec<Command>>) {
+    let (text, mut index) = (read_limited(file, 4 << 20).unwrap_or_default(), HashMap::<Bytes, Vec<Command>>::new());
+    for command in text::commands(&text, Dialect::Fish) {
+        if let Some(name) = command.plain_words().first() {
             index.entry(bytes::file_name(name).to_vec()).or_default().push(command);
         }
     }
-    index
+    (text, index)
 }

@@ -6,8 +6,8 @@ use bstr::ByteSlice;
 
 use crate::model::vars::Vars;
 use crate::model::{bytes, deny};
-use crate::shell::trace::script::{Command, Dialect, Script};
-use crate::shell::trace::{Bytes, assignment, commands};
+use crate::shell::Bytes;
+use crate::shell::text::{self, Command, Dialect, assignment};
 
 pub(super) struct Judge<'a> {
     dialect: Dialect,
@@ -25,12 +25,11 @@ impl<'a> Judge<'a> {
 
     pub fn changes_the_environment(&self, code: &[u8]) -> bool {
         self.links.iter().any(|link| code.contains_str(bytes::of(link)))
-            || Script::parse(code, self.dialect).commands.iter().any(|command| self.acts(command))
+            || text::commands(code, self.dialect).iter().any(|command| self.acts(command))
     }
 
     fn acts(&self, command: &Command) -> bool {
-        let starts: Vec<Bytes> = command.words.iter().map(|word| word.literal_start().to_vec()).collect();
-        let words = commands::without_prefixes(&starts);
+        let words = command.plain_words();
         let Some(first) = words.first() else { return false };
         if words.iter().any(|word| self.link_owners.iter().any(|owner| bytes::file_name(word) == owner)) {
             return true;
@@ -45,14 +44,14 @@ impl<'a> Judge<'a> {
             b"setopt" => return words.iter().any(|it| it.to_ascii_lowercase().replace("_", "") == b"allexport"),
             b"set" if self.dialect != Dialect::Fish => return has_flag(b'a'),
             // Only running it would tell the name.
-            b"export" if words[1..].iter().any(Vec::is_empty) => return true,
+            b"export" if words[1..].iter().any(|it| it.starts_with(b"$") || it.starts_with(&[text::UNKNOWN])) => {
+                return true;
+            }
             b"typeset" | b"declare" | b"set" if has_flag(b'x') && assigned.is_empty() => return true,
             _ => {}
         }
-        // As in `LC_ALL=C sort`. After a bare `name=`, the other words may be the items of a list.
-        let lasts_one_command = assignment::split(first).is_some_and(|(name, ..)| name != b"path")
-            && words.last().is_some_and(|last| assignment::split(last).is_none());
-        assigned.iter().filter(|it| !it.is_local && !lasts_one_command).any(|it| {
+        let lent = command.lent_names();
+        assigned.iter().filter(|it| !it.is_local && !lent.contains(&it.name)).any(|it| {
             let name = bytes::os(it.name);
             let is_exported = it.exports
                 || self.env.get(&name).is_some()

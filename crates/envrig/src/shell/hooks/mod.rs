@@ -1,11 +1,11 @@
 //! The user's folder hooks, as a saved state shows them: what runs after a `cd`, before a prompt or before a command.
 //!
 //! Only those that may change the environment, by their [`effects`], are ever run in a project. The others draw a
-//! prompt, or keep a database of visited folders that a probe must stay out of. [`places`] finds what they compare
-//! the folder's path with.
+//! prompt, or keep a database of visited folders that a probe must stay out of. [`sought`] finds what makes
+//! one folder differ from another for them.
 
 mod effects;
-pub(crate) mod places;
+pub(crate) mod sought;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -14,10 +14,9 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::state::calls::words;
+use super::Bytes;
 use super::state::{Definition, ShellState, support_of};
-use super::trace::Bytes;
-use super::trace::script::Dialect;
+use super::text::{Dialect, names};
 use crate::inputs::Dependency;
 use crate::model::bytes;
 use crate::model::pattern::is_listed;
@@ -52,11 +51,12 @@ pub(crate) trait HookSupport: Sync {
     /// Code that switches the idle hooks off and goes to `folder`. The probe then runs the prompt's hooks.
     fn enter(&self, state: &ShellState, hooks: &Hooks, folder: &Path) -> Bytes;
 
-    /// Code for before the start-up files, after which their `cd` to `folder` does nothing.
-    fn keep_out_of(&self, folder: &Path) -> Bytes;
+    /// Code for before the start-up files, after which the hooks do nothing outside the folder that the shell began
+    /// in, until it is told to [`enter`](Self::enter) one.
+    fn silence_elsewhere(&self, hooks: &Hooks) -> Bytes;
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Hooks {
     /// The hooks that may change the environment. A wrapper is `cd`, whether it is a function or an alias.
     pub acting: BTreeSet<Bytes>,
@@ -80,7 +80,7 @@ impl Hooks {
         let mut entries = shell.entries(state);
         hooks.inline = entries.iter().filter(|code| judge.changes_the_environment(code)).cloned().collect();
         entries.push(b"cd".to_vec());
-        let named: BTreeSet<&[u8]> = entries.iter().flat_map(|code| words(code)).collect();
+        let named: BTreeSet<&[u8]> = entries.iter().flat_map(|code| names(code)).collect();
         for name in named {
             if library.text(name).is_none() {
                 continue;
@@ -112,8 +112,24 @@ impl Hooks {
         self.acting.contains(&b"cd"[..])
     }
 
-    pub fn is_hook(&self, name: &[u8]) -> bool {
-        self.acting.contains(name) || self.idle.contains(name)
+    pub fn all(&self) -> impl Iterator<Item = &[u8]> {
+        self.acting.iter().chain(&self.idle).map(Vec::as_slice)
+    }
+
+    /// Whether the function is a hook, or one that an acting hook may call.
+    pub fn has(&self, name: &[u8]) -> bool {
+        self.reached.contains_key(name) || self.idle.contains(name)
+    }
+
+    pub fn has_a_providers(&self) -> bool {
+        self.idle.iter().any(|name| is_a_providers(name))
+    }
+
+    /// Whether their code asks which file it is from, which a restored function cannot tell.
+    pub fn need_their_files(&self) -> bool {
+        let asks =
+            ["funcsourcetrace", "functions_source", "BASH_SOURCE", "(%):-%x", "status filename", "status dirname"];
+        self.texts().any(|text| asks.iter().any(|ask| text.contains_str(ask)))
     }
 
     /// All code that may run.
@@ -173,17 +189,11 @@ impl<'a> Library<'a> {
             }
             let Some(text) = self.text(&name) else { continue };
             let is_known = |word: &&[u8]| self.defined.contains_key(word) || self.unloaded.contains_key(*word);
-            waiting.extend(words(&text).filter(is_known).map(Vec::from));
+            waiting.extend(names(&text).filter(is_known).map(Vec::from));
             reached.insert(name, text.into_owned());
         }
         reached
     }
-}
-
-/// The words of a variable's statement after its name, without their quotes.
-pub(super) fn values_of(variable: &Definition, quoting: super::trace::words::Quoting) -> Vec<Bytes> {
-    let after_name = variable.text().split_once_str(variable.name()).unwrap_or_default().1;
-    super::trace::words::split(after_name.strip_prefix(b"=").unwrap_or(after_name), quoting)
 }
 
 /// The user's own among `folders`. The shell's own functions are no hooks, and there are thousands.

@@ -6,6 +6,7 @@ use std::ffi::OsString;
 use super::{Definition, ShellState};
 use crate::model::bytes;
 use crate::model::codec::codec_struct;
+use crate::shell::text::names;
 
 /// For each function and then each alias of a state: its name, and the places in this list of those that it names.
 #[derive(Default)]
@@ -25,7 +26,7 @@ impl CallGraph {
         let mut nodes = Vec::new();
         for definition in all {
             let mut named: Vec<u32> =
-                words(definition.text()).filter_map(|word| places.get(word)).flatten().copied().collect();
+                names(definition.text()).filter_map(|word| places.get(word)).flatten().copied().collect();
             named.sort_unstable();
             named.dedup();
             nodes.push((definition.name.clone(), named));
@@ -35,7 +36,7 @@ impl CallGraph {
 
     /// The places of those that `code` names, and of those that they name in turn.
     pub fn reached_from(&self, code: &[u8]) -> Vec<usize> {
-        let mut words: Vec<&[u8]> = words(code).collect();
+        let mut words: Vec<&[u8]> = names(code).collect();
         words.sort_unstable();
         let mut is_reached: Vec<bool> =
             self.nodes.iter().map(|(name, _)| words.binary_search(&bytes::of(name)).is_ok()).collect();
@@ -51,11 +52,6 @@ impl CallGraph {
         }
         reached
     }
-}
-
-/// Whatever could be a name.
-pub(crate) fn words(code: &[u8]) -> impl Iterator<Item = &[u8]> {
-    code.split(|byte| byte.is_ascii_whitespace() || b";|&()<>\"'`$={}\\".contains(byte)).filter(|word| !word.is_empty())
 }
 
 #[cfg(test)]

@@ -11,7 +11,11 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::Bytes;
+use super::text::Dialect;
+use super::trace::words::{self, Quoting};
 use crate::model::bytes;
 use crate::model::codec::{Blob, codec_struct};
 
@@ -68,6 +72,22 @@ impl Definition {
     /// Whether a function's text is its code. zsh's may only say where to load it from.
     pub fn is_loaded(&self) -> bool {
         self.flags != AUTOLOAD
+    }
+
+    /// A variable's value, or the items of its list.
+    pub fn values(&self, dialect: Dialect) -> Vec<Bytes> {
+        let statement = self.text().lines().next().unwrap_or_default();
+        if dialect == Dialect::Fish {
+            return words::split(statement, Quoting::Fish).into_iter().skip(3).collect();
+        }
+        let value = self.text().split_once_str("=").unwrap_or_default().1;
+        let list = value.strip_prefix(b"(").and_then(|rest| Some(rest.rsplit_once_str(")")?.0));
+        // bash writes an item as `[0]=value`.
+        let item = |word: Bytes| match word.split_once_str("]=") {
+            Some((index, value)) if list.is_some() && index.starts_with(b"[") => value.to_vec(),
+            _ => word,
+        };
+        words::split(list.unwrap_or(value), Quoting::Posix).into_iter().map(item).collect()
     }
 
     /// A variable's value without the quotes around it. Those within it stay.
@@ -141,6 +161,12 @@ impl ShellState {
         if self.debug_trap.0.contains_str(OWN) {
             self.debug_trap = Blob::default();
         }
+    }
+
+    /// A hash of its functions and aliases.
+    pub fn code_hash(&self) -> u64 {
+        let hash = |it: &Definition| xxh3_64_with_seed(it.text(), xxh3_64(it.name()));
+        self.functions.iter().chain(&self.aliases).map(hash).fold(0, u64::wrapping_add)
     }
 
     /// For a state that is to travel in variables, which cannot carry one.

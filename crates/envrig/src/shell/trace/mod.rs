@@ -1,27 +1,18 @@
-//! What a start-up did, read from the shell's own trace, or from the files' text where there is none.
+//! What a start-up did, read from the shell's own trace.
 //!
-//! A shell's folder turns its [`RawTrace`] into [`Step`]s. From those, [`inputs`] finds what the start-up depends on,
-//! [`origins`] the line behind each value, and [`timeline`] who called whom. What a trace does not show is read from
-//! the command's [`script`] text, which [`expand`] completes with the variables in [`scope`].
+//! A shell's folder turns its [`RawTrace`] into [`Step`]s. From those, [`timeline`] finds who called whom, and
+//! [`origins`] the line behind each value.
 //!
-//! A trace holds secrets. It stays in memory, and only paths, names, lines and times leave this module.
+//! A trace holds secrets. It stays in memory, and only paths, names, lines and times are kept of it.
 
-pub(crate) mod assignment;
-pub(crate) mod commands;
-mod expand;
-pub(crate) mod folder;
-pub(crate) mod glob;
-pub(crate) mod inputs;
 pub(crate) mod origins;
-pub(crate) mod partial;
-pub(crate) mod relocate;
-mod scope;
-pub(crate) mod script;
 pub(crate) mod timeline;
 pub(crate) mod words;
 
 use std::path::Path;
 use std::rc::Rc;
+
+use super::{Bytes, text};
 
 /// Starts each trace record, before the nonce.
 pub(crate) const RECORD_START: u8 = 0x1e;
@@ -31,15 +22,13 @@ pub(crate) const FIELD_END: u8 = 0x1f;
 /// Ends a command's text.
 pub(crate) const TEXT_END: u8 = 0x1d;
 
-pub(crate) type Bytes = Vec<u8>;
-
 /// A trace as it arrived.
 #[derive(Default)]
 pub(crate) struct RawTrace {
     pub bytes: Bytes,
     /// How many bytes there were at each time, in microseconds since 1970.
     pub arrivals: Vec<(usize, u64)>,
-    /// It passed the limit, so only its end is here.
+    /// It passed the limit, and holds nothing.
     pub overflowed: bool,
 }
 
@@ -70,53 +59,25 @@ pub(crate) struct Step {
     pub function: Option<Bytes>,
     /// The current folder, where the shell tells it.
     pub folder: Option<Rc<Path>>,
-    /// After expansion. Empty unless it is [`Shown::Words`].
+    /// After expansion. Empty in a step that only announces its text.
     pub words: Vec<Bytes>,
-    /// How it is written, where the shell tells.
-    pub source: Option<Rc<Source>>,
-    pub shown: Shown,
-}
-
-/// How much a step tells of its command.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Shown {
-    #[default]
-    Words,
-    /// Its text is about to run. Its words follow as steps of their own, unless they are of no interest.
-    Announced,
-    /// Its text is all that is known: tracing it could have changed a value.
-    TextOnly,
-}
-
-#[derive(Default)]
-pub(crate) struct Source {
-    pub text: Bytes,
-    /// Words of the text that the shell expanded for us, all but for their globs.
-    pub answers: Vec<(Bytes, Vec<Bytes>)>,
+    /// How it is written, where that is known.
+    pub source: Option<Rc<[u8]>>,
+    /// Its text is all that is known: the trace of its words could have ended up in a value or a file.
+    pub is_untraced: bool,
 }
 
 impl Step {
     /// The command's name and arguments.
     pub fn command(&self) -> &[Bytes] {
-        commands::without_prefixes(&self.words)
-    }
-
-    /// Whether it may set or unset `name`.
-    pub fn assigns(&self, name: &str) -> bool {
-        let assigned = || assignment::of(self.command(), false).iter().any(|it| it.name == name.as_bytes());
-        self.words.iter().any(|word| word.starts_with(name.as_bytes())) && assigned()
+        text::without_prefixes(&self.words)
     }
 
     pub fn runs(&self, name: &str) -> bool {
-        match self.untraced_text() {
-            Some(text) => text.split(u8::is_ascii_whitespace).any(|word| word == name.as_bytes()),
+        match self.source.as_deref().filter(|_| self.is_untraced) {
+            Some(source) => text::names(source).take(4).any(|word| word == name.as_bytes()),
             None => self.command().first().is_some_and(|first| first == name.as_bytes()),
         }
-    }
-
-    /// Its text, if that is all that is known.
-    pub fn untraced_text(&self) -> Option<&[u8]> {
-        self.source.as_ref().filter(|_| self.shown == Shown::TextOnly).map(|source| &source.text[..])
     }
 }
 

@@ -1,20 +1,19 @@
 //! The statements behind each variable and each PATH entry.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::assignment::{Assignment, Kind};
-use super::script::{Dialect, Script};
+use super::Step;
 use super::timeline::Timeline;
-use super::{Bytes, Step, assignment};
-use crate::model::bytes;
 use crate::model::origin::{Details, Statement};
-use crate::model::path_list;
 use crate::model::vars::Vars;
-use crate::sys::text;
+use crate::model::{bytes, path_list};
+use crate::shell::Bytes;
+use crate::shell::text::assignment::{self, Action, Assignment};
+use crate::shell::text::{self, Dialect};
 
 /// How many of the statements that set one name are kept: the last ones.
 const MOST_STATEMENTS: usize = 32;
@@ -22,7 +21,7 @@ const MOST_STATEMENTS: usize = 32;
 /// A step that assigned a name.
 struct Assigned {
     step: usize,
-    kind: Kind,
+    action: Action,
     /// It could have left the value that the name ended with.
     is_final: bool,
 }
@@ -32,16 +31,17 @@ pub(crate) fn explain(timeline: &Timeline, before: &Vars, after: &Vars, set_assi
     let mut found: FxHashMap<OsString, Vec<Assigned>> = FxHashMap::default();
     let mut on_path = PathOrigins::new(before);
     let mut locals: FxHashSet<(Option<usize>, Bytes)> = FxHashSet::default();
-    let mut prefixes = Prefixes::default();
     let exported: FxHashSet<&[u8]> = before.iter().chain(after.iter()).map(|(name, _)| bytes::of(name)).collect();
     for (index, step) in timeline.steps.iter().enumerate().filter(|(_, step)| !step.in_subshell) {
-        let from_text = step.untraced_text().map(assignment_words).unwrap_or_default();
-        let words = if step.untraced_text().is_some() { &from_text } else { step.command() };
+        let from_text = step.source.as_deref().filter(|_| step.is_untraced).map(assignment_words).unwrap_or_default();
+        let words = if step.is_untraced { &from_text } else { step.command() };
         for assignment in assignment::of(words, set_assigns) {
             // fish adds these to PATH from a handler that it does not trace.
             if assignment.name == b"fish_user_paths" {
-                on_path
-                    .take(&Assignment { kind: Kind::Extends, values: assignment.values.clone(), ..assignment }, index);
+                on_path.take(
+                    &Assignment { action: Action::Extends, values: assignment.values.clone(), ..assignment },
+                    index,
+                );
             }
             let name = assignment::exported_name(assignment.name);
             if !exported.contains(name) {
@@ -53,26 +53,20 @@ pub(crate) fn explain(timeline: &Timeline, before: &Vars, after: &Vars, set_assi
             }
             let is_local =
                 timeline.chain(index).skip(1).any(|frame| locals.contains(&(Some(frame), assignment.name.to_vec())));
-            if is_local || prefixes.holds(step, timeline.home, assignment.name) {
+            if is_local || is_lent(step, assignment.name) {
                 continue;
             }
-            if name == "PATH" && step.untraced_text().is_none() {
-                let dropped = on_path.take(&assignment, index);
-                if step.file.as_ref().is_some_and(|file| file.starts_with("/etc")) {
-                    details.reset_by_the_system.extend(dropped);
-                } else if dropped.iter().any(|entry| path_list::is_systems(entry)) {
-                    // The user starts PATH afresh, and would have dropped those too.
-                    details.reset_by_the_system.clear();
-                }
+            if name == "PATH" && !step.is_untraced {
+                on_path.take(&assignment, index);
             }
-            let is_final = step.untraced_text().is_some() || gives(&assignment, after.get(&name).map(bytes::of));
-            found.entry(name).or_default().push(Assigned { step: index, kind: assignment.kind, is_final });
+            let is_final = step.is_untraced || gives(&assignment, after.get(&name).map(bytes::of));
+            found.entry(name).or_default().push(Assigned { step: index, action: assignment.action, is_final });
         }
     }
     let mut statements = Vec::new();
+    details.unexplained.retain(|name| !found.contains_key(name));
     for (name, all) in found {
         let (known, is_explained) = statements_of(timeline, all);
-        details.unexplained.retain(|other| *other != name);
         details.unexplained.extend((!is_explained).then(|| name.clone()));
         statements.extend(known.into_iter().map(|(step, statement)| (step, name.clone(), statement)));
     }
@@ -86,12 +80,12 @@ pub(crate) fn explain(timeline: &Timeline, before: &Vars, after: &Vars, set_assi
 
 /// One name's statements whose place is known, and whether the last of them gave the value.
 fn statements_of(timeline: &Timeline, mut all: Vec<Assigned>) -> (Vec<(usize, Statement)>, bool) {
-    if all.iter().any(|one| one.kind != Kind::Exports) {
-        all.retain(|one| one.kind != Kind::Exports);
+    if all.iter().any(|one| one.action != Action::Exports) {
+        all.retain(|one| one.action != Action::Exports);
     }
     let winner = all.iter().rposition(|one| one.is_final);
     all.truncate(winner.map_or(all.len(), |winner| winner + 1));
-    let placed = |one: &Assigned| Some((one.step, timeline.statement(one.step, one.kind == Kind::Unsets)?));
+    let placed = |one: &Assigned| Some((one.step, timeline.statement(one.step, one.action == Action::Unsets)?));
     let is_explained = winner.is_some_and(|winner| placed(&all[winner]).is_some());
     let mut known: Vec<(usize, Statement)> = all.iter().filter_map(placed).collect();
     known.dedup_by(|(_, next), (_, one)| {
@@ -101,39 +95,10 @@ fn statements_of(timeline: &Timeline, mut all: Vec<Assigned>) -> (Vec<(usize, St
     (known, is_explained)
 }
 
-/// For each file, the lines and names of assignments that last for one command, as in `PATH=/bin sort`.
-/// A trace shows those like any other.
-#[derive(Default)]
-pub(super) struct Prefixes(FxHashMap<PathBuf, FxHashSet<(u32, Bytes)>>);
-
-impl Prefixes {
-    pub fn holds(&mut self, step: &Step, home: &Path, name: &[u8]) -> bool {
-        let is_bare = step.untraced_text().is_some()
-            || step.words.first().is_some_and(|first| assignment::split(first).is_some());
-        let (true, Some(file), Some(line)) = (is_bare, &step.file, step.line) else { return false };
-        if let Some(source) = &step.source {
-            return prefixes_in(&source.text).iter().any(|(_, prefix)| prefix == name);
-        }
-        let read = |file: &PathBuf| prefixes_in(&text::read_limited(file, 4 << 20).unwrap_or_default());
-        self.0.entry(home.join(file)).or_insert_with_key(read).contains(&(line, name.to_vec()))
-    }
-}
-
-fn prefixes_in(code: &[u8]) -> FxHashSet<(u32, Bytes)> {
-    let mut found = FxHashSet::default();
-    for command in Script::parse(code, Dialect::Posix).commands {
-        let starts: Vec<Bytes> = command.words.iter().map(|word| word.literal_start().to_vec()).collect();
-        let starts = super::commands::without_prefixes(&starts);
-        let names: Vec<&[u8]> = starts.iter().map_while(|word| Some(assignment::split(word)?.0)).collect();
-        // After a bare `name=`, the other words are the items of a list.
-        let is_list = names.len().checked_sub(1).is_some_and(|last| {
-            command.words[command.words.len() - starts.len() + last].literal().is_some_and(|word| word.ends_with(b"="))
-        });
-        if names.len() < starts.len() && !is_list {
-            found.extend(names.into_iter().map(|name| (command.line, name.to_vec())));
-        }
-    }
-    found
+/// Whether the step assigns `name` for one command only, as in `PATH=/bin sort`. A trace shows that like any other.
+fn is_lent(step: &Step, name: &[u8]) -> bool {
+    let commands = step.source.as_deref().map(|source| text::commands(source, Dialect::Posix)).unwrap_or_default();
+    commands.iter().any(|command| !command.is_nested && command.lent_names().contains(&name))
 }
 
 /// For each PATH entry so far, the step that brought it in. `None` for the launch's.
@@ -144,37 +109,53 @@ impl PathOrigins {
         Self(path_list::entries(launch).into_iter().map(|entry| (entry, None)).collect())
     }
 
-    /// Returns the entries that it drops.
-    fn take(&mut self, assignment: &Assignment, index: usize) -> Vec<PathBuf> {
+    fn take(&mut self, assignment: &Assignment, index: usize) {
         let entries = assignment.values.iter().flat_map(|value| value.split_str(":")).map(bytes::path);
         let entries: FxHashSet<PathBuf> = entries.collect();
-        let mut dropped = Vec::new();
-        if assignment.kind == Kind::Sets {
-            let gone = self.0.extract_if(|entry, _| !entries.contains(entry));
-            dropped.extend(gone.map(|(entry, _)| entry));
+        if assignment.action == Action::Sets {
+            self.0.retain(|entry, _| entries.contains(entry));
         }
         for entry in entries {
             self.0.entry(entry).or_insert(Some(index));
         }
-        dropped
     }
 }
 
 /// Whether the assignment could have left `value`.
 fn gives(assignment: &Assignment, value: Option<&[u8]>) -> bool {
-    match (assignment.kind, value) {
-        (Kind::Unsets, value) => value.is_none(),
-        (Kind::Sets, Some(value)) if assignment.values.len() == 1 => assignment.values[0] == value,
+    match (assignment.action, value) {
+        (Action::Unsets, value) => value.is_none(),
+        (Action::Sets, Some(value)) if assignment.values.len() == 1 => assignment.values[0] == value,
         (_, Some(value)) => assignment.values.iter().all(|part| value.contains_str(part)),
         (_, None) => false,
     }
 }
 
-/// The words of an untraced command that is one plain statement, with the values left out.
-fn assignment_words(text: &[u8]) -> Vec<Bytes> {
-    let script = Script::parse(text, Dialect::Posix);
-    // Substitutions come first; a compound command's own statements follow as steps of their own.
-    let is_plain = !text.contains(&b'\n') && !text.contains_str("&&") && !text.contains_str("||");
-    let words = script.commands.last().filter(|_| is_plain).map_or(&[][..], |command| &command.words);
-    words.iter().map(|word| word.literal_start().to_vec()).collect()
+/// The words of an untraced command that is one plain statement.
+fn assignment_words(source: &[u8]) -> Vec<Bytes> {
+    let mut commands = text::commands(source, Dialect::Posix);
+    commands.retain(|command| !command.is_nested);
+    // Of several, the trace does not tell which ran.
+    commands.pop().filter(|_| commands.is_empty()).map(|command| command.plain_words().to_vec()).unwrap_or_default()
+}
+
+/// Marks each name whose last statement stands on a line that runs one of these programs.
+pub(crate) fn mark_programs(timeline: &Timeline, programs: &[(usize, OsString)], details: &mut Details) {
+    let mut on_line: FxHashMap<_, Vec<&OsString>> = FxHashMap::default();
+    for (step, program) in programs {
+        // A function that the line calls for its output counts too.
+        let callers = timeline.chain(*step).take_while(|&at| at == *step || timeline.steps[at].in_subshell);
+        for location in callers.filter_map(|at| timeline.location(at)) {
+            on_line.entry(location).or_default().push(program);
+        }
+    }
+    let mut is_last = FxHashSet::default();
+    for (name, statement) in details.statements.iter().rev().filter(|(name, _)| name == "PATH" || is_last.insert(name))
+    {
+        for program in on_line.get(&statement.location).into_iter().flatten() {
+            details.unwatched.push((name.clone(), (*program).clone()));
+        }
+    }
+    details.unwatched.sort();
+    details.unwatched.dedup();
 }

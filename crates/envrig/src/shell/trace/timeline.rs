@@ -5,17 +5,19 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use super::script::{Dialect, Script};
-use super::{Bytes, Step, glob};
+use super::Step;
 use crate::model::origin::{Location, Statement};
+use crate::shell::Bytes;
+use crate::shell::inputs::glob;
+use crate::shell::text::{self, Dialect};
 
 pub(crate) struct Timeline<'a> {
-    pub(super) steps: &'a [Step],
+    pub steps: &'a [Step],
     /// For each step, the one that called, sourced or evaluated it.
-    pub(super) parents: Vec<Option<usize>>,
+    pub parents: Vec<Option<usize>>,
     /// For each step, the one whose file and line stand for it.
     places: Vec<Option<usize>>,
-    pub(super) home: &'a Path,
+    home: &'a Path,
 }
 
 impl<'a> Timeline<'a> {
@@ -45,9 +47,8 @@ impl<'a> Timeline<'a> {
             };
             timeline.places.push(place);
             if step.runs("eval") {
-                let functions =
-                    Script::parse(&step.command().get(1..).unwrap_or_default().join(&b' '), Dialect::Posix).functions;
-                generated.extend(functions.into_iter().map(|name| (name, index)));
+                let code = text::commands(&step.command().get(1..).unwrap_or_default().join(&b' '), Dialect::Posix);
+                generated.extend(code.into_iter().filter_map(|command| Some((command.function?, index))));
             } else if piped && step.function.is_none() {
                 last_piped = Some(index);
             }
@@ -58,10 +59,6 @@ impl<'a> Timeline<'a> {
     pub fn location(&self, index: usize) -> Option<Location> {
         let step = &self.steps[self.places[index]?];
         Some(Location::new(self.home.join(step.file.as_ref()?).components().as_path(), step.line))
-    }
-
-    pub fn has_a_location(&self, index: usize) -> bool {
-        self.places[index].is_some()
     }
 
     /// The step itself, then those that led to it.

@@ -1,6 +1,6 @@
 //! Splitting a traced command into its words, undoing the quoting that the shell gave them.
 
-use super::Bytes;
+use crate::shell::Bytes;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Quoting {

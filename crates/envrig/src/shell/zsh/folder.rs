@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 
 use super::Zsh;
 use crate::model::bytes;
-use crate::shell::hooks::{HookSupport, Hooks, users_folders, values_of};
+use crate::shell::hooks::{HookSupport, Hooks, users_folders};
 use crate::shell::posix::quote;
 use crate::shell::state::ShellState;
 use crate::shell::state::restore::{RestoreSupport, push_line};
-use crate::shell::trace::Bytes;
-use crate::shell::trace::words::Quoting;
+use crate::shell::text::Dialect;
+use crate::shell::{Bytes, template};
 
 fn items(state: &ShellState, name: &str) -> Vec<Bytes> {
-    state.variables.iter().filter(|it| it.name == name).flat_map(|it| values_of(it, Quoting::Posix)).collect()
+    state.variables.iter().filter(|it| it.name == name).flat_map(|it| it.values(Dialect::Posix)).collect()
 }
 
 impl HookSupport for Zsh {
@@ -35,7 +35,7 @@ impl HookSupport for Zsh {
     }
 
     fn enter(&self, state: &ShellState, hooks: &Hooks, folder: &Path) -> Bytes {
-        let mut script = Vec::new();
+        let mut script = b"__envrig_entered=entered.\n".to_vec();
         for name in &hooks.idle {
             push_line(&mut script, &[b"function ", &quote(name), b" { \\builtin :; }"]);
         }
@@ -47,8 +47,18 @@ impl HookSupport for Zsh {
         script
     }
 
-    fn keep_out_of(&self, folder: &Path) -> Bytes {
-        let start = b"function cd pushd chdir { [[ $ZSH_SUBSHELL == 0 && ${@[-1]-} -ef ";
-        [start, &quote(bytes::of(folder))[..], b" ]] || builtin ${funcstack[@]:0:1} \"$@\" }"].concat()
+    fn silence_elsewhere(&self, hooks: &Hooks) -> Bytes {
+        let names: Vec<Bytes> = hooks.all().filter(|name| *name != b"cd").map(quote).chain([b"''".to_vec()]).collect();
+        // A function `cd` gets as far as changing the folder.
+        let trap = template::fill(
+            r#"case ${__envrig_entered-}${${funcstack[@]:0:1}:-none} in
+                (cd) [[ $PWD == "${__envrig_folder-}" ]] || return 0 ;;
+                (@HOOKS@) [[ $PWD == "$__envrig_first" ]] || return 0 ;;
+            esac
+            __envrig_folder=$PWD"#,
+            <[u8]>::to_vec,
+            &[("HOOKS", &names.join(&b'|'))],
+        );
+        [b"__envrig_first=$PWD __envrig_silence=", &quote(&trap)[..], b"; trap $__envrig_silence DEBUG"].concat()
     }
 }

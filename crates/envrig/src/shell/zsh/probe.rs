@@ -22,18 +22,18 @@ impl ProbeSupport for Zsh {
     }
 
     fn start(&self, context: &ScriptContext) -> io::Result<ShellCommand> {
-        let state = context.write("state", super::state::SCRIPT.as_ref())?;
+        let state = context.write_state(super::state::SCRIPT, r"\builtin \emulate \-R \zsh")?;
         let report = context.fill(include_str!("probe.zsh"), posix::quote, &[("STATE", &state)]);
         let report = context.write("report", &report)?;
         let source = |file: &Path| [br"\builtin \source ", &posix::quote(bytes::of(file))[..]].concat();
         let mut start = context.arguments("-l", &["-i", "-c"], bytes::os(source(&report)));
-        let starts_up = context.visit.restored.is_none();
+        let starts_up = !context.visit.is_restored;
         if !starts_up || !system_file_reads_zdotdir() {
-            if context.traced {
-                let tracer = concat!(include_str!("judge.zsh"), include_str!("choose.zsh"), include_str!("trace.zsh"));
-                start.injected.push(("__ENVRIG_TRACER".into(), context.fill(tracer, posix::quote, &[])));
-            }
-            let first = context.write(".zshenv", &context.fill(include_str!("probe.zshenv"), posix::quote, &[]))?;
+            let tracer = context.write("tracer", &context.fill(include_str!("trace.zsh"), posix::quote, &[]))?;
+            let rc = code_of(&context.env.folder_or("ZDOTDIR", context.home, "").join(".zshrc"));
+            let has_oh_my_zsh = rc.contains_str("oh-my-zsh") && !rc.contains_str("{DISABLE_AUTO_UPDATE");
+            let words = [("TRACER", &*tracer), ("HAS_OH_MY_ZSH", Path::new(if has_oh_my_zsh { "yes" } else { "no" }))];
+            let first = context.write(".zshenv", &context.fill(include_str!("probe.zshenv"), posix::quote, &words))?;
             if starts_up {
                 start.injected.push(("ZDOTDIR".into(), context.folder.into()));
             } else {
@@ -61,10 +61,6 @@ impl ProbeSupport for Zsh {
         super::trace::steps(trace, nonce)
     }
 
-    fn announces_all(&self) -> bool {
-        true
-    }
-
     fn reports_its_state(&self) -> bool {
         true
     }
@@ -73,14 +69,8 @@ impl ProbeSupport for Zsh {
         true
     }
 
-    fn blinds_the_trace(&self, step: &Step) -> bool {
-        self.exposes_the_trace(step)
-    }
-
-    /// Another DEBUG trap replaces the one that keeps the trace out of pipes and files.
-    fn exposes_the_trace(&self, step: &Step) -> bool {
-        let in_text = step.runs("trap") && step.source.as_ref().is_some_and(|source| source.text.contains_str("DEBUG"));
-        let is_trap_function = step.function.as_ref().is_some_and(|name| name == b"TRAPDEBUG");
-        in_text || is_trap_function
+    /// Another DEBUG trap replaces ours.
+    fn ends_the_trace(&self, step: &Step) -> bool {
+        step.is_untraced && step.source.as_ref().is_some_and(|source| source.contains_str("DEBUG"))
     }
 }

@@ -23,7 +23,6 @@ __envrig_report() {
     builtin unsetopt xtrace
     builtin print ready >|@NAMES@
     @PRINTER@ @PRINTER_ARGUMENT@ @END@ >|@VALUES@
-    builtin unset __envrig_quiet __envrig_runs __envrig_plans
     builtin zstyle -d '(:omz:update|:__envrig_:a:b:c)'
     [[ -o hup ]] && __envrig_jobs=("${jobstates[@]}") || __envrig_jobs=()
     # This also leaves zsh's default options, with `rcs` off.
@@ -53,11 +52,11 @@ __envrig_is_pending() {
   [[ -n ${waiting:#*(__envrig_|gitstatus|_p9k_worker|_async_zle_watcher|.autocomplete)*} ]]
 }
 
-# The line editor calls this whenever it is idle. The dot tells the probe that this silence is no question.
+# The line editor calls this whenever it is idle. The word tells the probe that this silence is no question.
 __envrig_idle() {
   builtin local __envrig_is_on=0
   __envrig_is_pending || __envrig_report
-  builtin print -n . >>@TRACE@
+  builtin print idle >>@NAMES@
   builtin zmodload zsh/zselect && builtin zselect -t 1
 }
 
@@ -81,8 +80,6 @@ __envrig_idle() {
     exec {__envrig_ready}</dev/null
     builtin zle -F $__envrig_ready __envrig_idle
     builtin unset zle_bracketed_paste
-    __envrig_is_editing=1 __envrig_announcement=${__envrig_prefix:+${__envrig_prefix/\%I}}
-    __envrig_runs=()
     # It ends early only if the probe's end-of-file, meant for a question, reaches the editor.
     __envrig_is_on=1
     repeat 8 builtin vared -c -e __envrig_line

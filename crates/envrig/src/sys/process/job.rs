@@ -56,6 +56,11 @@ impl Session {
         Ok(Self { job: Job::around(leader.as_handle()), leader })
     }
 
+    /// Windows is not asked.
+    pub fn is_idle(&self) -> bool {
+        false
+    }
+
     pub fn has_ended(&mut self) -> bool {
         !matches!(self.leader.try_wait(), Ok(None))
     }

@@ -9,6 +9,7 @@
 mod exec;
 #[cfg(unix)]
 mod forked;
+pub(crate) mod idle;
 pub(crate) mod inspect;
 #[cfg(windows)]
 pub(crate) mod job;

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
 
+use super::idle::IdleMeter;
 use super::{End, Session};
 use crate::model::bytes;
 use crate::sys::clock::Stopwatch;
@@ -21,6 +22,8 @@ pub(crate) struct Output {
     pub stderr: Vec<u8>,
     /// Without the time that the host was stopped for.
     pub took: Duration,
+    /// The part of that in which it did nothing.
+    pub idle: Duration,
 }
 
 pub(crate) enum Failure {
@@ -40,18 +43,26 @@ pub(crate) fn run(mut command: Command, deadline: Instant, limit: usize) -> Resu
     let (timeout, mut clock) = (deadline.saturating_duration_since(Instant::now()), Stopwatch::start());
     let (stdout, stderr) = (Stream::open(limit)?, Stream::open(limit)?);
     command.stdin(Stdio::null()).stdout(stdout.writer.try_clone()?).stderr(stderr.writer.try_clone()?);
-    let succeeded = wait(Session::start(command)?, timeout, &mut clock);
+    let mut meter = IdleMeter::default();
+    let succeeded = wait(Session::start(command)?, timeout, &mut clock, &mut meter);
     let (stdout, stderr) = (stdout.finish()?, stderr.finish()?);
-    Ok(Output { succeeded: succeeded.ok_or(Failure::TimedOut)?, stdout, stderr, took: clock.elapsed() })
+    Ok(Output {
+        succeeded: succeeded.ok_or(Failure::TimedOut)?,
+        stdout,
+        stderr,
+        took: clock.elapsed(),
+        idle: meter.total,
+    })
 }
 
 /// Whether it succeeded, or `None` if time ran out.
-fn wait(mut session: Session, timeout: Duration, clock: &mut Stopwatch) -> Option<bool> {
+fn wait(mut session: Session, timeout: Duration, clock: &mut Stopwatch, meter: &mut IdleMeter) -> Option<bool> {
     while !session.has_ended() {
         if clock.elapsed() >= timeout {
             session.end(End::Kill);
             return None;
         }
+        meter.look(&session, clock.elapsed());
         thread::sleep((clock.elapsed() / 20).clamp(Duration::from_micros(500), Duration::from_millis(20)));
     }
     #[cfg(unix)]

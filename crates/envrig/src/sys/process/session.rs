@@ -120,6 +120,33 @@ impl Session {
         }
     }
 
+    /// Whether none of its processes is at work. One that a busy machine holds up is.
+    pub fn is_idle(&self) -> bool {
+        let mut all = table::all();
+        all.retain(|&pid| table::session_of(pid) == self.leader().as_raw_pid());
+        !all.is_empty() && !all.into_iter().any(table::is_at_work)
+    }
+
+    /// The ids of the processes that it has started and that are still there, in its session or out of it.
+    pub fn descendants(&self) -> Vec<u32> {
+        let leader = self.leader().as_raw_pid();
+        let is_marked = |pid| table::invocation(pid).is_some_and(|it| it.env.get(PROBE_FOLDER) == self.mark.as_deref());
+        // Looking at every process would take long, and ids mostly grow.
+        let later = table::all().into_iter().filter(|pid| pid.as_raw_pid() > leader);
+        let own = later.filter(|&pid| table::session_of(pid) == leader || self.mark.is_some() && is_marked(pid));
+        own.map(|pid| pid.as_raw_pid().unsigned_abs()).collect()
+    }
+
+    /// Signals the shell, and kills what it is waiting for, so that its trap runs.
+    pub fn wake(&self, signal: Signal, foreground: Option<Pid>) {
+        let _ = kill_process(self.leader(), signal);
+        for (pid, _) in table::session_members(self.leader()) {
+            if rustix::process::getpgid(Some(pid)).ok() == foreground {
+                let _ = kill_process(pid, Signal::KILL);
+            }
+        }
+    }
+
     /// Ends a shell with SIGKILL, which skips its logout files and history. A nested one goes first: the leader's
     /// end would hang it up. The leader is stopped meanwhile, or it would go on with its file.
     pub fn kill_shell(&self, shell: Pid) {

@@ -26,7 +26,7 @@ pub(crate) fn all() -> Vec<Pid> {
     all
 }
 
-pub(super) fn session_of(pid: Pid) -> i32 {
+pub(crate) fn session_of(pid: Pid) -> i32 {
     // SAFETY: `getsid` only reads. rustix's wrapper cannot express the session 0 of kernel threads.
     unsafe { libc::getsid(pid.as_raw_pid()) }
 }
@@ -100,7 +100,17 @@ mod system {
     }
 
     pub(crate) fn activity(pid: Pid) -> Activity {
-        let status = fs::read(format!("/proc/{pid}/stat")).unwrap_or_default();
+        activity_in(format!("/proc/{pid}").as_ref())
+    }
+
+    /// Whether any of its threads runs, or waits for a processor or a disk.
+    pub(crate) fn is_at_work(pid: Pid) -> bool {
+        let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+        threads.into_iter().any(|thread| activity_in(&thread.path()) == Activity::Running)
+    }
+
+    fn activity_in(folder: &std::path::Path) -> Activity {
+        let status = fs::read(folder.join("stat")).unwrap_or_default();
         match status.iter().rposition(|&byte| byte == b')').and_then(|name_end| status.get(name_end + 2)) {
             Some(b'R' | b'D') => Activity::Running,
             None | Some(b'Z' | b'X') => Activity::Ended,
@@ -163,6 +173,10 @@ mod system {
             Some(_) => Activity::Waiting,
             None => Activity::Ended,
         }
+    }
+
+    pub(crate) fn is_at_work(pid: Pid) -> bool {
+        activity(pid) == Activity::Running
     }
 
     #[cfg(feature = "host")]

@@ -1,10 +1,10 @@
 //! The variables that one command sets or unsets.
 
-use super::Bytes;
 use crate::model::bytes::{is_identifier, is_name_byte};
+use crate::shell::Bytes;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Kind {
+pub(crate) enum Action {
     Sets,
     /// Adds to the value, or replaces a part of it.
     Extends,
@@ -16,7 +16,7 @@ pub(crate) enum Kind {
 #[derive(Debug, PartialEq)]
 pub(crate) struct Assignment<'a> {
     pub name: &'a [u8],
-    pub kind: Kind,
+    pub action: Action,
     pub values: Vec<&'a [u8]>,
     /// Inside a function, it makes the name that function's own.
     pub is_local: bool,
@@ -25,20 +25,20 @@ pub(crate) struct Assignment<'a> {
 }
 
 /// Splits `name=value`, `name+=value` and `name[index]=value`.
-pub(crate) fn split(word: &[u8]) -> Option<(&[u8], Kind, &[u8])> {
+pub(crate) fn split(word: &[u8]) -> Option<(&[u8], Action, &[u8])> {
     let (name, rest) = word.split_at(word.iter().position(|&byte| !is_name_byte(byte))?);
     if !matches!(rest[0], b'=' | b'+' | b'[') {
         return None;
     }
     // zsh lets a function assign its arguments.
-    let is_name = !name.first()?.is_ascii_digit() || super::number(name).is_some();
+    let is_name = !name.first()?.is_ascii_digit() || name.iter().all(u8::is_ascii_digit);
     let equals = rest.iter().position(|&byte| byte == b'=').filter(|_| is_name)?;
-    let kind = match &rest[..equals] {
-        b"" => Kind::Sets,
-        b"+" | [b'[', .., b']'] | [b'[', .., b']', b'+'] => Kind::Extends,
+    let action = match &rest[..equals] {
+        b"" => Action::Sets,
+        b"+" | [b'[', .., b']'] | [b'[', .., b']', b'+'] => Action::Extends,
         _ => return None,
     };
-    Some((name, kind, &rest[equals + 1..]))
+    Some((name, action, &rest[equals + 1..]))
 }
 
 /// Reads a command of any shell: their forms do not collide, but for `set`, which POSIX shells use for arguments.
@@ -59,7 +59,7 @@ pub(crate) fn of(words: &[Bytes], set_assigns: bool) -> Vec<Assignment<'_>> {
 }
 
 /// zsh and tcsh tie lists such as `path` to their upper-case names.
-pub(super) fn exported_name(name: &[u8]) -> &[u8] {
+pub(crate) fn exported_name(name: &[u8]) -> &[u8] {
     match name {
         b"path" => b"PATH",
         b"manpath" => b"MANPATH",
@@ -77,49 +77,51 @@ fn read(words: &[Bytes], set_assigns: bool) -> Vec<Assignment<'_>> {
         flags.iter().any(|flag| flag.strip_prefix(b"--").map_or(flag.contains(&short), |name| name == long.as_bytes()))
     };
     match first.as_slice() {
-        b"export" | b"readonly" if !has(b'f', "") => pairs(operands, false, Some(Kind::Exports)),
-        b"local" | b"private" => pairs(operands, true, Some(Kind::Sets)),
+        b"export" | b"readonly" if !has(b'f', "") => pairs(operands, false, Some(Action::Exports)),
+        b"local" | b"private" => pairs(operands, true, Some(Action::Sets)),
         b"declare" | b"typeset" if !(has(b'f', "") || has(b'F', "") || has(b'p', "")) => {
-            let bare = if has(b'x', "") { Some(Kind::Exports) } else { (!has(b'g', "")).then_some(Kind::Sets) };
+            let bare = if has(b'x', "") { Some(Action::Exports) } else { (!has(b'g', "")).then_some(Action::Sets) };
             pairs(operands, !has(b'g', "") && !has(b'x', ""), bare)
         }
-        b"unset" | b"unsetenv" if !has(b'f', "") => pairs(operands, false, Some(Kind::Unsets)),
+        b"unset" | b"unsetenv" if !has(b'f', "") => pairs(operands, false, Some(Action::Unsets)),
         b"set" if set_assigns && !has(b'q', "query") => {
             let extends = has(b'a', "append") || has(b'p', "prepend");
-            let kind = if extends { Kind::Extends } else { Kind::Sets };
-            listed(operands, if has(b'e', "erase") { Kind::Unsets } else { kind }, has(b'l', "local"))
+            let action = if extends { Action::Extends } else { Action::Sets };
+            listed(operands, if has(b'e', "erase") { Action::Unsets } else { action }, has(b'l', "local"))
         }
         b"setenv" | b"set-env" | b"let" | b"const" | b"var" | b"for" | b"foreach" => {
-            listed(operands, Kind::Sets, false)
+            listed(operands, Action::Sets, false)
         }
-        _ if rest.first().is_some_and(|second| second == b"=") => listed(words, Kind::Sets, false),
+        _ if rest.first().is_some_and(|second| second == b"=") => listed(words, Action::Sets, false),
         _ => pairs(words, false, None),
     }
 }
 
 /// Reads `name=value` words, and zsh's `name=( one two )`. A word without `=` is `bare`, or starts a command.
-fn pairs(words: &[Bytes], is_local: bool, bare: Option<Kind>) -> Vec<Assignment<'_>> {
+fn pairs(words: &[Bytes], is_local: bool, bare: Option<Action>) -> Vec<Assignment<'_>> {
     let mut found = Vec::new();
     let mut words = words.iter().map(Vec::as_slice);
     while let Some(word) = words.next() {
-        let (name, kind, values) = match (split(word), bare) {
-            (Some((name, kind, b"(")), _) => (name, kind, words.by_ref().take_while(|item| *item != b")").collect()),
-            (Some((name, kind, value)), _) => (name, kind, vec![value]),
-            (None, Some(kind)) if is_identifier(word) => (word, kind, Vec::new()),
+        let (name, action, values) = match (split(word), bare) {
+            (Some((name, action, b"(")), _) => {
+                (name, action, words.by_ref().take_while(|item| *item != b")").collect())
+            }
+            (Some((name, action, value)), _) => (name, action, vec![value]),
+            (None, Some(action)) if is_identifier(word) => (word, action, Vec::new()),
             (None, Some(_)) => continue,
             (None, None) => break,
         };
-        found.push(Assignment { name, kind, values, is_local, exports: false });
+        found.push(Assignment { name, action, values, is_local, exports: false });
     }
     found
 }
 
 /// Reads `name value…`, with an `=` or an `in` between them or not.
-fn listed(words: &[Bytes], kind: Kind, is_local: bool) -> Vec<Assignment<'_>> {
+fn listed(words: &[Bytes], action: Action, is_local: bool) -> Vec<Assignment<'_>> {
     match words {
         [name, values @ ..] if is_identifier(name) => {
             let values = values.iter().map(Vec::as_slice).skip_while(|word| *word == b"=" || *word == b"in").collect();
-            vec![Assignment { name, kind, values, is_local, exports: false }]
+            vec![Assignment { name, action, values, is_local, exports: false }]
         }
         _ => pairs(words, is_local, None),
     }
@@ -135,7 +137,7 @@ mod tests {
         let words: Vec<Bytes> = command.split(' ').map(Into::into).collect();
         let show = |it: &Assignment| {
             let local = if it.is_local { "local " } else { "" };
-            format!("{local}{} {:?} {}", it.name.as_bstr(), it.kind, it.values.join(&b',').as_bstr())
+            format!("{local}{} {:?} {}", it.name.as_bstr(), it.action, it.values.join(&b',').as_bstr())
         };
         of(&words, set_assigns).iter().map(show).collect()
     }

@@ -1,0 +1,186 @@
+//! From the words of a command to the paths that are watched.
+
+use std::path::{Component, Path, PathBuf};
+
+use bstr::ByteSlice;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Finder, glob};
+use crate::inputs::{Aspect, Dependency};
+use crate::model::bytes;
+use crate::shell::Bytes;
+use crate::shell::text::UNKNOWN;
+
+/// Guesses stop at this many inputs, which leaves room for those of the result. Each costs every call a `stat`.
+const MOST_WITH_GUESSES: usize = 340;
+/// Past this many, only files that run are added.
+const MOST_INPUTS: usize = 2048;
+/// A folder with more files than this holds data, not settings.
+const MOST_NEIGHBOURS: usize = 64;
+/// How many commands away a folder may be named, to be taken for the unknown start of a path.
+const NEARBY: usize = 8;
+
+#[derive(Default)]
+pub(super) struct Paths {
+    /// Counts the commands.
+    pub clock: usize,
+    /// What each word has stood for.
+    known: FxHashMap<PathBuf, Vec<PathBuf>>,
+    /// The folders that were named, in order, each with its time.
+    named: Vec<(usize, PathBuf)>,
+    /// What follows the unknown start of a path, with its time and how it was used.
+    unresolved: Vec<(usize, Bytes, Aspect)>,
+    /// What a program may read, in groups that are taken whole or not at all.
+    guesses: Vec<Vec<Dependency>>,
+    guessed: FxHashSet<(PathBuf, usize)>,
+}
+
+impl Finder<'_> {
+    pub(super) fn absolute(&self, word: &[u8]) -> PathBuf {
+        let mut path = PathBuf::new();
+        for component in self.folder.join(bytes::os(word)).components() {
+            // After a symlink, `..` leads elsewhere.
+            if component == Component::ParentDir && path.is_dir() && !path.is_symlink() {
+                path.pop();
+            } else {
+                path.push(component);
+            }
+        }
+        path
+    }
+
+    /// Whether a change there may matter. Scratch files come and go with each shell.
+    fn is_lasting(&self, path: &Path) -> bool {
+        let scratch = ["XDG_RUNTIME_DIR", "TMPDIR"].iter().filter_map(|name| self.subject.after.folder(name));
+        let holds_it = |folder: &Path| path.starts_with(folder) && !self.subject.home.starts_with(folder);
+        !glob::is_volatile(path) && !scratch.chain([Path::new("/tmp"), Path::new("/run/user")]).any(holds_it)
+    }
+
+    /// The paths that a word stands for. The folders that its glob lists are watched.
+    pub(super) fn paths_of(&mut self, word: &[u8]) -> Vec<PathBuf> {
+        if word.is_empty() || word.len() > 1024 || word.contains(&b'\n') || word.starts_with(&[UNKNOWN]) {
+            return Vec::new();
+        }
+        let is_glob = glob::is_glob(word) || word.contains(&UNKNOWN);
+        let whole = self.absolute(&word.replace([UNKNOWN], "*"));
+        let paths = match self.paths.known.get(&whole) {
+            Some(known) => known.clone(),
+            None if is_glob => self.list(&whole, word.contains(&UNKNOWN)),
+            None => vec![whole.clone()],
+        };
+        let is_new = self.paths.known.insert(whole, paths.clone()).is_none();
+        let home = self.subject.home;
+        for path in paths.iter().take(4).filter(|path| path.starts_with(home)) {
+            if is_new && path.is_symlink() {
+                self.watch(path, Aspect::Link);
+            }
+            let folder = path.ancestors().find(|folder| folder.is_dir()).filter(|it| *it != home);
+            self.paths.named.extend(folder.map(|folder| (self.paths.clock, folder.to_owned())));
+        }
+        paths
+    }
+
+    fn list(&mut self, pattern: &Path, has_unknown_parts: bool) -> Vec<PathBuf> {
+        // Too little is known of a path such as `~/$name`, or `/$name/bin`.
+        let fixed = pattern.ancestors().find(|folder| !glob::is_glob(bytes::of(folder))).unwrap_or(pattern);
+        let is_vague = has_unknown_parts || self.is_scanning && bytes::of(pattern).ends_with(b"/*");
+        if !self.is_lasting(fixed) || is_vague && self.subject.home.starts_with(fixed) || fixed.parent().is_none() {
+            return Vec::new();
+        }
+        let mut listings = Vec::new();
+        let paths = glob::matches(bytes::of(pattern), &mut listings);
+        for listing in listings {
+            self.add(listing);
+        }
+        paths
+    }
+
+    /// Watches what a command does with a word, and returns the paths.
+    pub(super) fn use_path(&mut self, word: &[u8], aspect: Aspect) -> Vec<PathBuf> {
+        if let Some(rest) = word.strip_prefix(&[UNKNOWN]) {
+            let rest = rest.find_byte(b'/').map_or(&b""[..], |slash| &rest[slash + 1..]);
+            self.paths.unresolved.push((self.paths.clock, rest.to_vec(), aspect));
+        }
+        let paths = self.paths_of(word);
+        for path in paths.iter().take(MOST_NEIGHBOURS * 4) {
+            self.watch(path, aspect);
+        }
+        paths
+    }
+
+    pub(super) fn watch(&mut self, path: &Path, aspect: Aspect) {
+        if !self.subject.home.starts_with(path) {
+            self.add(Dependency::new(path, aspect));
+        }
+    }
+
+    pub(super) fn add(&mut self, dependency: Dependency) {
+        if self.is_lasting(&dependency.path) && self.found.inputs.paths.count() < MOST_INPUTS {
+            self.found.inputs.paths.add(dependency);
+        }
+    }
+
+    /// Tries the known end of each such path in the folders that were named just before and after it.
+    pub(super) fn resolve_unknown_paths(&mut self) {
+        let (named, mut tried) = (std::mem::take(&mut self.paths.named), FxHashSet::default());
+        for (time, rest, aspect) in std::mem::take(&mut self.paths.unresolved) {
+            let (before, after) = named.split_at(named.partition_point(|(at, _)| *at <= time));
+            let nearest = before.iter().rev().take(2).chain(after.iter().take(2));
+            for (_, folder) in nearest.filter(|(at, _)| at.abs_diff(time) <= NEARBY) {
+                if !tried.insert((folder, rest.clone(), aspect)) {
+                    continue;
+                }
+                if rest.is_empty() {
+                    // Nothing is known of it, so it may be any file there.
+                    if aspect == Aspect::Content {
+                        self.guess_folder(folder, 1);
+                    }
+                    continue;
+                }
+                let mut guess = Vec::new();
+                let paths = glob::matches(bytes::of(&folder.join(bytes::os(rest.replace([UNKNOWN], "*")))), &mut guess);
+                guess.extend(paths.into_iter().map(|path| Dependency::new(path, aspect)));
+                self.paths.guesses.push(guess);
+            }
+        }
+    }
+
+    /// Watches what may be read in a folder: the names and the files in it, down to `depth` levels.
+    pub(super) fn guess_folder(&mut self, folder: &Path, depth: usize) {
+        if self.subject.home.starts_with(folder) || !self.paths.guessed.insert((folder.to_owned(), depth)) {
+            return;
+        }
+        for folder in glob::walk(folder, depth, &mut Vec::new()) {
+            let entries = Dependency::listing(&folder).names();
+            let files = entries.iter().map(|name| folder.join(name)).filter(|path| may_hold_settings(path));
+            let files: Vec<Dependency> = files.take(MOST_NEIGHBOURS + 1).map(Dependency::content).collect();
+            self.paths.guesses.extend((files.len() <= MOST_NEIGHBOURS).then_some(files));
+            self.paths.guesses.push(vec![Dependency::matching(folder, "*")]);
+        }
+    }
+
+    pub(super) fn guess(&mut self, dependencies: Vec<Dependency>) {
+        self.paths.guesses.push(dependencies);
+    }
+
+    /// Takes the guesses that are nearest to the home folder first, for as long as there is room.
+    pub(super) fn watch_guesses(&mut self) {
+        let mut guesses = std::mem::take(&mut self.paths.guesses);
+        guesses.sort_by_key(|group| group.first().map(|first| (first.path.components().count(), group.len())));
+        for group in guesses {
+            if self.found.inputs.paths.count() + group.len() <= MOST_WITH_GUESSES {
+                group.into_iter().for_each(|dependency| self.add(dependency));
+            }
+        }
+    }
+}
+
+/// Whether it is a small file, and by its name neither a manual nor a program's own notes.
+pub(super) fn may_hold_settings(path: &Path) -> bool {
+    let name = bytes::file_name(bytes::of(path)).to_ascii_lowercase();
+    let is_other = |word: &[u8]| {
+        matches!(word, b"history" | b"hst" | b"log" | b"lock" | b"pid" | b"db" | b"md" | b"license" | b"swp")
+    };
+    !name.split(|byte| !byte.is_ascii_alphabetic()).any(is_other)
+        && path.metadata().is_ok_and(|it| it.is_file() && it.len() <= 64 << 10)
+}
