@@ -180,12 +180,14 @@ fn add_inputs_of_the_result(run: &mut Run, env: &Vars, home: &Path) {
     for folder in
         path_list::entries(env).into_iter().filter(|it| it.is_absolute() && it != home && !path_list::is_systems(it))
     {
-        paths.add(Dependency::kind(folder));
+        paths.add(Dependency::kind(&folder));
+        paths.add_written(folder);
     }
     // When an agent has ended, a new terminal would start another.
     let named = run.diff.changes.iter().filter_map(|(_, value)| value.as_deref()).map(Path::new);
     for socket in named.filter(|path| path.is_absolute() && is_a_socket(path)) {
         paths.add(Dependency::kind(socket));
+        paths.add_written(socket.to_owned());
     }
 }
 

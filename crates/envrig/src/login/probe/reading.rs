@@ -1,8 +1,9 @@
 //! What a start-up tells beyond its values: from its trace if it has one, and else from the text of its files.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use bstr::ByteSlice;
 
@@ -15,7 +16,8 @@ use crate::model::origin::{Details, Location, Statement};
 use crate::model::vars::Vars;
 use crate::shell::inputs::{Finder, Found, Subject};
 use crate::shell::state::{self, ShellState};
-use crate::shell::trace::origins;
+use crate::shell::text::{self, Command, Dialect};
+use crate::shell::trace::{self, origins};
 use crate::shell::trace::timeline::Timeline;
 
 /// Where macOS finds the folders of a login's PATH.
@@ -72,14 +74,15 @@ fn find_inputs(start: &Start, timeline: &Timeline, state: Option<&ShellState>, r
         after: start.attempt.ending.env().unwrap_or(&spec.env),
         state,
     });
-    let files = finder.startup_files(spec.shell.startup_files(spec.login));
+    let files = spec.shell.files_that_run(finder.startup_files(spec.shell.startup_files(spec.login)));
     if spec.login && crate::sys::macos::applies(&spec.env) {
         finder.startup_files(PATH_HELPERS_FILES);
     }
     finder.follow(timeline, &start.folder);
-    if !start.is_traced_whole {
-        for file in spec.shell.files_that_run(files) {
-            finder.scan_file(&file);
+    for file in &files {
+        finder.watch_as_code(file);
+        if !start.is_traced_whole {
+            finder.scan_file(file);
         }
     }
     finder.finish()
@@ -87,26 +90,42 @@ fn find_inputs(start: &Start, timeline: &Timeline, state: Option<&ShellState>, r
 
 /// Where the shell was at its end: as it has told, as its trace shows, or the one line that runs what it waited for.
 fn last_place(start: &Start, timeline: &Timeline, found: &Found) -> Option<Location> {
-    let told = start
-        .attempt
-        .names
-        .lines()
-        .take(4096)
-        .filter_map(|line| line.strip_prefix(b"at ")?.rsplit_once_str(":"))
-        .next();
-    let told = told.map(|(file, line)| Location::new(bytes::path(file), crate::shell::trace::number(line)));
-    let by_its_program = || {
+    if matches!(start.attempt.ending, Ending::Reported(_)) {
+        return None;
+    }
+    let traced = timeline.location_at(u64::MAX);
+    told_place(&start.attempt.names, found).or(traced).or_else(|| {
         let Ending::TimedOut(hang) = &start.attempt.ending else { return None };
         let program = hang.program.as_ref()?.as_bytes();
-        let mut lines =
-            found.code.iter().flat_map(|(file, text)| (1..).zip(text.lines()).map(move |(at, line)| (file, at, line)));
-        let runs_it = |(.., line): &(_, _, &[u8])| {
-            !line.trim_ascii_start().starts_with(b"#") && crate::shell::text::names(line).any(|it| it == program)
-        };
-        let (file, line, _) = lines.find(runs_it)?;
-        lines.find(runs_it).is_none().then(|| Location::new(file, Some(line)))
-    };
-    told.filter(|told| told.file.is_file()).or_else(|| timeline.location_at(u64::MAX)).or_else(by_its_program)
+        let runs_it = |command: &Command| command.words.iter().any(|word| text::names(word).any(|it| it == program));
+        the_one_place(found.code.iter(), start.spec.shell.dialect(), runs_it)
+    })
+}
+
+/// From `at FILE:LINE`, or from `at FILE:` and the command's text on the next line.
+fn told_place(report: &[u8], found: &Found) -> Option<Location> {
+    let (place, command) = report.split_once_str("at /")?.1.split_once_str("\n")?;
+    let (file, line) = place.rsplit_once_str(":")?;
+    let file = Path::new("/").join(bytes::os(file));
+    if let Some(line) = trace::number(line) {
+        return Some(Location::new(file, Some(line)));
+    }
+    let running = text::commands(command, Dialect::Posix).pop().unwrap_or_default();
+    let is_it = |command: &Command| command.plain_words() == running.words;
+    the_one_place(found.code.get_key_value(&file).into_iter(), Dialect::Posix, is_it).or(Some(Location::new(file, None)))
+}
+
+fn the_one_place<'a>(
+    files: impl Iterator<Item = (&'a PathBuf, &'a Rc<[u8]>)>,
+    dialect: Dialect,
+    fits: impl Fn(&Command) -> bool,
+) -> Option<Location> {
+    let mut places = BTreeSet::new();
+    for (file, code) in files {
+        let commands = text::commands(code, dialect);
+        places.extend(commands.iter().filter(|it| fits(it)).map(|command| Location::new(file, Some(command.line))));
+    }
+    places.pop_first().filter(|_| places.is_empty())
 }
 
 impl Reading {

@@ -7,7 +7,10 @@
 __envrig_end() { builtin kill -s KILL $$; }
 exit() {
   local status=$?
-  if ((BASH_SUBSHELL == 0)); then __envrig_tell_place && __envrig_end; fi
+  if ((BASH_SUBSHELL == 0)); then
+    builtin printf 'at %s:%s\n' "${BASH_SOURCE[1]-}" "${BASH_LINENO[0]-}" >|@NAMES@
+    __envrig_end
+  fi
   builtin exit "${@:-$status}"
 }
 logout() { exit "$@" || __envrig_end; }
@@ -31,12 +34,9 @@ __envrig_report() {
   __envrig_end
 }
 
-# Tells the line that called the function which calls this.
-__envrig_tell_place() { builtin printf 'at %s:%s\n' "${BASH_SOURCE[2]-}" "${BASH_LINENO[1]-}" >|@NAMES@; }
-
-# The probe sends this signal when time has run out.
+# The probe sends this signal when time has run out. A trap is told its command, but not its line.
 __envrig_give_up() {
-  __envrig_tell_place
+  builtin printf 'at %s:\n%s' "${BASH_SOURCE[1]-}" "$BASH_COMMAND" >|@NAMES@
   @PRINTER@ @PRINTER_ARGUMENT@ @END@ >|@VALUES@
   builtin kill -s STOP $$
 }

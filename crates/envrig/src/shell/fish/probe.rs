@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use bstr::ByteSlice;
@@ -27,6 +27,11 @@ impl ProbeSupport for Fish {
         "{/etc,${XDG_CONFIG_HOME:-~/.config}}/fish/{config.fish,conf.d/*.fish} \
          ${XDG_CONFIG_HOME:-~/.config}/fish/{fish_variables,functions/fish_prompt.fish} \
          ${XDG_DATA_HOME:-~/.local/share}/fish/vendor_conf.d/*.fish"
+    }
+
+    fn files_that_run(&self, mut all: Vec<PathBuf>) -> Vec<PathBuf> {
+        all.retain(|file| !file.ends_with("fish_variables"));
+        all
     }
 
     fn start(&self, context: &ScriptContext) -> io::Result<ShellCommand> {

@@ -118,9 +118,13 @@ impl<'a> Finder<'a> {
             }
         }
         for file in &files {
-            self.found.inputs.paths.add_edited(Dependency::content(file));
+            self.found.inputs.paths.add(Dependency::content(file));
         }
         files
+    }
+
+    pub fn watch_as_code(&mut self, file: &Path) {
+        self.found.inputs.paths.add_edited(Dependency::content(file));
     }
 
     pub fn finish(mut self) -> Found {
@@ -213,6 +217,9 @@ impl<'a> Finder<'a> {
             for file in self.use_path(word, Aspect::Content) {
                 if self.is_scanning {
                     self.scan_file(&file);
+                } else {
+                    // One with an error at its start has no step.
+                    self.add_code(&file);
                 }
             }
         }
@@ -266,7 +273,7 @@ impl<'a> Finder<'a> {
         }
         let text: Rc<[u8]> = crate::sys::text::read_limited(file, LONGEST_TEXT).unwrap_or_default().into();
         self.found.code.insert(file.to_owned(), Rc::clone(&text));
-        self.found.inputs.paths.add_edited(Dependency::content(file));
+        self.watch_as_code(file);
         self.mentions.add_text(&text);
         Some(text)
     }

@@ -141,7 +141,7 @@ impl Finder<'_> {
             self.scan_script(&script.unwrap_or_else(|_| first.clone()), dialect, &self.absolute(first), &rest);
             return false;
         }
-        self.found.inputs.paths.add_edited(Dependency::content(file));
+        self.watch_as_code(file);
         // git sets its own variables anew for each hook that it runs.
         if name != b"git" {
             self.found.inputs.variables.add_program(name);

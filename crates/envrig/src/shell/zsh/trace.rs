@@ -1,5 +1,6 @@
 //! Reading the records that `trace.zsh` writes.
 
+use std::path::Path;
 use std::rc::Rc;
 
 use bstr::ByteSlice;
@@ -36,7 +37,26 @@ pub(super) fn steps(trace: &RawTrace, nonce: &str) -> Vec<Step> {
             None => step.source = announced.get(&(step.depth, step.in_subshell)).cloned(),
         }
     }
+    place_nested_functions(&mut steps);
     steps
+}
+
+/// zsh takes a function that another one defines to be in whichever file was being sourced then.
+fn place_nested_functions(steps: &mut [Step]) {
+    // The file of each, by its name. One without a name runs at once, and is known by its depth.
+    let mut files: FxHashMap<(Bytes, u32), Option<Rc<Path>>> = FxHashMap::default();
+    let key = |name: &[u8], depth: u32| (name.to_vec(), if name == b"(anon)" { depth } else { 0 });
+    for step in steps {
+        if let Some(file) = step.function.as_ref().and_then(|name| files.get(&key(name, step.depth))) {
+            step.file.clone_from(file);
+        }
+        let head = step.source.as_deref().filter(|_| step.words.is_empty()).and_then(|it| it.strip_suffix(b"() {"));
+        if let Some(head) = head {
+            let name = head.trim_ascii_end().rsplit_str(" ").next().unwrap_or_default();
+            let is_named = !name.is_empty() && !name.ends_with(b"&") && !name.ends_with(b"|");
+            files.insert(key(if is_named { name } else { b"(anon)" }, step.depth + 1), step.file.clone());
+        }
+    }
 }
 
 fn read(record: &[u8], paths: &mut Paths, steps: &mut Vec<Step>) -> Option<()> {
