@@ -24,11 +24,11 @@ cfg_if::cfg_if! {
         mod macos;
         mod mcp;
         mod nesting;
-        #[cfg(target_os = "linux")]
         mod oracle;
         mod policy;
         mod projects;
         mod providers;
+        mod recheck;
         mod released;
         #[path = "../runner/mod.rs"]
         mod runner;

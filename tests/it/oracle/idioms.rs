@@ -154,6 +154,12 @@ const FISH_SURROUNDINGS: &[&str] = &[
 pub fn generate(shell: &str, seed: u64, count: usize) -> Vec<Idiom> {
     let (places, uses, surroundings) = match shell {
         "fish" => (FISH_PLACES.to_vec(), FISH_USES.to_vec(), FISH_SURROUNDINGS),
+        "dash" => {
+            let is_posix =
+                |(code, _): &(&str, &str)| !["=(", "$(<", "[[", "<(", ". \"@P/late"].iter().any(|it| code.contains(it));
+            let only_posix = |all: &[(&'static str, &'static str)]| all.iter().copied().filter(is_posix).collect();
+            (only_posix(POSIX_PLACES), only_posix(POSIX_USES), POSIX_SURROUNDINGS)
+        }
         "zsh" => ([POSIX_PLACES, ZSH_PLACES].concat(), [POSIX_USES, ZSH_USES].concat(), POSIX_SURROUNDINGS),
         _ => (POSIX_PLACES.to_vec(), [POSIX_USES, BASH_USES].concat(), POSIX_SURROUNDINGS),
     };

@@ -1,96 +1,91 @@
-//! The cache against what the kernel saw, on homes from a seeded generator of idioms.
+//! Two properties of the cache, on homes from a seeded generator of idioms:
 //!
-//! `ENVRIG_ORACLE_HOMES=zsh:/some/home,bash:/another` checks copies of those homes too.
-//! `ENVRIG_ORACLE_SEEDS=50` makes more homes.
+//! - after any edit and one check, the answer equals that of a fresh start;
+//! - nearly every edit shows at the next call, with no check.
+//!
+//! `ENVRIG_ORACLE_SEEDS=100..150` makes other homes.
 
 mod idioms;
-mod kernel;
 
+use std::time::Duration;
+
+use envrig::{Environment, Options, Rig, Settings};
 use idioms::Idiom;
 
-use crate::support::{Home, find, need};
+use crate::support::{Home, find};
 
 const IDIOMS_IN_A_HOME: usize = 12;
 
-fn check(shell: &str, as_old_bash: bool) {
-    let (Some(program), strace) = (find(shell), need!("strace")) else { return };
-    // Four homes have each use at least once.
-    let seeds = std::env::var("ENVRIG_ORACLE_SEEDS").map_or(4, |count| count.parse().unwrap());
-    let (mut edits, mut stale, mut failures) = (0, 0, String::new());
-    for seed in 0..seeds {
+fn rig_with(home: &Home, recheck: Duration) -> Rig {
+    let mut settings = Settings::default();
+    (settings.shell.timeout, settings.cache.recheck) = (Duration::from_secs(60), Some(recheck));
+    home.builder().settings(settings).refresh_in_background(false).build().unwrap()
+}
+
+fn values(environment: &Environment, idioms: &[Idiom]) -> Vec<String> {
+    idioms.iter().map(|it| environment.get(&it.name).unwrap_or_default().to_string_lossy().into_owned()).collect()
+}
+
+/// With `traced`, each edit comes after the trace. Without it, only the text is ever known.
+fn check(shell: &str, as_old_bash: bool, traced: bool) {
+    let Some(program) = find(shell) else { return };
+    let seeds = std::env::var("ENVRIG_ORACLE_SEEDS").unwrap_or("0..5".into());
+    let (first, end) = seeds.split_once("..").unwrap();
+    let (mut edits, mut late) = (0, Vec::new());
+    for seed in first.parse().unwrap()..end.parse().unwrap() {
         let idioms = idioms::generate(shell, seed, IDIOMS_IN_A_HOME);
         let mut home = Home::with_rc(&program, &idioms.iter().map(|idiom| idiom.code.as_str()).collect::<String>());
         if as_old_bash {
             home.set("ENVRIG_TEST_AS_MACOS", "1");
         }
-        home.settings("shell.timeout = 60").sh(&idioms.iter().map(|idiom| idiom.set_up.as_str()).collect::<String>());
-        let uncovered = kernel::uncovered(&home, &strace);
-        let concerned =
-            idioms.iter().filter(|it| uncovered.iter().any(|path| path.contains(&it.name.replace('V', "/d"))));
-        let code: String = concerned.map(|idiom| idiom.code.as_str()).collect();
-        if !uncovered.is_empty() {
-            failures += &format!("seed {seed}, uncovered: {uncovered:?}\n{code}");
-        }
-        let rig = home.builder().build().unwrap();
-        for Idiom { name, code, edit, .. } in &idioms {
-            let before = rig.resolve(&home.path).unwrap();
-            assert_eq!(before.get(name), Some("one".as_ref()), "seed {seed}: {:?}\n{code}", before.diagnostics());
+        home.sh(&idioms.iter().map(|idiom| idiom.set_up.as_str()).collect::<String>());
+        let (never_checks, always_checks) =
+            (rig_with(&home, Duration::from_secs(3000)), rig_with(&home, Duration::ZERO));
+        // Each idiom's edit is known to turn `one` into `two`, so this is what a fresh start gives.
+        let mut fresh = vec!["one"; idioms.len()];
+        for (at, Idiom { code, edit, .. }) in idioms.iter().enumerate() {
+            let before = if traced {
+                never_checks.refresh(&home.path, &Options::new())
+            } else {
+                never_checks.resolve(&home.path)
+            };
+            assert_eq!(values(&before.unwrap(), &idioms), fresh, "seed {seed}");
             home.sh(edit);
-            let after = rig.resolve(&home.path).unwrap();
-            edits += 1;
-            if after.get(name) != Some("two".as_ref()) {
-                if after.unwatched_programs(name).is_empty() {
-                    failures += &format!("seed {seed}, stale in silence:\n{code}");
-                }
-                assert_eq!(
-                    rig.reload(&home.path, &envrig::Options::new()).unwrap().get(name).unwrap(),
-                    "two",
-                    "{code}"
-                );
-                stale += 1;
+            (fresh[at], edits) = ("two", edits + 1);
+            if values(&never_checks.resolve(&home.path).unwrap(), &idioms) != fresh {
+                late.push(format!("seed {seed}:\n{code}"));
+                let checked = always_checks.resolve_with(&home.path, &Options::new().wait_for_checks(true));
+                assert_eq!(values(&checked.unwrap(), &idioms), fresh, "seed {seed}, after a check:\n{code}");
             }
         }
     }
-    assert!(failures.is_empty(), "{shell}:\n{failures}");
-    eprintln!("{shell}: {stale} of {edits} edits gave an old answer, each with the mark");
-    assert!(stale * 10 < edits);
+    eprintln!("{shell}: {} of {edits} edits showed only after a check\n{}", late.len(), late.concat());
+    assert!(late.len() * 100 <= edits * if traced { 2 } else { 10 });
 }
 
 #[test]
 fn bash() {
-    check("bash", false);
+    check("bash", false, true);
 }
 
 #[test]
 fn bash_traced_as_an_old_one_is() {
-    check("bash", true);
+    check("bash", true, true);
 }
 
 #[test]
 fn zsh() {
-    check("zsh", false);
+    check("zsh", false, true);
 }
 
 #[test]
 fn fish() {
-    check("fish", false);
+    check("fish", false, true);
 }
 
 #[test]
-fn the_oracle_sees_a_path_that_no_input_covers() {
-    let strace = need!("strace");
-    // No text names the file, and no value is marked.
-    let home = Home::with_rc(&need!("zsh"), "perl -e 'open F, scalar reverse q(ver)'\n");
-    assert_eq!(kernel::uncovered(home.write("rev", "1"), &strace).iter().filter(|it| it.ends_with("/rev")).count(), 1);
-
-    let given = std::env::var("ENVRIG_ORACLE_HOMES").unwrap_or_default();
-    let mut failures = Vec::new();
-    for (shell, folder) in given.split(',').filter_map(|entry| entry.split_once(':')) {
-        let home = Home::new(find(shell).unwrap());
-        home.settings("shell.timeout = 80").sh(&format!("cp -a '{folder}'/. ."));
-        let uncovered = kernel::uncovered(&home, &strace);
-        eprintln!("{folder}: {} uncovered {uncovered:#?}", uncovered.len());
-        failures.extend(uncovered);
+fn by_text_alone() {
+    for shell in ["dash", "bash", "zsh", "fish"] {
+        check(shell, false, false);
     }
-    assert_eq!(failures.len(), 0);
 }

@@ -219,7 +219,7 @@ impl Home {
         self
     }
 
-    /// How many lines start-up files have appended to `@STARTS@`.
+    /// How many lines start-up files have appended to `@STARTS@`. A traced start counts as any other.
     pub fn starts(&self) -> usize {
         fs::read_to_string(self.root.path().join("starts")).map_or(0, |text| text.lines().count())
     }
@@ -234,13 +234,29 @@ impl Home {
         command
     }
 
+    /// Runs the command, and then waits for what it has left to the background.
     pub fn envrig(&self, arguments: &[&str]) -> Output {
+        let output = self.envrig_alone(arguments);
+        self.settle();
+        output
+    }
+
+    pub fn envrig_alone(&self, arguments: &[&str]) -> Output {
         finish(self.command(binary()).args(arguments.iter().map(|argument| self.fill(argument))))
+    }
+
+    /// Waits for the checks and traces that commands have started.
+    pub fn settle(&self) {
+        eventually("the background work ends", || !self.processes().into_iter().any(processes::is_a_refresh));
     }
 
     /// Runs a script of `/bin/sh`, which must succeed, and returns its stdout.
     pub fn sh(&self, script: &str) -> String {
-        finish(self.command("/bin/sh").args(["-ec", &self.fill(script)])).ok().out
+        let output = finish(self.command("/bin/sh").args(["-ec", &self.fill(script)])).ok();
+        if script.contains("@ENVRIG@") {
+            self.settle();
+        }
+        output.out
     }
 
     /// The environment that `envrig run`, with these options, gives a command.

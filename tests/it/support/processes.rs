@@ -11,6 +11,12 @@ pub fn from(root: &Path) -> Vec<Pid> {
     if cfg!(target_os = "linux") { by_environment(root) } else { by_current_folder(root) }
 }
 
+pub fn is_a_refresh(pid: Pid) -> bool {
+    let by_ps = || Command::new("ps").args(["-o", "args=", "-p", &pid.to_string()]).output().map(|it| it.stdout);
+    let arguments = if cfg!(target_os = "linux") { fs::read(format!("/proc/{pid}/cmdline")) } else { by_ps() };
+    String::from_utf8_lossy(&arguments.unwrap_or_default()).contains("background-refresh")
+}
+
 pub fn kill_all_from(root: &Path) {
     for pid in from(root) {
         let _ = kill_process(pid, Signal::KILL);

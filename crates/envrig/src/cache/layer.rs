@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
+use std::panic::AssertUnwindSafe;
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 use std::time::SystemTime;
@@ -26,7 +27,17 @@ pub struct Layer {
     traced: Option<Arc<Traced>>,
 }
 
-pub(crate) type Traced = LazyLock<Arc<Record>, Box<dyn FnOnce() -> Arc<Record> + Send>>;
+type Trace = Box<dyn FnOnce() -> Arc<Record> + Send>;
+
+/// A trace that panics leaves nothing half done: it is made on a copy of the record.
+pub(crate) struct Traced(AssertUnwindSafe<LazyLock<Arc<Record>, Trace>>);
+
+impl Traced {
+    #[cfg(unix)]
+    pub fn by(trace: impl FnOnce() -> Arc<Record> + Send + 'static) -> Arc<Self> {
+        Arc::new(Self(AssertUnwindSafe(LazyLock::new(Box::new(trace)))))
+    }
+}
 
 /// Where a layer's changes came from.
 #[derive(Clone)]
@@ -118,7 +129,7 @@ impl Layer {
 
     /// Its record, with the origins and inputs that only a traced start tells. This may wait for that start.
     pub(crate) fn traced_record(&self) -> Option<&Arc<Record>> {
-        self.traced.as_deref().map(LazyLock::force).or(self.record())
+        self.traced.as_deref().map(|traced| LazyLock::force(&traced.0)).or(self.record())
     }
 
     pub(crate) fn record(&self) -> Option<&Arc<Record>> {

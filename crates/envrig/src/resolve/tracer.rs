@@ -1,6 +1,6 @@
 //! The traced start that follows a plain one. It gives inputs and origins, and its values are only compared.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use super::{Context, renewal, storage};
@@ -38,13 +38,13 @@ impl Tracer {
     }
 
     pub fn when_asked(self, record: Arc<Record>) -> Arc<Traced> {
-        Arc::new(LazyLock::new(Box::new(move || self.run(record, true))))
+        Traced::by(move || self.run(record, true))
     }
 
     /// The launch of the record in `file` is gone. So this waits for the outer call's own trace, and else takes the
     /// origins from a start on this launch, of which nothing is stored.
     pub fn for_an_outer_call(self, file: String, record: Arc<Record>) -> Arc<Traced> {
-        Arc::new(LazyLock::new(Box::new(move || {
+        Traced::by(move || {
             let stored =
                 self.with_lock(|| self.context.cache.store.read(Tier::Runtime, &file)).map(|stored| stored.record);
             stored.filter(|stored| stored.id == record.id && stored.checks.trace == Trace::Done).unwrap_or_else(|| {
@@ -52,7 +52,7 @@ impl Tracer {
                 traced.diff.details = (self.start)(&self.context, &record).diff.details;
                 Arc::new(traced)
             })
-        })))
+        })
     }
 
     fn with_lock<T>(&self, work: impl FnOnce() -> T) -> T {

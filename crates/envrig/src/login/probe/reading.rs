@@ -17,8 +17,8 @@ use crate::model::vars::Vars;
 use crate::shell::inputs::{Finder, Found, Subject};
 use crate::shell::state::{self, ShellState};
 use crate::shell::text::{self, Command, Dialect};
-use crate::shell::trace::{self, origins};
 use crate::shell::trace::timeline::Timeline;
+use crate::shell::trace::{self, origins};
 
 /// Where macOS finds the folders of a login's PATH.
 const PATH_HELPERS_FILES: &str = "/etc/{paths,paths.d/*,manpaths,manpaths.d/*}";
@@ -112,7 +112,8 @@ fn told_place(report: &[u8], found: &Found) -> Option<Location> {
     }
     let running = text::commands(command, Dialect::Posix).pop().unwrap_or_default();
     let is_it = |command: &Command| command.plain_words() == running.words;
-    the_one_place(found.code.get_key_value(&file).into_iter(), Dialect::Posix, is_it).or(Some(Location::new(file, None)))
+    the_one_place(found.code.get_key_value(&file).into_iter(), Dialect::Posix, is_it)
+        .or(Some(Location::new(file, None)))
 }
 
 fn the_one_place<'a>(

@@ -131,9 +131,10 @@ impl<'a> Finder<'a> {
         self.watch_what_the_result_names();
         self.resolve_unknown_paths();
         self.watch_look_ups();
+        self.hide_secrets();
         self.watch_guesses();
         self.leave_out_history();
-        self.hide_secrets();
+        self.leave_out_caches();
         self.mentions.add_to(&mut self.found.inputs.variables, self.subject.after);
         self.found
     }
@@ -199,6 +200,13 @@ impl<'a> Finder<'a> {
             // What the shells read files with by themselves.
             b"open" | b"Get-Content" | b"sysopen" | b"zstat" => self.read_arguments(arguments),
             _ if self.program(name, arguments) => {}
+            // A function may test what it is given in a way that nothing shows.
+            _ if arguments.len() <= 8 && self.is_a_function(name) => {
+                let at_home = arguments.iter().filter(|word| word.starts_with(bytes::of(self.subject.home)));
+                for word in at_home.filter(|word| !word.contains(&b':')).collect::<Vec<_>>() {
+                    self.use_path(word, Aspect::Kind);
+                }
+            }
             _ => arguments.iter().take(32).for_each(|word| self.mention(word)),
         }
     }
@@ -247,7 +255,8 @@ impl<'a> Finder<'a> {
     }
 
     fn read_arguments(&mut self, arguments: &[Bytes]) {
-        for word in arguments.iter().filter(|word| !word.starts_with(b"-")) {
+        // So many come from a glob, whose folders are watched.
+        for word in arguments.iter().filter(|word| !word.starts_with(b"-") && arguments.len() <= 64) {
             self.use_path(word, Aspect::Content);
         }
     }
@@ -304,11 +313,50 @@ impl<'a> Finder<'a> {
         }
     }
 
+    /// Themes rewrite their caches at every prompt. What is in the cache folder follows from other files, unless it is
+    /// a clone, exports something, or shows in a value.
+    fn leave_out_caches(&mut self) {
+        let caches = self.subject.after.folder_or("XDG_CACHE_HOME", self.subject.home, ".cache");
+        let values: Vec<_> =
+            self.subject.before.changes_to(self.subject.after).into_iter().filter_map(|it| it.1).collect();
+        let matters = |file: &Path| {
+            let text = crate::sys::text::read_limited(file, LONGEST_TEXT).unwrap_or_default();
+            let first = text.lines().next().unwrap_or_default().trim_ascii();
+            let exports =
+                |line: &[u8]| ["export ", "set -gx ", "setenv ", "PATH="].iter().any(|it| line.starts_with_str(it));
+            text.lines().map(<[u8]>::trim_ascii_start).any(exports)
+                || !first.is_empty() && values.iter().any(|value| bytes::of(value).contains_str(first))
+        };
+        self.found.inputs.paths.retain(|dependency| {
+            let path = &dependency.path;
+            let is_cloned = || path.ancestors().take_while(|it| *it != caches).any(|it| it.join(".git").exists());
+            match dependency.aspect {
+                _ if !path.starts_with(&caches) || !path.exists() || is_cloned() => true,
+                Aspect::Content => matters(path),
+                Aspect::Listing => {
+                    let names = dependency.names();
+                    names.is_empty() || names.iter().take(64).any(|name| matters(&path.join(name)))
+                }
+                _ => true,
+            }
+        });
+    }
+
     /// A path that is built from a secret is watched without being named.
     fn hide_secrets(&mut self) {
         let secrets = std::mem::take(&mut self.secrets);
-        let starts: FxHashSet<&[u8]> = secrets.iter().map(|secret| &secret[..8]).collect();
-        let is_secret = |name: &[u8]| name.windows(8).any(|window| starts.contains(window));
+        let mut by_start: FxHashMap<&[u8], Vec<&[u8]>> = FxHashMap::default();
+        for secret in &secrets {
+            by_start.entry(&secret[..8]).or_default().push(secret);
+        }
+        let is_secret = |name: &[u8]| {
+            let starts_at = |(at, start)| {
+                by_start.get(start).is_some_and(|all: &Vec<&[u8]>| all.iter().any(|it| name[at..].starts_with(it)))
+            };
+            name.windows(8).enumerate().any(starts_at)
+        };
+        let home = Dependency::listing(self.subject.home);
         self.found.inputs.paths.replace(|dependency| crate::inputs::redact::without_secrets(dependency, &is_secret));
+        self.found.inputs.paths.retain(|dependency| *dependency != home);
     }
 }

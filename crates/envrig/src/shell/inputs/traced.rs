@@ -58,7 +58,7 @@ impl Finder<'_> {
             self.note_look_ups_in_a_test(&step.words);
             self.found.opaque_steps.extend(self.programs.opaque.take().map(|program| (index, bytes::os(program))));
             if step.runs("eval") {
-                let code = step.command()[1..].join(&b' ');
+                let code = step.command().get(1..).unwrap_or_default().join(&b' ');
                 self.mentions.add_text(&code);
                 texts.evaluated_block_ends = block_ends(&code, self.subject.dialect);
             } else if step.runs("read") {

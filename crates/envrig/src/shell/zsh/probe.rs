@@ -71,6 +71,10 @@ impl ProbeSupport for Zsh {
 
     /// Another DEBUG trap replaces ours.
     fn ends_the_trace(&self, step: &Step) -> bool {
-        step.is_untraced && step.source.as_ref().is_some_and(|source| source.contains_str("DEBUG"))
+        step.is_untraced
+            && step
+                .source
+                .as_ref()
+                .is_some_and(|source| source.contains_str("DEBUG") && source.to_ascii_lowercase().contains_str("trap"))
     }
 }

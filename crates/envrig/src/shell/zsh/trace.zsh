@@ -14,7 +14,7 @@ __envrig_announce() {
   builtin local first=${${ZSH_DEBUG_CMD[1,2000]}%%$'\n'*} form=a
   case $first$ZSH_DEBUG_CMD[-200,-1] in
     # It could notice the trace, or would replace this trap.
-    (*xtrace*|*\$-*|*\$\{-*|*DEBUG*) form=t ;;
+    (*xtrace*|*\$-*|*\$\{-*|*trap\ *DEBUG*|*TRAPDEBUG*) form=t ;;
     # These are traced after their own redirections.
     (*(\]\]|\)\)|done|esac)\ (2|\&|)\>*|*\|\&*|*exec\ *\>*) form=t ;;
   esac
