@@ -7,7 +7,10 @@
 __envrig_end() { builtin kill -s KILL $$; }
 exit() {
   local status=$?
-  if ((BASH_SUBSHELL == 0)); then __envrig_end; fi
+  if ((BASH_SUBSHELL == 0)); then
+    builtin printf 'at %s:%s\n' "${BASH_SOURCE[1]-}" "${BASH_LINENO[0]-}" >|@NAMES@
+    __envrig_end
+  fi
   builtin exit "${@:-$status}"
 }
 logout() { exit "$@" || __envrig_end; }
@@ -30,6 +33,14 @@ __envrig_report() {
   builtin kill -s STOP $$
   __envrig_end
 }
+
+# The probe sends this signal when time has run out. A trap is told its command, but not its line.
+__envrig_give_up() {
+  builtin printf 'at %s:\n%s' "${BASH_SOURCE[1]-}" "$BASH_COMMAND" >|@NAMES@
+  @PRINTER@ @PRINTER_ARGUMENT@ @END@ >|@VALUES@
+  builtin kill -s STOP $$
+}
+trap __envrig_give_up URG
 
 __envrig_note() { @PRINTER@ @PRINTER_ARGUMENT@ @NOTED@ >>@VALUES@; }
 
