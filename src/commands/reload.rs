@@ -6,7 +6,7 @@ use crate::output::{self, Outcome, json, text};
 /// Probe again now, and void what other launchers cached
 #[derive(Args)]
 #[command(after_help = "\
-Edits to files are noticed without this. It is for what no file shows, such as a password manager's answer.
+Edits to files show at once without this, and most other changes within a minute. A password manager is asked only hourly.
 
 Example:
   op signin && envrig reload")]

@@ -77,6 +77,7 @@ pub(crate) struct Login<'a> {
     pub places: &'a Places,
     pub settings: &'a Settings,
     pub traced: bool,
+    pub in_background: bool,
 }
 
 /// One start-up of the user's shell.
@@ -105,13 +106,13 @@ impl Login<'_> {
     }
 
     pub fn start(self, visit: &Visit) -> Started {
-        let Self { launch, places, settings, traced } = self;
+        let Self { launch, places, settings, traced, in_background } = self;
         let (home, began, mut run) = (&places.home, clock::stamp_of_a_write(), Run::default());
         let program = chosen_shell(launch, settings, home);
         if named_shell(launch, settings).is_none() {
             run.inputs.paths.add_edited(Dependency::content("/etc/passwd"));
         }
-        let request = Request { places, timeout: settings.shell.timeout, traced, visit };
+        let request = Request { places, timeout: settings.shell.timeout, traced, in_background, visit };
         let (outcome, mut reading) = match crate::sys::lookup::find(&program, launch, home) {
             Ok(_) => {
                 let outcome = probe::run(request, &program, &as_in_a_terminal(launch, &program, home));

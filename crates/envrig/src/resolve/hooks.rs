@@ -103,12 +103,20 @@ struct Visit {
     env: Vars,
     settings: Arc<Settings>,
     to: Destination,
+    in_background: bool,
 }
 
 impl Visit {
-    fn new(base: &Base, to: &Destination) -> Option<Self> {
+    fn new(base: &Base, to: &Destination, in_background: bool) -> Option<Self> {
         let (shell, settings) = (Arc::clone(base.shell.layer.record()?), Arc::clone(&base.settings));
-        Some(Self { shell, launch: base.launch.clone(), env: base.env.clone(), settings, to: to.clone() })
+        Some(Self {
+            shell,
+            launch: base.launch.clone(),
+            env: base.env.clone(),
+            settings,
+            to: to.clone(),
+            in_background,
+        })
     }
 
     fn run(&self, context: &Context, traced: bool) -> Run {
@@ -126,7 +134,8 @@ impl Visit {
         let mut env = self.env.clone();
         env.remove(MARKER);
         settings.shell.timeout *= if traced { tracer::SLOWNESS } else { 1 };
-        let login = Login { launch: &self.launch, places, settings: &settings, traced };
+        let login =
+            Login { launch: &self.launch, places, settings: &settings, traced, in_background: self.in_background };
         let visitor = Visitor { login, state: &state, usage, env: &env, to: &self.to };
         if traced { visitor.origins() } else { visitor.layer() }
     }
@@ -139,7 +148,9 @@ fn key_of(to: &Destination) -> String {
 pub(super) fn obtain(context: &Context, base: &Base, to: &Destination, mode: Mode) -> Result<Option<Found>> {
     let kind = Kind::Project(&base.settings);
     let lookup = Lookup { context, layer: Layer::HOOKS, kind, key: key_of(to), env: &base.env, needs: Needs::All };
-    lookup.obtain(mode, &mut |_| Visit::new(base, to).map(|visit| visit.run(context, false)).unwrap_or_default())
+    lookup.obtain(mode, &mut |_| {
+        Visit::new(base, to, mode == Mode::Refresh).map(|visit| visit.run(context, false)).unwrap_or_default()
+    })
 }
 
 /// The traced start that gives the layer's lines. A start-up that may show a dialog is not repeated for those.
@@ -156,7 +167,7 @@ pub(super) fn trace_when_asked(
     {
         return None;
     }
-    let visit = Visit::new(base, to)?;
+    let visit = Visit::new(base, to, false)?;
     let (env, settings) = (visit.env.clone(), Arc::clone(&visit.settings));
     let start = Box::new(move |context: &Context, _: &Record| visit.run(context, true));
     Some(

@@ -237,7 +237,9 @@ mod unix {
             if chooser.is_none() {
                 settings.shell.timeout = timeout;
             }
-            let mut run = Login { launch: self.launch, places, settings: &settings, traced: false }.layer();
+            let in_background = self.mode == Mode::Refresh;
+            let mut run =
+                Login { launch: self.launch, places, settings: &settings, traced: false, in_background }.layer();
             // Those settings stay in force, though this shell's start-up files may not lead to them.
             if let Some(chooser) = chooser {
                 run.diff.settings_file.clone_from(&chooser.settings_file);
@@ -254,9 +256,11 @@ mod unix {
             let (in_force, launch, mut settings) =
                 (self.live.under(&record.diff)?, self.launch.clone(), settings.clone());
             settings.shell.timeout = in_force.shell.timeout * tracer::SLOWNESS;
+            let in_background = self.mode == Mode::Refresh;
             let start = Box::new(move |context: &Context, record: &Record| {
                 let detour = record.diff.folder_use.as_ref().and_then(|usage| usage.detour.as_ref());
-                Login { launch: &launch, places: context.places(), settings: &settings, traced: true }.layer_by(detour)
+                Login { launch: &launch, places: context.places(), settings: &settings, traced: true, in_background }
+                    .layer_by(detour)
             });
             let (key, env) = (key.to_owned(), self.launch.clone());
             Ok(self.context.shared.upgrade().map(|context| Tracer { context, key, env, settings: in_force, start }))

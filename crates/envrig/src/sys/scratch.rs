@@ -18,7 +18,7 @@ pub(crate) struct Scratch {
     #[cfg_attr(windows, expect(dead_code, reason = "no shell is probed there"))]
     pub nonce: String,
     #[cfg(unix)]
-    _watchdog: Watchdog,
+    watchdog: Option<Watchdog>,
 }
 
 impl Scratch {
@@ -45,10 +45,16 @@ impl Scratch {
         private_folder::close_folder(folder.path())?;
         Ok(Self {
             #[cfg(unix)]
-            _watchdog: Watchdog::for_folder(folder.path())?,
+            watchdog: Some(Watchdog::for_folder(folder.path())?),
             folder,
             nonce,
         })
+    }
+
+    /// For a folder that another watchdog is to remove.
+    #[cfg(unix)]
+    pub fn dismiss_watchdog(&mut self) {
+        self.watchdog = None;
     }
 
     pub fn path(&self) -> &Path {

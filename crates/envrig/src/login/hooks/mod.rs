@@ -121,8 +121,8 @@ impl Visitor<'_> {
         let mut env = self.env.clone();
         let links = OwnLinks::make(&self.usage.links, &mut env);
         let visit = Visit { before: self.restoring_code(hooks), is_restored: true, ..self.visit(hooks) };
-        let timeout = self.login.settings.shell.timeout;
-        let request = Request { places: self.login.places, timeout, traced: false, visit: &visit };
+        let Login { places, settings, in_background, .. } = self.login;
+        let request = Request { places, timeout: settings.shell.timeout, traced: false, in_background, visit: &visit };
         let outcome = probe::run(request, &self.state.program, &env);
         let reading = reading::read(&outcome, request);
         let never_started = reading.failure.as_ref().is_some_and(|failure| failure.code() == "shell-not-started");

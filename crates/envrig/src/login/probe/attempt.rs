@@ -9,8 +9,8 @@ use bstr::ByteSlice;
 use rustix::process::{Pid, Signal};
 
 use super::channels::{Channels, ENVIRONMENT_LIMIT, now_in_microseconds};
-use super::closing;
 use super::takeover::{self, BareShell};
+use super::{Request, closing};
 use crate::model::bytes;
 use crate::model::vars::Vars;
 use crate::shell::probe::{ProbeSupport, ScriptContext};
@@ -88,8 +88,9 @@ pub(super) fn run(
     shell: &dyn ProbeSupport,
     context: &ScriptContext,
     start: &ShellCommand,
-    timeout: Duration,
+    request: Request,
 ) -> io::Result<Attempt> {
+    let timeout = request.timeout;
     let channels = Channels::open(context.folder, context.traced, shell.traces_to_the_terminal())?;
     let watch = shell.file_to_watch(context).filter(|file| file.exists()).map(|file| OpenWatch::start(&file));
     let mut command = Command::new(program);
@@ -97,7 +98,8 @@ pub(super) fn run(
     command.envs(context.env.iter()).envs(start.injected.iter().cloned());
     let argv0 = start.argv0.as_deref().unwrap_or(program.as_os_str());
     let started = Instant::now();
-    let session = Session::start_probe(command, argv0, &channels.terminal.slave)?;
+    let reprieve = request.in_background.then(|| channels.reprieve(context.folder, timeout));
+    let session = Session::start_probe(command, argv0, &channels.terminal.slave, reprieve)?;
     let mut server = Server {
         shell,
         context,

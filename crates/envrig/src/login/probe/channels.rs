@@ -2,7 +2,7 @@
 //! for its trace. One more pipe carries answers to it.
 
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
@@ -13,6 +13,7 @@ use super::terminal::Terminal;
 use crate::shell::probe::ScriptContext;
 use crate::shell::state;
 use crate::shell::trace::RawTrace;
+use crate::sys::process::watchdog::Reprieve;
 use crate::sys::{clock, pty};
 
 pub(super) const ENVIRONMENT_LIMIT: usize = 16 << 20;
@@ -48,6 +49,13 @@ impl Channels {
             own_trace: RawTrace::default(),
             shown_trace: (traced && traces_to_the_terminal).then(RawTrace::default),
         })
+    }
+
+    /// For a shell that is to finish its start-up even if this process ends.
+    pub fn reprieve<'a>(&'a self, folder: &'a Path, timeout: Duration) -> Reprieve<'a> {
+        let trace = self.trace_terminal.iter().map(|(master, _)| master);
+        let outputs = [&self.terminal.master, &self.names_pipe].into_iter().chain(trace);
+        Reprieve { outputs: outputs.map(AsFd::as_fd).collect(), report: self.values_pipe.as_fd(), folder, timeout }
     }
 
     /// Waits up to `patience` for output, and takes what there is. Returns whether there was any.

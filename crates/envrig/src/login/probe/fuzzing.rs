@@ -48,7 +48,13 @@ pub(crate) fn trace(program: &str, input: &[u8]) {
     for (step, _) in timeline.durations(start.took()) {
         timeline.cost_centre(step);
     }
-    let request = Request { places: &places, timeout: Duration::ZERO, traced: true, visit: &Default::default() };
+    let request = Request {
+        places: &places,
+        timeout: Duration::ZERO,
+        traced: true,
+        in_background: false,
+        visit: &Default::default(),
+    };
     reading::read(&Outcome { starts: vec![start], not_started: None, state: None }, request);
 }
 

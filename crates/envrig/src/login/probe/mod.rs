@@ -50,6 +50,8 @@ pub(crate) struct Request<'a> {
     pub places: &'a Places,
     pub timeout: Duration,
     pub traced: bool,
+    /// No caller waits for it, so its host may end first.
+    pub in_background: bool,
     pub visit: &'a Visit,
 }
 
@@ -179,7 +181,10 @@ fn start_and_note(request: Request, spec: &ShellSpec, printer: &Printer) -> io::
 
 fn start(request: Request, spec: &ShellSpec, printer: &Printer, notes_exec: bool) -> io::Result<Start> {
     let Request { places, traced, .. } = request;
-    let folder = Scratch::create(&places.runtime)?;
+    let mut folder = Scratch::create(&places.runtime)?;
+    if request.in_background {
+        folder.dismiss_watchdog();
+    }
     let plain = Visit { start: request.visit.start.clone(), ..Visit::default() };
     let visit = if request.visit.program == spec.program { request.visit } else { &plain };
     let (carriers, before) = visit.carried(spec.shell.dialect());
@@ -201,7 +206,7 @@ fn start(request: Request, spec: &ShellSpec, printer: &Printer, notes_exec: bool
     let mut command = spec.shell.start(&context)?;
     command.injected.extend(carriers.into_iter().chain(request.visit.injected.iter().cloned()));
     command.injected.extend(own_variables(spec, folder.path()));
-    let mut attempt = attempt::run(&spec.program, spec.shell, &context, &command, request.timeout)?;
+    let mut attempt = attempt::run(&spec.program, spec.shell, &context, &command, request)?;
     tracing::debug!(target: LOG, shell = ?spec.program, traced, took = ?attempt.took, "started a shell");
     if let Some(env) = attempt.ending.env_mut() {
         give_back(env, &command.injected, &spec.env);

@@ -89,7 +89,7 @@ mod unix {
         let (launch, places) = (rig.launch(), rig.places());
         let mut profile = Profile { shell: Some(chosen_shell(launch, settings, &places.home)), ..Profile::default() };
         // Untraced first, so that the lines do not show what only a first start does, such as building a cache.
-        let login = Login { launch, places, settings, traced: false };
+        let login = Login { launch, places, settings, traced: false, in_background: false };
         let plain = login.start(&Default::default());
         for start in plain.outcome.iter().flat_map(|outcome| &outcome.starts) {
             (profile.total, profile.output) = (profile.total + start.took(), start.output().into());

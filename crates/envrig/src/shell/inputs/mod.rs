@@ -131,8 +131,10 @@ impl<'a> Finder<'a> {
         self.watch_what_the_result_names();
         self.resolve_unknown_paths();
         self.watch_look_ups();
+        // Hiding joins paths, which makes room for guesses. Those may hold a secret too.
         self.hide_secrets();
         self.watch_guesses();
+        self.hide_secrets();
         self.leave_out_history();
         self.leave_out_caches();
         self.mentions.add_to(&mut self.found.inputs.variables, self.subject.after);
@@ -344,9 +346,8 @@ impl<'a> Finder<'a> {
 
     /// A path that is built from a secret is watched without being named.
     fn hide_secrets(&mut self) {
-        let secrets = std::mem::take(&mut self.secrets);
         let mut by_start: FxHashMap<&[u8], Vec<&[u8]>> = FxHashMap::default();
-        for secret in &secrets {
+        for secret in &self.secrets {
             by_start.entry(&secret[..8]).or_default().push(secret);
         }
         let is_secret = |name: &[u8]| {

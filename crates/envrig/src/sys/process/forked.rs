@@ -30,7 +30,7 @@ pub(super) fn exit() -> ! {
 pub(super) fn report_status_to(report: RawFd) -> io::Result<()> {
     // SAFETY: both sides go on as this module demands.
     let Some(child) = unsafe { fork() }? else { return Ok(()) };
-    close_all_but(report);
+    close_all_but(&[report]);
     // A script may signal its whole process group, and survive that.
     for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGUSR1, libc::SIGUSR2] {
         // SAFETY: ignoring a signal installs no handler.
@@ -85,17 +85,18 @@ pub(super) fn close_others_on_exec() {
 }
 
 /// For a fork that runs no program: it must not hold the host's pipes and locks open.
-pub(super) fn close_all_but(kept: RawFd) {
+pub(super) fn close_all_but(kept: &[RawFd]) {
+    let last = kept.iter().copied().max().unwrap_or(-1);
     // SAFETY: these calls take plain numbers, and the fork never returns to the code that owns the descriptors.
     unsafe {
-        for descriptor in 0..kept {
+        for descriptor in (0..last).filter(|descriptor| !kept.contains(descriptor)) {
             libc::close(descriptor);
         }
         #[cfg(target_os = "linux")]
-        if libc::syscall(libc::SYS_close_range, kept + 1, u32::MAX, 0) == 0 {
+        if libc::syscall(libc::SYS_close_range, last + 1, u32::MAX, 0) == 0 {
             return;
         }
-        for descriptor in kept + 1..descriptor_limit() {
+        for descriptor in last + 1..descriptor_limit() {
             libc::close(descriptor);
         }
     }

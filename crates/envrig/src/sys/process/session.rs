@@ -13,7 +13,7 @@ use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitIdStatus, kill_pro
 
 use super::exec::Exec;
 use super::table::{self, Activity};
-use super::watchdog::{self, Watchdog};
+use super::watchdog::{self, Reprieve, Watchdog};
 use super::{End, forked};
 use crate::model::own::PROBE_FOLDER;
 use crate::sys::limits;
@@ -38,7 +38,7 @@ impl Session {
         let (status, report) = io::pipe()?;
         rustix::io::ioctl_fionbio(&status, true)?;
         let argv0 = command.get_program().to_owned();
-        let session = Self::start_watched(command, &argv0, move || {
+        let session = Self::start_watched(command, &argv0, None, move || {
             forked::report_status_to(report.as_raw_fd())?;
             die_with_parent()
         })?;
@@ -46,9 +46,14 @@ impl Session {
     }
 
     /// Starts a shell to probe, whose three streams are `terminal`. It leads the session itself.
-    pub fn start_probe(mut command: Command, argv0: &OsStr, terminal: &OwnedFd) -> io::Result<Self> {
+    pub fn start_probe(
+        mut command: Command,
+        argv0: &OsStr,
+        terminal: &OwnedFd,
+        reprieve: Option<Reprieve>,
+    ) -> io::Result<Self> {
         command.stdin(terminal.try_clone()?).stdout(terminal.try_clone()?).stderr(terminal.try_clone()?);
-        Self::start_watched(command, argv0, take_terminal)
+        Self::start_watched(command, argv0, reprieve, take_terminal)
     }
 
     /// Starts a pane's program. If the host ends first, the terminal hangs up, which lets a shell save its history.
@@ -60,13 +65,16 @@ impl Session {
 
     /// For a program whose result is for all callers: it sheds this one's limits, and is killed with its whole session
     /// if the host ends first. The command is as [`Exec::prepare`] needs it.
-    fn start_watched(command: Command, argv0: &OsStr, then: impl Step) -> io::Result<Self> {
-        let watchdog = Watchdog::for_session()?;
+    fn start_watched(command: Command, argv0: &OsStr, reprieve: Option<Reprieve>, then: impl Step) -> io::Result<Self> {
+        let watchdog = reprieve.as_ref().map_or_else(Watchdog::for_session, Watchdog::with_reprieve)?;
+        let ends_with_the_host = reprieve.is_none();
         let (lifeline, (exec, outcome)) = (watchdog.lifeline(), Exec::prepare(&command, argv0)?);
         let session = Self::spawn(command, move || {
             watchdog::announce(lifeline);
             limits::relax_for_child();
-            die_with_parent()?;
+            if ends_with_the_host {
+                die_with_parent()?;
+            }
             then()?;
             exec.run();
             Ok(())
