@@ -87,7 +87,7 @@ fn why_in_fish_and_in_a_scanned_shell_never_guesses() {
     let home = Home::new(need!("dash"));
     assert_snapshot!(report(home.write(".profile", "export A=1"), &["why", "A"]), @r"
     A = ********
-    shell  set  ~/.profile (line not known)  ← wins
+    shell  set  ~/.profile:1  ← wins
     ");
 }
 
@@ -177,11 +177,11 @@ fn doctor_gives_each_problem_with_its_fix_and_no_value() {
     ! ~/.config/envrig/config.toml:1: unknown setting "shell.denny" is ignored [unknown-setting]
     Fix: Did you mean shell.deny?
 
-    ! ~/.profile is never read, because bash stops at ~/.bash_profile [start-up-file-shadowed]
-    Fix: Add the line `. ~/.profile` to ~/.bash_profile, or move its lines there
-
     ! the start-up asks a question at ~/.bash_profile:4, which envrig declines [shell-asks]
     Fix: Skip the question when ENVRIG_RESOLVING_ENVIRONMENT is set
+
+    ! ~/.profile is never read, because bash stops at ~/.bash_profile [start-up-file-shadowed]
+    Fix: Add the line `. ~/.profile` to ~/.bash_profile, or move its lines there
 
     ! a terminal's PATH has ~/bin 2 times, first from ~/.bash_profile:2 [path-entry-repeated]
     Fix: envrig drops the repeats. Add the folder in one place only

@@ -108,8 +108,8 @@ fn a_watch_probes_again_when_a_file_is_saved_by_rename() {
 #[test]
 fn an_aged_result_answers_and_is_refreshed_on_a_thread() {
     let home = Home::new(need!("dash"));
-    home.write(".profile", "echo >>@STARTS@; export A=$(wc -l <\"$(echo @STARTS@)\" | tr -d ' ')")
-        .settings("cache.max_age = 0");
+    home.write(".profile", "echo >>@STARTS@; sleep 0.4; export A=$(wc -l <\"$(echo @STARTS@)\" | tr -d ' ')")
+        .settings("cache.recheck = 0");
     let rig = home.builder().build().unwrap();
     let value = || rig.resolve(&home.path).unwrap().get("A").unwrap().to_owned();
     assert_eq!([value(), value()], ["1", "1"]);

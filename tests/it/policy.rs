@@ -89,7 +89,7 @@ fn a_nested_call_passes_through_until_an_input_changes() {
     home.write(".zshrc", "echo >>@STARTS@\nexport A=shell\n");
     let nested =
         |between: &str| home.sh(&format!("@ENVRIG@ run --set A=flag -- sh -c '{between}; @ENVRIG@ run -- printenv A'"));
-    assert_eq!((nested("true").as_str(), home.starts()), ("flag\n", 1));
+    assert_eq!((nested("true").as_str(), home.starts()), ("flag\n", 2));
     assert_eq!(nested("echo export A=edited >.zshrc"), "edited\n");
     assert_eq!(home.sh("@ENVRIG@ run --only PATH -- @ENVRIG@ run -- printenv A"), "edited\n");
 }
@@ -101,6 +101,6 @@ fn a_start_up_file_may_call_envrig_and_its_daemon_gets_a_real_answer() {
         ".bash_profile",
         "echo >>@STARTS@\nexport A=$(@ENVRIG@ run -- echo inner)\n[ -e saved ] || export -p >saved\nexport B=1\n",
     );
-    assert_eq!((home.var("A").unwrap().as_str(), home.starts()), ("inner", 1));
+    assert_eq!((home.var("A").unwrap().as_str(), home.starts()), ("inner", 2));
     assert_eq!(home.sh("bash -c '. ./saved; @ENVRIG@ run -- printenv B'"), "1\n");
 }

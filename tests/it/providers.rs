@@ -373,6 +373,7 @@ fn shell_nix_is_evaluated_as_nix_shell_does_it_and_needs_no_env_0() {
     let path = home.fill("@HOME@/bin:/usr/bin:/bin");
     home.set("PATH", path).set("ENVRIG_TEST_AS_MACOS", "1");
     allow(home.write(".bash_profile", "export PATH=@HOME@/bin:@TOOLS@:$PATH"));
+    home.vars(&[]);
     let starts = home.starts();
     assert_eq!(home.vars(&["--strict", "-C", "app"])["A"], "impure");
     assert_eq!(home.starts(), starts + 1);

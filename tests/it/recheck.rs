@@ -115,6 +115,52 @@ fn a_caller_waits_for_one_plain_start() {
 }
 
 #[test]
+fn a_start_in_the_background_finishes_though_its_host_is_killed() {
+    for shell in installed(&["bash", "zsh"]) {
+        // The second start holds a lock until the file is there, and prints more than a terminal can hold.
+        let work = "touch ~/lock; until [ -e $TMPDIR/go ]; do sleep 0.02; done; seq 30000; rm ~/lock";
+        let home = Home::with_rc(&shell, &format!("if [ -s @STARTS@ ]; then {work}; fi\n{COUNT}\n"));
+        home.envrig_alone(&["run", "--", "true"]).ok();
+        eventually("the traced start has begun", || home.join("lock").exists());
+        home.kill_background_work();
+        home.sh("touch $TMPDIR/go");
+        eventually("every process ends", || home.processes().is_empty());
+        assert!(!home.join("lock").exists() && home.starts() == 2, "{shell:?}");
+        assert_eq!(home.sh("ls $XDG_RUNTIME_DIR/envrig | grep -c probe- || true"), "0\n");
+    }
+}
+
+#[test]
+fn disowned_shell_code_finishes_in_each_start() {
+    for (shell, rc) in [("bash", "{ sleep 0.5; echo >>~/log; } & disown"), ("zsh", "{ sleep 0.5; echo >>~/log } &!")] {
+        let home = Home::with_rc(&need_or_continue!(shell), &format!("{COUNT}\n{rc}\n"));
+        home.vars(&[]);
+        eventually("every process ends", || home.processes().is_empty());
+        assert_eq!((home.sh("cat log").len(), home.starts()), (2, 2), "{shell}");
+    }
+}
+
+#[test]
+fn doctor_names_any_error_that_has_a_file_and_a_line() {
+    for (shell, line) in [("zsh", "export API = canary"), ("bash", "canary-is-no-command"), ("dash", "cd /canary")] {
+        let home = Home::with_rc(&need_or_continue!(shell), ". ~/office\n");
+        let told = home.write("office", &format!("export A=1\n{line}\n")).envrig(&["doctor"]).out;
+        assert!(told.contains("office:2") && !told.contains("canary"), "{shell}: {told}");
+    }
+}
+
+#[test]
+fn a_function_that_pauses_the_trace_still_has_its_files_watched() {
+    let rc = "module() { local was=$-; set +x; eval \"$(~/bin/modcmd \"$@\")\"; case $was in *x*) set -x ;; esac; }\n\
+        export MODULEPATH=~/site\nmodule load gcc\n";
+    let home = Home::with_rc(&need!("bash"), rc);
+    home.write("bin/modcmd", "#!/usr/bin/perl\nopen F, \"$ENV{HOME}/site/$ARGV[1]\"; print 'export ', <F>;\n");
+    for version in ["12", "13"] {
+        assert_eq!(home.write("site/gcc", &format!("CC={version}\n")).var("CC").unwrap(), version);
+    }
+}
+
+#[test]
 fn a_token_that_turns_empty_is_kept_with_a_warning_until_a_reload() {
     let home = home_with(&need!("bash"), "export TOKEN=$(~/vault) OTHER=$(date +%s%N)\n");
     let first = home.vars(&[]);

@@ -65,7 +65,7 @@ fn pass_hands_on_renames_and_requires() {
     let home = home();
     let vars = home.vars(&["--strict", "--only", "PATH", "--pass", "KEY=GITHUB_TOKEN", "--pass", "JAVA_HOME"]);
     assert_eq!((changed(&home, &vars), vars["KEY"].to_str()), (vec!["JAVA_HOME", "KEY", "PATH"], Some("canary")));
-    assert_eq!(home.starts(), 1);
+    assert_eq!(home.starts(), 2);
     for (word, shown) in [("MISSING", "MISSING"), ("KEY=MISSING", "MISSING"), ("KEY=ghp_canary", "KEY")] {
         let told = home.envrig(&["run", "--pass", word, "--", "true"]).ok();
         assert!(told.err.contains(shown) && !told.err.contains("canary"), "{}", told.err);

@@ -142,7 +142,7 @@ fn daemons_stay_and_other_jobs_go() {
 #[test]
 fn a_hang_is_named_by_file_and_line_and_ended() {
     for (shell, place) in
-        [("bash", ".bash_profile:2"), ("zsh", ".zshrc:2"), ("fish", "config.fish:2"), ("dash", "in sleep")]
+        [("bash", ".bash_profile:2"), ("zsh", ".zshrc:2"), ("fish", "config.fish:2"), ("dash", ".profile:2")]
     {
         let shell = need_or_continue!(shell);
         let (home, output) = with_enough_time(|seconds| {

@@ -44,7 +44,7 @@ fn values_are_private_and_path_outlives_a_reboot() {
     fs::remove_dir_all(runtime(&home)).unwrap();
     assert!(home.envrig(&["path"]).ok().out.starts_with(&home.fill("@HOME@/bin:")));
     assert!(!home.vars(&["--only", "PATH"]).contains_key("A"));
-    assert_eq!(home.starts(), 1);
+    assert_eq!(home.starts(), 2);
     assert!(
         home.write(".bash_profile", "PATH=~/new:$PATH")
             .envrig(&["path"])
@@ -103,7 +103,7 @@ fn a_symlink_in_the_place_of_the_folder_or_of_a_record_is_not_followed() {
     let file = record(&home);
     home.sh(&format!("mv {0} \"$XDG_RUNTIME_DIR/envrig/moved\"; ln -s moved {0}", file.display()));
     assert_sound(&home);
-    assert_eq!(home.starts(), 2);
+    assert_eq!(home.starts(), 4);
     home.sh("rm -r \"$XDG_RUNTIME_DIR/envrig\"; mkdir -m 700 bait; ln -s ~/bait \"$XDG_RUNTIME_DIR/envrig\"");
     assert_sound(&home);
     assert_eq!(home.sh("ls bait"), "");
@@ -154,7 +154,7 @@ fn a_caller_that_dies_holding_the_lock_blocks_no_one() {
 fn many_processes_share_one_probe() {
     let home = home();
     let seen = home.sh("for i in $(seq 20); do @ENVRIG@ run -- printenv A & done; wait");
-    assert_eq!((seen, home.starts()), (format!("{SECRET}\n").repeat(20), 1));
+    assert_eq!((seen, home.starts()), (format!("{SECRET}\n").repeat(20), 2));
 }
 
 #[test]

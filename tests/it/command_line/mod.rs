@@ -51,6 +51,7 @@ fn no_start_up_file_runs_so_the_project_and_the_options_win() {
         home.write("always", always).write(".zshenv", always).write(".bashrc", always);
         home.set("BASH_ENV", home.join("always")).write("app/.env", "A=project\nD=project\n");
         home.envrig(&["allow", "--dotenv", "-C", "app"]).ok();
+        home.vars(&[]);
         let starts = home.starts();
         let line = r#"echo "$A $B [$C] $D $BASH_ENV [$ZDOTDIR]"; env | grep -i ^__envrig; true"#;
         let output = home.envrig(&["run", "-C", "app", "--set", "B=option", "--unset", "C", "-c", line]).ok();
@@ -201,7 +202,7 @@ fn run_and_summary_tell_of_functions() {
 #[test]
 fn the_library_gives_a_command() {
     let Some(home) = home_with("zsh", "greet() { echo hello $1 }", "") else { return };
-    let rig = home.builder().build().unwrap();
+    let rig = home.builder().refresh_in_background(false).build().unwrap();
     let environment = rig.resolve(&home.path).unwrap();
     let line = envrig::CommandLine::new("greet $1").args(["name", "you"]);
     for starts in [1, 2] {

@@ -106,7 +106,7 @@ fn a_state_past_the_limit_leaves_the_variables_and_a_warning() {
     let Some(home) = home_with("zsh", "export A=1; { large=${(l:17000000::x:)} } 2>~/untraced", "") else { return };
     let output = home.envrig(&["-c", "echo $A"]).ok();
     assert!(output.out == "1\n" && output.err.contains("past the limit of 16384 KiB"), "{}", output.err);
-    assert_eq!((home.envrig(&["run", "--strict", "-c", "true"]).status, home.starts()), (Some(125), 1));
+    assert_eq!((home.envrig(&["run", "--strict", "-c", "true"]).status, home.starts()), (Some(125), 2));
 }
 
 #[test]

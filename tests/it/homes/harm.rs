@@ -33,7 +33,7 @@ fn a_themes_instant_prompt_survives() {
     let home = Home::with_rc(&need!("zsh"), rc);
     home.write("quick", "() {\n  emulate -L zsh\n  [[ -t 0 && -t 2 && -o zle && -o no_xtrace ]] && ran=1\n}\n")
         .vars(&["--strict"]);
-    assert!(home.join("quick").exists() && home.starts() == 1);
+    assert!(home.join("quick").exists() && home.starts() == 2);
 }
 
 #[test]
@@ -52,12 +52,10 @@ for n in {1..9}; do false | true; statuses+=$pipestatus; done; export B=$statuse
 #[test]
 fn no_framework_updates_or_asks_and_no_switch_shows() {
     let check = "zstyle -s ':omz:update' mode mode || mode=prompt\n[[ $mode == disabled ]] || touch ~/updated\n";
-    for (rc, file, text) in [
-        ("zstyle ':omz:update' mode auto\nsource ~/omz/check.sh", "omz/check.sh", check),
-        ("source ~/omz/tools/check_for_upgrade.sh", "omz/tools/check_for_upgrade.sh", "touch ~/updated\n"),
-    ] {
-        let home = Home::with_rc(&need!("zsh"), &format!("{rc}\nexport A=${{DISABLE_AUTO_UPDATE:-unset}}\n"));
-        assert_eq!(home.write(file, text).var("A").unwrap(), "unset");
+    let older = "[[ $DISABLE_AUTO_UPDATE == true ]] || touch ~/updated\n";
+    for (rc, text) in [("zstyle ':omz:update' mode auto", check), ("", older)] {
+        let home = Home::with_rc(&need!("zsh"), &format!("{rc}\nsource ~/oh-my-zsh.sh\n"));
+        assert_eq!(home.write("oh-my-zsh.sh", text).var("DISABLE_AUTO_UPDATE"), None);
         assert!(!home.join("updated").exists(), "{rc}");
     }
     for (rc, text) in [

@@ -14,7 +14,7 @@ fn check(home: &Home, what: &str) {
     let starts = home.starts();
     allow(home, "app/src");
     home.sh("mkdir -p other");
-    assert_eq!([value(home, "app/src", "NODE"), value(home, "other", "NODE")], ["18", ""], "{what}");
+    assert_eq!([value(home, "app", "NODE"), value(home, "other", "NODE")], ["18", ""], "{what}");
     assert_eq!(home.starts(), starts, "{what}");
 }
 
@@ -93,6 +93,27 @@ fn a_hook_that_only_compares_the_folder() {
 }
 
 #[test]
+fn a_subfolder_gets_what_a_terminal_gives_it() {
+    // As with asdf, only a program knows the file's name.
+    let tool = "#!/usr/bin/perl\nuse Cwd; $d = getcwd; $n = reverse 'snoisrev-loot.';\n\
+        $d =~ s{/[^/]*$}{} until !$d or -f \"$d/$n\"; open F, \"$d/$n\"; print <F>;\n";
+    let rc = format!("{PICK}\njdk() {{ export JDK=$(~/tool) }}; chpwd_functions+=(pick); precmd_functions+=(jdk)");
+    let Some(home) = home_with("zsh", &rc) else { return };
+    allow(home.write("tool", tool).write("app/.tool-versions", "17").write("app/src/.tool-versions", "21"), "app");
+    assert_eq!(["app", "app/src"].map(|folder| value(&home, folder, "JDK")), ["17", "21"]);
+    assert_eq!(["app", "app/src"].map(|folder| value(&home, folder, "NODE")), ["18", ""]);
+    assert_eq!(value(home.write("app/.tool-versions", "11"), "app", "JDK"), "11");
+}
+
+#[test]
+fn a_hook_that_finds_a_library_beside_its_own_file() {
+    let hook = "enter() { [[ -f .nvmrc ]] || return 0; source ${${funcsourcetrace[1]%:*}:h}/library }\n";
+    let Some(home) = home_with("zsh", "source ~/plugin/hook; chpwd_functions+=(enter)") else { return };
+    allow(home.write("plugin/hook", hook).write("plugin/library", "export NODE=$(<.nvmrc)"), "app");
+    assert_eq!(value(&home, "app", "NODE"), "18");
+}
+
+#[test]
 fn a_value_that_is_made_from_the_folders_name() {
     let Some(home) = home_with("zsh", "chpwd() { export PROJECT=${PWD:t} }") else { return };
     allow(&home, "app");
@@ -137,7 +158,7 @@ fn real_fnm_gives_each_project_its_own_version() {
         allow(&home, "app");
         allow(&home, "other");
         let starts = home.starts();
-        assert_eq!(["app", "other", ".", "app/src"].map(node), ["18\n", "16\n", "20\n", "18\n"], "{shell}");
+        assert_eq!(["app", "other", "."].map(node), ["18\n", "16\n", "20\n"], "{shell}");
         home.write("app/.nvmrc", "16\n");
         assert_eq!((node("app").as_str(), home.starts()), ("16\n", starts), "{shell}");
         // A command's own choice lasts no longer than the command.

@@ -39,6 +39,7 @@ fn picking_homes() -> Vec<Home> {
 
 fn allow(home: &Home, folder: &str) {
     home.envrig(&["allow", "-C", folder]).ok();
+    home.vars(&["--no-project"]);
 }
 
 /// A variable in a folder, where there must be no warning.
@@ -59,7 +60,7 @@ fn it_is_cached_by_its_own_inputs_and_repeats_no_start_up() {
         let shell = &home.env["SHELL"];
         allow(&home, "app");
         let starts = home.starts();
-        assert_eq!(value(&home, "app", "NODE"), "18", "{shell:?}");
+        assert_eq!([value(&home, "app", "NODE"), value(&home, "app/src", "NODE")], ["18", "18"], "{shell:?}");
         let runs = hook_runs(&home);
         assert_eq!([value(&home, "app", "NODE"), value(&home, "app/src", "NODE")], ["18", "18"], "{shell:?}");
         assert_eq!(hook_runs(&home), runs, "{shell:?}");
@@ -116,7 +117,7 @@ fn only_path_has_it_after_a_reboot_too() {
     let Some(home) = home_with("zsh", rc) else { return };
     allow(&home, "app");
     home.sh("rm -r \"$XDG_RUNTIME_DIR\"/envrig; mkdir other");
-    assert!(!home.envrig(&["path", "-C", "other"]).ok().out.contains("nodes") && home.starts() == 1);
+    assert!(!home.envrig(&["path", "-C", "other"]).ok().out.contains("nodes") && home.starts() == 2);
     assert!(home.envrig(&["path", "-C", "app"]).ok().out.starts_with(&home.fill("@HOME@/nodes/18")));
 }
 
@@ -152,7 +153,7 @@ fn a_hook_that_cannot_change_the_environment_never_runs_in_a_project() {
         assert_eq!(value(&home, "app", "NODE"), "");
         allow(&home, "app");
         let layers = home.builder().build().unwrap().resolve(home.join("app")).unwrap().layers().to_vec();
-        assert!(layers.iter().all(|layer| layer.name() != "hooks") && home.starts() == 1, "{shell}");
+        assert!(layers.iter().all(|layer| layer.name() != "hooks") && home.starts() == 2, "{shell}");
         home.write(rc_of(shell), &format!("{idle}\n{POSIX}{acting}\n"));
         assert_eq!(value(&home, "app", "NODE"), "18", "{shell}");
         assert!(home.sh("cat visited").lines().all(|folder| home.path.to_str() == Some(folder)), "{shell}");

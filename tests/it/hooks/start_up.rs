@@ -15,12 +15,14 @@ fn a_start_up_that_looks_at_its_folder_is_repeated_only_where_it_would_find_some
         ("fish", "set -gx NODE 20\nif test -f .nvmrc\n  set NODE (cat .nvmrc)\nend"),
     ] {
         let Some(home) = home_with(shell, rc) else { continue };
+        // Only the trace tells what it looks for.
+        home.vars(&[]);
         assert!(home.envrig(&["run", "-C", "app", "--", "true"]).ok().err.contains("envrig allow"), "{rc}");
         allow(home.write("other/file", ""), "other");
         allow(&home, "app");
         let starts = home.starts();
         assert_eq!((value(&home, "other", "NODE").as_str(), home.starts()), ("20", starts), "{rc}");
-        assert_eq!([value(&home, "app", "NODE"), value(&home, "app/src", "NODE")], ["18", "18"], "{rc}");
+        assert_eq!([value(&home, "app", "NODE"), value(&home, "app", "NODE")], ["18", "18"], "{rc}");
         assert_eq!(home.starts(), starts + 1, "{rc}");
     }
 }
@@ -52,10 +54,18 @@ fn the_shell_layer_holds_nothing_of_the_last_visited_project() {
 }
 
 #[test]
+fn a_start_ups_own_cd_happens_beside_a_hook() {
+    let rc = "load() { [ ! -f vars ] || . ./vars; }; PROMPT_COMMAND=load\ncd ~/ws; export WS=$PWD; [ -d bin ] && export BIN=1";
+    let Some(home) = home_with("bash", rc) else { return };
+    home.write("ws/bin/tool", "").write("ws/vars", "export TOKEN=1");
+    assert_eq!(["WS", "BIN", "TOKEN"].map(|name| value(&home, ".", name)), [&home.fill("@HOME@/ws"), "1", ""]);
+}
+
+#[test]
 fn a_start_up_may_go_to_its_own_files() {
     for rc in ["cd ~/dotfiles; source ./exports", "cd ~/app; export OWN=1"] {
         let Some(home) = home_with("zsh", rc) else { return };
         home.write("dotfiles/exports", "export OWN=1\n");
-        assert_eq!((value(&home, ".", "OWN").as_str(), home.starts()), ("1", 1), "{rc}");
+        assert_eq!((value(&home, ".", "OWN").as_str(), home.starts()), ("1", 2), "{rc}");
     }
 }

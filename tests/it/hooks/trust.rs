@@ -28,7 +28,7 @@ fn nothing_runs_until_it_is_allowed_and_a_denial_is_silent() {
     let listed = home.envrig(&["allow", "-C", "app/src"]).ok().out;
     assert!(listed.contains("Allowed ~/app\n") && listed.contains(".venv/bin/activate  hooks"), "{listed}");
     assert!(!home.join("ran").exists());
-    assert_eq!(value(&home, "app/src", "VIRTUAL_ENV"), home.fill("@HOME@/app/.venv"));
+    assert_eq!(value(&home, "app", "VIRTUAL_ENV"), home.fill("@HOME@/app/.venv"));
     home.envrig(&["deny", "-C", "app"]).ok();
     assert_eq!(value(&home, "app", "VIRTUAL_ENV"), "");
 }
@@ -46,6 +46,6 @@ fn a_decision_covers_neither_another_repository_nor_all_of_the_home_folder() {
 fn allowing_a_project_outranks_an_earlier_denial_of_the_subfolder() {
     let Some(home) = home() else { return };
     home.sh("mv app/.venv away; @ENVRIG@ deny -C app/src; mv away app/.venv");
-    allow(&home, "app/src");
-    assert_eq!(value(&home, "app/src", "VIRTUAL_ENV"), home.fill("@HOME@/app/.venv"));
+    allow(home.write("app/src/.venv/bin/activate", "export VIRTUAL_ENV=own"), "app/src");
+    assert_eq!(value(&home, "app/src", "VIRTUAL_ENV"), "own");
 }

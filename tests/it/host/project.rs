@@ -218,7 +218,7 @@ fn the_hooks_layer_reaches_only_a_pane_whose_shell_would_not_run_them() {
         let home = shell.home(&[hook.to_owned(), at_start.to_owned()]);
         allow(home.write("app/.nvmrc", "18"));
         let host = host(&home);
-        let cached = host.rig().resolve(home.join("app")).unwrap();
+        let cached = host.rig().refresh(home.join("app"), &envrig::Options::new()).unwrap();
         let mut window = Window::start(&host, &home, in_app(&home));
         window.wait_for_prompt(1);
         let vars = window.vars();

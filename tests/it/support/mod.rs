@@ -219,7 +219,8 @@ impl Home {
         self
     }
 
-    /// How many lines start-up files have appended to `@STARTS@`. A traced start counts as any other.
+    /// How many lines start-up files have appended to `@STARTS@`. In bash, zsh and fish a new answer costs two: the
+    /// plain start, and the traced one that follows it.
     pub fn starts(&self) -> usize {
         fs::read_to_string(self.root.path().join("starts")).map_or(0, |text| text.lines().count())
     }
@@ -248,6 +249,16 @@ impl Home {
     /// Waits for the checks and traces that commands have started.
     pub fn settle(&self) {
         eventually("the background work ends", || !self.processes().into_iter().any(processes::is_a_refresh));
+    }
+
+    /// Kills the process that runs them, and not its watchdogs, which are its forks.
+    pub fn kill_background_work(&self) {
+        for pid in self.processes().into_iter().filter(|pid| processes::is_a_refresh(*pid)) {
+            if !processes::parent(pid).is_some_and(processes::is_a_refresh) {
+                let _ = rustix::process::kill_process(pid, rustix::process::Signal::KILL);
+                return;
+            }
+        }
     }
 
     /// Runs a script of `/bin/sh`, which must succeed, and returns its stdout.

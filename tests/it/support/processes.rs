@@ -17,6 +17,11 @@ pub fn is_a_refresh(pid: Pid) -> bool {
     String::from_utf8_lossy(&arguments.unwrap_or_default()).contains("background-refresh")
 }
 
+pub fn parent(pid: Pid) -> Option<Pid> {
+    let output = Command::new("ps").args(["-o", "ppid=", "-p", &pid.to_string()]).output().ok()?;
+    parse_pid(String::from_utf8_lossy(&output.stdout).trim())
+}
+
 pub fn kill_all_from(root: &Path) {
     for pid in from(root) {
         let _ = kill_process(pid, Signal::KILL);

@@ -37,6 +37,9 @@ pub(crate) trait ProbeSupport: Sync {
     /// Adds the origins of values that the shell keeps by itself, which no statement sets.
     fn explain_stored(&self, _home: &Path, _env: &Vars, _details: &mut Details) {}
 
+    /// Takes what its script has lent the shell out of the values.
+    fn give_back(&self, _env: &mut Vars, _context: &ScriptContext) {}
+
     /// Whether it heeds [`ScriptContext::notes_exec`].
     fn can_note_exec(&self) -> bool {
         false
@@ -137,6 +140,8 @@ impl ScriptContext<'_> {
     pub const NAMES: &'static str = "names";
     pub const TRACE: &'static str = "trace";
     pub const ANSWERS: &'static str = "answers";
+    /// Stands in for the user's history file.
+    pub const HISTORY: &'static str = "history";
 
     /// The file with the visit's second code. It is there only if there is any.
     pub const AFTER: &'static str = "after";
@@ -155,7 +160,7 @@ impl ScriptContext<'_> {
     pub(super) fn fill(&self, script: &str, quote: Quote, more: &[(&str, &Path)]) -> OsString {
         let flag = |on: bool| -> &[u8] { if on { b"yes" } else { b"no" } };
         let [values, names, trace, answers, after, history] =
-            [Self::VALUES, Self::NAMES, Self::TRACE, Self::ANSWERS, Self::AFTER, "history"]
+            [Self::VALUES, Self::NAMES, Self::TRACE, Self::ANSWERS, Self::AFTER, Self::HISTORY]
                 .map(|name| self.folder.join(name));
         let (end, noted) = (Self::end_marker(self.nonce), Self::note_marker(self.nonce));
         let mut words = vec![

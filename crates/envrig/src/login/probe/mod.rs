@@ -210,6 +210,7 @@ fn start(request: Request, spec: &ShellSpec, printer: &Printer, notes_exec: bool
     tracing::debug!(target: LOG, shell = ?spec.program, traced, took = ?attempt.took, "started a shell");
     if let Some(env) = attempt.ending.env_mut() {
         give_back(env, &command.injected, &spec.env);
+        spec.shell.give_back(env, &context);
     }
     let (steps, is_traced_whole) = steps_of(&mut attempt, spec.shell, &folder.nonce, folder.path());
     Ok(Start {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use super::Bash;
-use crate::model::bytes::shown;
+use crate::model::bytes::{self, shown};
 use crate::model::error::Diagnostic;
 use crate::model::vars::Vars;
 use crate::shell::inputs::{Finder, Subject};
@@ -62,6 +62,14 @@ impl ProbeSupport for Bash {
         let is_skipped = |file: &PathBuf| has_profiles && cfg!(target_vendor = "apple") && file.ends_with(".bashrc");
         all.retain(|file| (!is_a_profile(file) || first.as_ref() == Some(file)) && !is_skipped(file));
         all
+    }
+
+    fn give_back(&self, env: &mut Vars, context: &ScriptContext) {
+        let (lent, own) = (context.folder.join(ScriptContext::HISTORY), context.home.join(".bash_history"));
+        env.retain(|_, value| {
+            *value = bytes::os(bytes::of(value).replace(bytes::of(&lent), bytes::of(&own)));
+            true
+        });
     }
 
     fn can_note_exec(&self) -> bool {

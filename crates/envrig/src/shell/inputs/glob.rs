@@ -83,6 +83,8 @@ fn components(pattern: &[u8]) -> Vec<Bytes> {
             Some(last) => {
                 let end = rest.find_byte(closer).filter(|&end| !rest[..end].contains(&b'(')).unwrap_or(last);
                 plain.pop_if(|sign| b"@!+".contains(sign));
+                // zsh's flags, such as `(#i)`, change what the rest of the name matches.
+                plain.extend(rest.starts_with(b"#").then_some(b'#'));
                 plain.extend(if rest[..end].contains(&b'/') { &b"**/*"[..] } else { b"*" });
                 rest = &rest[end + 1..];
             }

@@ -10,6 +10,8 @@ use crate::shell::Bytes;
 
 /// A shorter value shows inside another too often by chance.
 const SHORTEST_VALUE: usize = 8;
+/// Only so much of one word is searched.
+const LONGEST_WORD: usize = 32 << 10;
 
 pub(super) struct Mentions {
     launch: Vars,
@@ -55,7 +57,7 @@ impl Mentions {
     /// Notes each variable whose value shows in one of the words, however it got there.
     pub fn add_values_in(&mut self, words: &[impl AsRef<[u8]>]) {
         for word in words.iter().map(AsRef::as_ref) {
-            for (at, window) in word.windows(SHORTEST_VALUE).enumerate() {
+            for (at, window) in word.windows(SHORTEST_VALUE).take(LONGEST_WORD).enumerate() {
                 let alike = self.by_ending.get(window).into_iter().flatten().take(64);
                 let shown = alike.filter(|(_, value)| word[..at + SHORTEST_VALUE].ends_with(value));
                 self.read.extend(shown.map(|(name, _)| name.clone()));

@@ -80,6 +80,7 @@ pub(crate) struct Finder<'a> {
     /// The current folder.
     folder: PathBuf,
     is_scanning: bool,
+    has_a_trace: bool,
     paths: paths::Paths,
     programs: programs::Programs,
     scan: scanned::Scan,
@@ -98,6 +99,7 @@ impl<'a> Finder<'a> {
             secrets: FxHashSet::default(),
             folder: subject.folder.to_owned(),
             is_scanning: false,
+            has_a_trace: false,
             paths: paths::Paths::default(),
             programs: programs::Programs::new(subject.after),
             scan: scanned::Scan::default(),
@@ -192,6 +194,10 @@ impl<'a> Finder<'a> {
         self.note_look_ups(name, arguments);
         match &name[..] {
             b"source" | b"." | b"source-env" | b"use" => self.source(arguments),
+            // How nu and PowerShell spell a file in a folder.
+            b"path" | b"Join-Path" if name != b"path" || arguments.first().is_some_and(|it| it == b"join") => {
+                self.read_arguments(&arguments[arguments.len().saturating_sub(1)..])
+            }
             b"[" | b"[[" | b"test" | b"path" | b"Test-Path" | [b'-', _] => self.test(words),
             b"cd" | b"pushd" => self.change_folder(arguments),
             b"read" | b"vared" => {

@@ -130,11 +130,13 @@ impl Finder<'_> {
                 if !tried.insert((folder, rest.clone(), aspect)) {
                     continue;
                 }
+                // With no trace to tell what is done there, or with nothing known of the path, it may be any file.
+                if !self.has_a_trace && !rest.is_empty() {
+                    self.guess_folder(folder, 3);
+                } else if aspect == Aspect::Content && rest.is_empty() {
+                    self.guess_folder(folder, 1);
+                }
                 if rest.is_empty() {
-                    // Nothing is known of it, so it may be any file there.
-                    if aspect == Aspect::Content {
-                        self.guess_folder(folder, 1);
-                    }
                     continue;
                 }
                 let mut guess = Vec::new();

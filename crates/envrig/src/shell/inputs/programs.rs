@@ -252,7 +252,12 @@ impl Finder<'_> {
             if path.is_dir() {
                 self.guess_folder(&path, depth);
             } else if may_hold_settings(&path) {
-                self.guess_paths_in(&crate::sys::text::read_limited(&path, LONGEST_SCRIPT).unwrap_or_default());
+                let text = crate::sys::text::read_limited(&path, LONGEST_SCRIPT).unwrap_or_default();
+                self.guess_paths_in(&text);
+                // It may include a file by a relative path.
+                let named = text::names(&text).take(1024).map(|word| folder.join(bytes::os(word)));
+                let is_included = |file: &PathBuf| file.starts_with(&folder) && may_hold_settings(file);
+                self.guess(named.filter(is_included).map(Dependency::content).collect());
                 self.guess(vec![Dependency::content(path)]);
             }
         }

@@ -29,6 +29,7 @@ struct Texts<'a> {
 impl Finder<'_> {
     pub fn follow(&mut self, timeline: &Timeline, own: &Path) {
         let mut texts = Texts::default();
+        self.has_a_trace = !timeline.steps.is_empty();
         for (index, step) in timeline.steps.iter().enumerate() {
             if let Some(folder) = step.folder.as_deref().filter(|folder| *folder != self.folder) {
                 self.folder = folder.to_owned();
@@ -48,9 +49,12 @@ impl Finder<'_> {
                 continue;
             }
             self.mentions.add_values_in(&step.words);
+            // An `eval` has no arguments of its own.
+            let mut callers = timeline.chain(index).filter(|&at| at != index).map(|at| &timeline.steps[at]);
+            let arguments = callers.find(|caller| !caller.runs("eval")).and_then(|caller| caller.command().get(1..));
+            let arguments = arguments.unwrap_or_default();
             if let Some(source) = step.source.as_deref() {
-                let arguments = timeline.parents[index].and_then(|caller| timeline.steps[caller].command().get(1..));
-                self.look_at_text(step, source, arguments.unwrap_or_default(), &mut texts);
+                self.look_at_text(step, source, arguments, &mut texts);
             }
             self.programs.opaque = None;
             self.programs.runs_directly = step.words.first().is_some_and(|first| first == b"command");
@@ -62,8 +66,13 @@ impl Finder<'_> {
                 self.mentions.add_text(&code);
                 texts.evaluated_block_ends = block_ends(&code, self.subject.dialect);
             } else if step.runs("read") {
+                self.set_arguments(arguments);
                 self.read_from_a_block(step, &texts);
             }
+        }
+        // A block whose file is missing never runs, so it has no step.
+        for end in texts.block_ends.values().flatten().filter(|end| end.function.is_none()) {
+            self.redirections(end);
         }
     }
 
@@ -96,7 +105,7 @@ impl Finder<'_> {
         if *runs > MOST_RUNS {
             return;
         }
-        self.variables.insert(b"@".to_vec(), arguments.iter().take(8).cloned().collect());
+        self.set_arguments(arguments);
         // Of a block, the commands inside have steps of their own.
         let is_own = |command: &&Command| command.function.is_none() && (command.line == 1 || command.ends_a_block());
         for command in Rc::clone(commands).iter().filter(is_own) {
@@ -113,6 +122,10 @@ impl Finder<'_> {
                 self.list_globs(text::assignment::split(word).map_or(word, |(.., value)| value));
             }
         }
+    }
+
+    fn set_arguments(&mut self, arguments: &[Vec<u8>]) {
+        self.variables.insert(b"@".to_vec(), arguments.iter().take(8).cloned().collect());
     }
 
     /// A trace shows only what a glob matched, and not where it looked.

@@ -165,7 +165,8 @@ impl<'a> Reader<'a> {
                 b'&' if self.rest.starts_with(b"&>") => _ = self.take(1),
                 b'(' if self.dialect == Dialect::Fish => command.words.push(self.read_word(end)),
                 b'(' if self.rest.starts_with(b"((") => _ = self.take_balanced(b'(', b')'),
-                b'(' if command.words.last().is_some_and(|word| word.len() > 1 && word.ends_with(b"=")) => {
+                b'(' if command.words.last().is_some_and(|word| word.len() > 1 && word.ends_with(b"="))
+                    && !is_inside_a_test(&command) => {
                     command.words.last_mut().into_iter().for_each(|word| word.extend(self.take(1)));
                     in_list = true;
                 }
@@ -181,7 +182,7 @@ impl<'a> Reader<'a> {
                     parentheses = (parentheses + usize::from(byte == b'(')).saturating_sub(usize::from(byte == b')'));
                     in_list = false;
                     if byte == b'\n' {
-                        self.skip_documents();
+                        self.read_documents();
                     }
                 }
                 _ => self.read_next_word(&mut command, end),
@@ -212,21 +213,22 @@ impl<'a> Reader<'a> {
     }
 
     fn read_word(&mut self, end: Option<u8>) -> Bytes {
-        let (mut word, mut in_quotes) = (Vec::new(), false);
+        let (mut word, mut in_quotes, mut braces) = (Vec::new(), false, 0);
         let is_fish = self.dialect == Dialect::Fish;
         loop {
-            word.extend(self.take_until(b" \t\r\n;&|<>()'\"\\$`"));
+            word.extend(self.take_until(b" \t\r\n;&|<>()'\"\\$`{}"));
             let Some(&byte) = self.rest.first() else { return word };
             match byte {
                 b'"' => {
                     self.take(1);
-                    in_quotes = !in_quotes;
+                    in_quotes ^= braces == 0;
                 }
                 b'\\' => word.extend(self.take(2).iter().skip(1).filter(|byte| **byte != b'\n')),
-                b'$' if self.rest.starts_with(b"${") => {
-                    self.take(1);
-                    word.push(b'$');
-                    word.extend(self.take_balanced(b'{', b'}').iter().filter(|byte| **byte != b'"'));
+                b'{' | b'}' => {
+                    if braces > 0 || byte == b'{' && word.ends_with(b"$") {
+                        braces += if byte == b'{' { 1 } else { -1 };
+                    }
+                    word.extend(self.take(1));
                 }
                 b'$' if self.rest.starts_with(b"$((") => {
                     self.take(1);
@@ -238,7 +240,7 @@ impl<'a> Reader<'a> {
                 b'`' if end != Some(b'`') && !is_fish && self.eat("`") => word.push(self.read_substitution(b'`')),
                 b'`' if end == Some(b'`') => return word,
                 b'$' | b'`' => word.extend(self.take(1)),
-                _ if in_quotes => word.extend(self.take(1)),
+                _ if in_quotes || braces > 0 => word.extend(self.take(1)),
                 b'\'' if self.eat("'") => self.read_single_quotes(is_fish, &mut word),
                 b'(' if is_fish && self.eat("(") => word.push(self.read_substitution(b')')),
                 // A group in a glob, or zsh's qualifiers.
@@ -292,15 +294,21 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn skip_documents(&mut self) {
+    /// Skips the here-documents. One in a substitution is read too, since it may be code for an `eval`.
+    fn read_documents(&mut self) {
         for delimiter in std::mem::take(&mut self.documents) {
-            while !self.rest.is_empty() {
-                let line = self.take_until(b"\n");
-                self.take(1);
-                if line.trim_ascii() == delimiter {
-                    break;
-                }
+            let lines = self.rest.lines_with_terminator();
+            let length = lines.take_while(|line| line.trim_ascii() != delimiter).map(<[u8]>::len).sum();
+            let (line, depth, dialect) = (self.line, self.depth, self.dialect);
+            let rest = self.take(length);
+            if (1..DEEPEST).contains(&depth) {
+                let mut inner = Reader { rest, length: self.offset(), line, depth: depth + 1, dialect, ..Reader::default() };
+                inner.blocks.clone_from(&self.blocks);
+                inner.read_commands(None);
+                self.commands.append(&mut inner.commands);
             }
+            self.take_until(b"\n");
+            self.take(1);
         }
     }
 
