@@ -102,7 +102,8 @@ fn a_trace() {
     let home = Home::new(need!("bash"));
     home.settings("shell.timeout = 80");
     for (mebibytes, origin) in [(62, ".bash_profile:1"), (65, ".bash_profile (line not known)")] {
-        let rc = format!("export A=$((1))\nprintf -v x '%01048576d' 1\nfor i in {{1..{mebibytes}}}; do : \"$x\"; done\n");
+        let rc =
+            format!("export A=$((1))\nprintf -v x '%01048576d' 1\nfor i in {{1..{mebibytes}}}; do : \"$x\"; done\n");
         let told = capped(home.write(".bash_profile", &rc), &["why", "A", "--show-values"]).ok();
         assert!(told.out.contains(origin), "{}{}", told.out, told.err);
     }

@@ -15,7 +15,8 @@ fn unwatched(home: &Home, name: &str) -> Vec<String> {
 
 #[test]
 fn a_program_that_cannot_be_seen_into_is_named_for_the_value_on_its_line() {
-    let posix = "export PLAIN=$(cat ~/plain)\nexport A=\"Bearer $(~/vault)\"\neval \"export B=$(~/vault)\"\nexport AFTER=1";
+    let posix =
+        "export PLAIN=$(cat ~/plain)\nexport A=\"Bearer $(~/vault)\"\neval \"export B=$(~/vault)\"\nexport AFTER=1";
     let fish = "set -gx PLAIN (cat ~/plain)\nset -gx A Bearer(~/vault)\neval set -gx B (~/vault)\nset -gx AFTER 1";
     for (shell, rc) in [("bash", posix), ("zsh", posix), ("fish", fish)] {
         let home = counting(&need_or_continue!(shell), rc);
@@ -157,8 +158,9 @@ fn launches_that_need_their_own_probes_run_side_by_side() {
     let mut home = counting(&need!("bash"), rc);
     home.settings("shell.timeout = 60");
     home.set("TENANT", "0").vars(&["--strict"]);
-    let rigs: Vec<_> =
-        (1..=12).map(|tenant| home.set("TENANT", tenant.to_string()).builder().refresh_in_background(false).build().unwrap()).collect();
+    let rigs: Vec<_> = (1..=12)
+        .map(|tenant| home.set("TENANT", tenant.to_string()).builder().refresh_in_background(false).build().unwrap())
+        .collect();
     std::thread::scope(|scope| {
         for (tenant, rig) in (1..).zip(&rigs) {
             let folder = &home.path;

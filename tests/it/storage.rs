@@ -103,7 +103,7 @@ fn a_symlink_in_the_place_of_the_folder_or_of_a_record_is_not_followed() {
     let file = record(&home);
     home.sh(&format!("mv {0} \"$XDG_RUNTIME_DIR/envrig/moved\"; ln -s moved {0}", file.display()));
     assert_sound(&home);
-    assert_eq!(home.starts(), 4);
+    assert_eq!(home.starts(), 3);
     home.sh("rm -r \"$XDG_RUNTIME_DIR/envrig\"; mkdir -m 700 bait; ln -s ~/bait \"$XDG_RUNTIME_DIR/envrig\"");
     assert_sound(&home);
     assert_eq!(home.sh("ls bait"), "");

@@ -99,6 +99,7 @@ fn a_subfolder_gets_what_a_terminal_gives_it() {
         $d =~ s{/[^/]*$}{} until !$d or -f \"$d/$n\"; open F, \"$d/$n\"; print <F>;\n";
     let rc = format!("{PICK}\njdk() {{ export JDK=$(~/tool) }}; chpwd_functions+=(pick); precmd_functions+=(jdk)");
     let Some(home) = home_with("zsh", &rc) else { return };
+    home.settings("providers.disabled = ['mise']");
     allow(home.write("tool", tool).write("app/.tool-versions", "17").write("app/src/.tool-versions", "21"), "app");
     assert_eq!(["app", "app/src"].map(|folder| value(&home, folder, "JDK")), ["17", "21"]);
     assert_eq!(["app", "app/src"].map(|folder| value(&home, folder, "NODE")), ["18", ""]);

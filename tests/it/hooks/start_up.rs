@@ -45,9 +45,8 @@ fn the_shell_layer_holds_nothing_of_the_last_visited_project() {
             ["", "", "1"],
             "{rc}"
         );
+        allow(home.write(".last", "@HOME@/b\n"), "a");
         let starts = home.starts();
-        home.write(".last", "@HOME@/b\n");
-        allow(&home, "a");
         assert_eq!((value(&home, "a", "TOKEN").as_str(), home.starts()), ("a", starts), "{rc}");
         assert_eq!(home.envrig(&["-c", "cd a; pwd"]).ok().out, home.fill("@HOME@/a\n"), "{rc}");
     }

@@ -105,6 +105,7 @@ impl<'a> Renewal<'a> {
         let (began, clock) = (clock::dividing_moment(), Instant::now());
         let mut run = layer(timeout);
         run.cost.took = clock.elapsed();
+        tracing::debug!(target: LOG, layer = self.layer, cost = ?run.cost, "ran a layer");
         if run.failure.is_none() {
             self.keep_emptied_values(&mut run);
         } else {

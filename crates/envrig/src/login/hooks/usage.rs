@@ -95,7 +95,10 @@ fn add_traced(seeker: &mut Seeker, timeline: &Timeline, hooks: &Hooks, folder: &
         let commands = files.entry(file).or_insert_with(parse);
         let first = commands.partition_point(|command| command.line < line);
         for at in (first..commands.len()).take_while(|&at| commands[at].line == line) {
-            seeker.add(&commands[at..]);
+            // The line may also define a hook.
+            if !commands[at].function.as_ref().is_some_and(|it| hooks.has(it)) {
+                seeker.add(&commands[at..]);
+            }
         }
     }
 }

@@ -50,11 +50,11 @@ impl HookSupport for Bash {
 
     fn silence_elsewhere(&self, hooks: &Hooks) -> Bytes {
         let names: Vec<Bytes> = hooks.all().filter(|name| *name != b"cd").map(quote).chain([b"''".to_vec()]).collect();
-        // A function `cd` gets as far as changing the folder.
+        // A function `cd` gets as far as changing the folder. A RETURN trap would set this one off again, for ever.
         let trap = template::fill(
             r#"case ${__envrig_entered-}${FUNCNAME:-none} in
-                cd) [[ $PWD = "${__envrig_folder-}" ]] || return 0 ;;
-                @HOOKS@) [[ $PWD = "$__envrig_first" ]] || return 0 ;;
+                cd) [[ $PWD = "${__envrig_folder-}" ]] || { trap - RETURN; return 0; } ;;
+                @HOOKS@) [[ $PWD = "$__envrig_first" ]] || { trap - RETURN; return 0; } ;;
             esac
             __envrig_folder=$PWD"#,
             <[u8]>::to_vec,

@@ -80,7 +80,6 @@ pub(crate) struct Finder<'a> {
     /// The current folder.
     folder: PathBuf,
     is_scanning: bool,
-    has_a_trace: bool,
     paths: paths::Paths,
     programs: programs::Programs,
     scan: scanned::Scan,
@@ -99,7 +98,6 @@ impl<'a> Finder<'a> {
             secrets: FxHashSet::default(),
             folder: subject.folder.to_owned(),
             is_scanning: false,
-            has_a_trace: false,
             paths: paths::Paths::default(),
             programs: programs::Programs::new(subject.after),
             scan: scanned::Scan::default(),
@@ -158,7 +156,8 @@ impl<'a> Finder<'a> {
             let exported = self.subject.after.get(&key).or(self.subject.before.get(&key));
             let last = exported.map(|value| vec![bytes::of(value).to_vec()]).or(self.saved.get(name).cloned());
             for value in last.into_iter().flatten() {
-                values.retain(|other| *other != value && !other.contains(&UNKNOWN));
+                // An exported name mostly keeps its one value, and any other is used for many.
+                values.retain(|other| *other != value && !(exported.is_some() && other.contains(&UNKNOWN)));
                 values.push(value);
             }
         }
@@ -194,6 +193,8 @@ impl<'a> Finder<'a> {
         self.note_look_ups(name, arguments);
         match &name[..] {
             b"source" | b"." | b"source-env" | b"use" => self.source(arguments),
+            // PowerShell's `$name = command`.
+            _ if arguments.len() > 2 && arguments[0] == b"=" => self.command(&arguments[1..]),
             // How nu and PowerShell spell a file in a folder.
             b"path" | b"Join-Path" if name != b"path" || arguments.first().is_some_and(|it| it == b"join") => {
                 self.read_arguments(&arguments[arguments.len().saturating_sub(1)..])
@@ -288,7 +289,9 @@ impl<'a> Finder<'a> {
         if self.found.code.contains_key(file) || glob::is_volatile(file) || !file.is_file() {
             return None;
         }
-        let text: Rc<[u8]> = crate::sys::text::read_limited(file, LONGEST_TEXT).unwrap_or_default().into();
+        let text = crate::sys::text::read_limited(file, LONGEST_TEXT).unwrap_or_default();
+        // zsh names its own program as the file of its command line.
+        let text: Rc<[u8]> = if text.iter().take(16).any(|byte| *byte == 0) { Rc::default() } else { text.into() };
         self.found.code.insert(file.to_owned(), Rc::clone(&text));
         self.watch_as_code(file);
         self.mentions.add_text(&text);
@@ -314,7 +317,9 @@ impl<'a> Finder<'a> {
     /// Every command changes the history file, which the shell itself names.
     fn leave_out_history(&mut self) {
         self.is_scanning = true;
-        for file in self.values(b"HISTFILE").into_iter().map(bytes::path) {
+        // A probe gives bash a stand-in for its usual one.
+        let usual = self.subject.home.join(".bash_history");
+        for file in self.values(b"HISTFILE").into_iter().map(bytes::path).chain([usual]) {
             if !self.found.code.contains_key(&file) {
                 self.found.inputs.paths.retain(|dependency| dependency.path != file);
             }

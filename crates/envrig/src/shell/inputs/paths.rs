@@ -28,11 +28,19 @@ pub(super) struct Paths {
     known: FxHashMap<PathBuf, Vec<PathBuf>>,
     /// The folders that were named, in order, each with its time.
     named: Vec<(usize, PathBuf)>,
-    /// What follows the unknown start of a path, with its time and how it was used.
-    unresolved: Vec<(usize, Bytes, Aspect)>,
+    unresolved: Vec<Unresolved>,
     /// What a program may read, in groups that are taken whole or not at all.
     guesses: Vec<Vec<Dependency>>,
     guessed: FxHashSet<(PathBuf, usize)>,
+}
+
+/// A path whose start is not known.
+struct Unresolved {
+    time: usize,
+    rest: Bytes,
+    aspect: Aspect,
+    /// It is in the shell's own code, and no trace tells what is done with it.
+    is_untraced: bool,
 }
 
 impl Finder<'_> {
@@ -92,6 +100,10 @@ impl Finder<'_> {
         for listing in listings {
             self.add(listing);
         }
+        // No listing shows a name that follows the glob, as in `*/init.sh`.
+        for missing in paths.iter().take(MOST_NEIGHBOURS).filter(|path| !path.exists()) {
+            self.add(Dependency::kind(missing));
+        }
         paths
     }
 
@@ -99,7 +111,8 @@ impl Finder<'_> {
     pub(super) fn use_path(&mut self, word: &[u8], aspect: Aspect) -> Vec<PathBuf> {
         if let Some(rest) = word.strip_prefix(&[UNKNOWN]) {
             let rest = rest.find_byte(b'/').map_or(&b""[..], |slash| &rest[slash + 1..]);
-            self.paths.unresolved.push((self.paths.clock, rest.to_vec(), aspect));
+            let is_untraced = self.is_scanning && !self.scan.is_in_a_script;
+            self.paths.unresolved.push(Unresolved { time: self.paths.clock, rest: rest.to_vec(), aspect, is_untraced });
         }
         let paths = self.paths_of(word);
         for path in paths.iter().take(MOST_NEIGHBOURS * 4) {
@@ -123,7 +136,7 @@ impl Finder<'_> {
     /// Tries the known end of each such path in the folders that were named just before and after it.
     pub(super) fn resolve_unknown_paths(&mut self) {
         let (named, mut tried) = (std::mem::take(&mut self.paths.named), FxHashSet::default());
-        for (time, rest, aspect) in std::mem::take(&mut self.paths.unresolved) {
+        for Unresolved { time, rest, aspect, is_untraced } in std::mem::take(&mut self.paths.unresolved) {
             let (before, after) = named.split_at(named.partition_point(|(at, _)| *at <= time));
             let nearest = before.iter().rev().take(2).chain(after.iter().take(2));
             for (_, folder) in nearest.filter(|(at, _)| at.abs_diff(time) <= NEARBY) {
@@ -131,7 +144,7 @@ impl Finder<'_> {
                     continue;
                 }
                 // With no trace to tell what is done there, or with nothing known of the path, it may be any file.
-                if !self.has_a_trace && !rest.is_empty() {
+                if is_untraced && !rest.is_empty() {
                     self.guess_folder(folder, 3);
                 } else if aspect == Aspect::Content && rest.is_empty() {
                     self.guess_folder(folder, 1);

@@ -26,7 +26,7 @@ pub(super) struct Scan {
     files: FxHashSet<PathBuf>,
     /// The file of the shell's own code that is being read. A script has none.
     file: Option<Rc<Path>>,
-    is_in_a_script: bool,
+    pub is_in_a_script: bool,
     depth: usize,
     commands: usize,
 }
@@ -47,8 +47,11 @@ impl Finder<'_> {
     pub(super) fn is_a_function(&mut self, name: &[u8]) -> bool {
         let state = self.subject.state;
         let all = || state.iter().flat_map(|state| &state.functions).map(|it| it.name().to_vec()).collect();
+        // One that no file defines comes from a tool's output, and mostly wraps that tool.
+        let may_be_a_program = self.is_scanning && !self.scan.functions.contains_key(name);
         !self.programs.runs_directly
             && !self.scan.is_in_a_script
+            && !may_be_a_program
             && self.scan.saved_functions.get_or_insert_with(all).contains(name)
     }
 

@@ -29,7 +29,6 @@ struct Texts<'a> {
 impl Finder<'_> {
     pub fn follow(&mut self, timeline: &Timeline, own: &Path) {
         let mut texts = Texts::default();
-        self.has_a_trace = !timeline.steps.is_empty();
         for (index, step) in timeline.steps.iter().enumerate() {
             if let Some(folder) = step.folder.as_deref().filter(|folder| *folder != self.folder) {
                 self.folder = folder.to_owned();
@@ -57,8 +56,16 @@ impl Finder<'_> {
                 self.look_at_text(step, source, arguments, &mut texts);
             }
             self.programs.opaque = None;
-            self.programs.runs_directly = step.words.first().is_some_and(|first| first == b"command");
-            self.command(&step.words);
+            // zsh leaves that word out of its trace.
+            self.programs.runs_directly = step.words.first().is_some_and(|first| first == b"command")
+                || step.source.as_deref().is_some_and(|source| source.starts_with(b"command "));
+            if step.words.first().is_some_and(|first| first == b"for") {
+                // bash traces a loop's head as it is written.
+                let words: Vec<_> = step.words.iter().flat_map(|word| self.expand(word)).collect();
+                self.command(&words);
+            } else {
+                self.command(&step.words);
+            }
             self.note_look_ups_in_a_test(&step.words);
             self.found.opaque_steps.extend(self.programs.opaque.take().map(|program| (index, bytes::os(program))));
             if step.runs("eval") {

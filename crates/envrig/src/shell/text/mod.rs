@@ -166,7 +166,8 @@ impl<'a> Reader<'a> {
                 b'(' if self.dialect == Dialect::Fish => command.words.push(self.read_word(end)),
                 b'(' if self.rest.starts_with(b"((") => _ = self.take_balanced(b'(', b')'),
                 b'(' if command.words.last().is_some_and(|word| word.len() > 1 && word.ends_with(b"="))
-                    && !is_inside_a_test(&command) => {
+                    && !is_inside_a_test(&command) =>
+                {
                     command.words.last_mut().into_iter().for_each(|word| word.extend(self.take(1)));
                     in_list = true;
                 }
@@ -302,7 +303,8 @@ impl<'a> Reader<'a> {
             let (line, depth, dialect) = (self.line, self.depth, self.dialect);
             let rest = self.take(length);
             if (1..DEEPEST).contains(&depth) {
-                let mut inner = Reader { rest, length: self.offset(), line, depth: depth + 1, dialect, ..Reader::default() };
+                let mut inner =
+                    Reader { rest, length: self.offset(), line, depth: depth + 1, dialect, ..Reader::default() };
                 inner.blocks.clone_from(&self.blocks);
                 inner.read_commands(None);
                 self.commands.append(&mut inner.commands);

@@ -145,7 +145,9 @@ pub(crate) fn mark_programs(timeline: &Timeline, programs: &[(usize, OsString)],
     for (step, program) in programs {
         // A function that the line calls for its output counts too.
         let callers = timeline.chain(*step).take_while(|&at| at == *step || timeline.steps[at].in_subshell);
-        for location in callers.filter_map(|at| timeline.location(at)) {
+        // Where fish cannot tell a substitution's line, the command that holds it comes next.
+        let holder = Some(step + 1).filter(|&next| timeline.steps[*step].line.is_none() && next < timeline.steps.len());
+        for location in callers.chain(holder).filter_map(|at| timeline.location(at)) {
             on_line.entry(location).or_default().push(program);
         }
     }

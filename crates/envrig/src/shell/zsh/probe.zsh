@@ -77,6 +77,7 @@ __envrig_idle() {
     builtin typeset -g +x TRY_BLOCK_ERROR
   }
   if [[ -o zle ]] && { __envrig_is_pending || { builtin zmodload -e zsh/zle && builtin zle -l zle-line-init } }; then
+    builtin print idle >>@NAMES@
     exec {__envrig_ready}</dev/null
     builtin zle -F $__envrig_ready __envrig_idle
     builtin unset zle_bracketed_paste
