@@ -206,6 +206,10 @@ impl<'a> Finder<'a> {
                     self.variables.insert(name.clone(), vec![vec![UNKNOWN]]);
                 }
             }
+            b"printf" if arguments.len() > 2 && arguments[0] == b"-v" => {
+                self.variables.insert(arguments[1].clone(), vec![vec![UNKNOWN]]);
+                arguments.iter().take(8).for_each(|word| self.mention(word));
+            }
             // What the shells read files with by themselves.
             b"open" | b"Get-Content" | b"sysopen" | b"zstat" => self.read_arguments(arguments),
             _ if self.program(name, arguments) => {}
@@ -224,6 +228,8 @@ impl<'a> Finder<'a> {
     fn mention(&mut self, word: &[u8]) {
         if word.starts_with(b"/") && !word.contains(&b':') {
             self.paths_of(word);
+        } else if word.starts_with(&[UNKNOWN, b'/']) && glob::is_glob(word) {
+            self.use_path(word, Aspect::Kind);
         }
     }
 
@@ -248,13 +254,13 @@ impl<'a> Finder<'a> {
             let aspect = match &pair[0][..] {
                 b"-s" => Aspect::Filled,
                 [b'-', b'a'..=b'm' | b'p' | b'r' | b'u' | b'w' | b'x' | b'G' | b'L' | b'O' | b'S'] => Aspect::Kind,
+                _ if pair[1].contains_str("(#q") => Aspect::Kind,
                 _ if compares_times && pair[1].contains(&b'/') => Aspect::Content,
                 _ if words[0] == b"path" && pair[1].contains(&b'/') => Aspect::Kind,
                 _ => continue,
             };
             self.use_path(&pair[1], aspect);
         }
-        self.note_look_ups_in_a_test(words);
     }
 
     fn change_folder(&mut self, arguments: &[Bytes]) {

@@ -83,7 +83,10 @@ impl Finder<'_> {
                 self.watch(path, Aspect::Link);
             }
             let folder = path.ancestors().find(|folder| folder.is_dir()).filter(|it| *it != home);
-            self.paths.named.extend(folder.map(|folder| (self.paths.clock, folder.to_owned())));
+            if let Some(folder) = folder {
+                self.paths.named.pop_if(|(_, last)| last == folder);
+                self.paths.named.push((self.paths.clock, folder.to_owned()));
+            }
         }
         paths
     }

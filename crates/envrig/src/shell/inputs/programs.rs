@@ -62,15 +62,21 @@ impl Finder<'_> {
         }
     }
 
-    /// zsh's `$commands[name]`.
-    pub(super) fn note_look_ups_in_a_test(&mut self, words: &[Bytes]) {
-        for word in words {
-            for rest in word.split_str("commands[").skip(1) {
-                for name in self.expand(rest.split_str("]").next().unwrap_or_default()) {
-                    self.find_program(&name);
-                }
+    /// zsh's `$commands[name]` and `$mapfile[file]`.
+    pub(super) fn note_subscripts(&mut self, words: &[Bytes]) {
+        for word in words.iter().filter(|word| word.contains(&b'[')) {
+            for name in self.subscripts(word, "commands[") {
+                self.find_program(&name);
+            }
+            for file in self.subscripts(word, "mapfile[") {
+                self.use_path(&file, Aspect::Content);
             }
         }
+    }
+
+    fn subscripts(&self, word: &[u8], opening: &str) -> Vec<Bytes> {
+        let keys = word.split_str(opening).skip(1).filter_map(|rest| rest.split_str("]").next());
+        keys.flat_map(|key| self.expand(key)).collect()
     }
 
     fn find_program(&mut self, name: &[u8]) -> Option<PathBuf> {
@@ -138,7 +144,10 @@ impl Finder<'_> {
             let mut words = arguments.iter().skip_while(|word| word.starts_with(b"-"));
             let (Some(first), rest) = (words.next(), words.cloned().collect::<Vec<_>>()) else { return true };
             let script = crate::sys::text::read_limited(&self.absolute(first), LONGEST_SCRIPT);
-            self.scan_script(&script.unwrap_or_else(|_| first.clone()), dialect, &self.absolute(first), &rest);
+            // Code on its command line may run its other arguments.
+            let inline = || arguments.iter().filter(|word| !word.starts_with(b"-")).cloned().collect::<Vec<_>>();
+            let script = script.unwrap_or_else(|_| inline().join(&b'\n'));
+            self.scan_script(&script, dialect, &self.absolute(first), &rest);
             return false;
         }
         self.watch_as_code(file);

@@ -169,6 +169,7 @@ impl Finder<'_> {
 
     pub(super) fn scan_command(&mut self, command: &Command) {
         self.redirections(command);
+        self.note_subscripts(&command.words);
         let Some(first) = command.plain_words().first() else { return };
         match &first[..] {
             b"alias" => {
@@ -178,6 +179,8 @@ impl Finder<'_> {
             // These name functions and paths for later, when a person asks.
             b"abbr" | b"complete" | b"compdef" | b"compctl" | b"bind" | b"bindkey" | b"zle" | b"function" => return,
             b"unset" | b"unfunction" if command.words.iter().any(|word| word.starts_with(b"-f")) => return,
+            // What follows one of zsh's nameless functions.
+            _ if first.ends_with(b")") && !first.contains(&b'=') => return self.expand(first).iter().for_each(|word| self.mention(word)),
             // A pattern of a `case`.
             _ if glob::is_glob(first) && !first.contains(&b'=') && first != b"[" && first != b"[[" => return,
             _ => {}

@@ -59,14 +59,14 @@ impl Finder<'_> {
             // zsh leaves that word out of its trace.
             self.programs.runs_directly = step.words.first().is_some_and(|first| first == b"command")
                 || step.source.as_deref().is_some_and(|source| source.starts_with(b"command "));
-            if step.words.first().is_some_and(|first| first == b"for") {
-                // bash traces a loop's head as it is written.
-                let words: Vec<_> = step.words.iter().flat_map(|word| self.expand(word)).collect();
-                self.command(&words);
+            if is_as_written(step) {
+                let written = text::commands(step.source.as_deref().unwrap_or_default(), self.subject.dialect);
+                let words = written.last().into_iter().flat_map(|command| &command.words);
+                self.command(&words.flat_map(|word| self.expand(word)).collect::<Vec<_>>());
             } else {
                 self.command(&step.words);
             }
-            self.note_look_ups_in_a_test(&step.words);
+            self.note_subscripts(&step.words);
             self.found.opaque_steps.extend(self.programs.opaque.take().map(|program| (index, bytes::os(program))));
             if step.runs("eval") {
                 let code = step.command().get(1..).unwrap_or_default().join(&b' ');
@@ -123,7 +123,7 @@ impl Finder<'_> {
                 continue;
             }
             self.redirections(command);
-            self.note_look_ups_in_a_test(&command.words);
+            self.note_subscripts(&command.words);
             let compares = command.plain_words().first().is_some_and(|first| first == b"[[" || first == b"case");
             for word in command.words.iter().filter(|word| !compares || word.contains_str("(#q")) {
                 self.list_globs(text::assignment::split(word).map_or(word, |(.., value)| value));
@@ -158,6 +158,12 @@ impl Finder<'_> {
             self.redirections(end);
         }
     }
+}
+
+/// bash traces a loop's head, and a list, without expanding them.
+fn is_as_written(step: &Step) -> bool {
+    step.words.first().is_some_and(|first| first == b"for" || first.contains_str("=("))
+        && step.words.iter().any(|word| word.find_byteset("~$").is_some())
 }
 
 fn block_ends(code: &[u8], dialect: Dialect) -> Vec<Command> {

@@ -75,7 +75,7 @@ fn variable(text: &[u8], values: Values) -> (usize, Vec<Bytes>) {
 /// What stands between `${` and `}`.
 fn with_operator(inside: &[u8], values: Values, depth: usize) -> Vec<Bytes> {
     // zsh's flags.
-    let inside = if inside.starts_with(b"(") { inside.split_once_str(")").unwrap_or_default().1 } else { inside };
+    let (flags, inside) = inside.split_once_str(")").filter(|_| inside.starts_with(b"(")).unwrap_or((b"", inside));
     let inside = inside.trim_start_with(|c| "^=~".contains(c));
     let (mut known, mut operator) = if inside.starts_with(b"${") {
         let inner = inside_braces(&inside[1..]);
@@ -84,6 +84,9 @@ fn with_operator(inside: &[u8], values: Values, depth: usize) -> Vec<Bytes> {
         let name = if inside.starts_with(b"@") { &b"@"[..] } else { name_at(inside) };
         (values(name), &inside[name.len()..])
     };
+    if flags.contains(&b's') {
+        known = known.iter().flat_map(|value| value.split_str(":")).take(MOST_READINGS).map(Vec::from).collect();
+    }
     if operator.starts_with(b"[") {
         operator = operator.split_once_str("]").unwrap_or_default().1;
     }

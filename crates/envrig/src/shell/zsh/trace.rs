@@ -53,7 +53,7 @@ fn place_nested_functions(steps: &mut [Step]) {
         let head = step.source.as_deref().filter(|_| step.words.is_empty()).and_then(|it| it.strip_suffix(b"() {"));
         if let Some(head) = head {
             let name = head.trim_ascii_end().rsplit_str(" ").next().unwrap_or_default();
-            let is_named = !name.is_empty() && !name.ends_with(b"&") && !name.ends_with(b"|");
+            let is_named = name.last().is_some_and(|last| !b"&|;".contains(last));
             files.insert(key(if is_named { name } else { b"(anon)" }, step.depth + 1), step.file.clone());
         }
     }

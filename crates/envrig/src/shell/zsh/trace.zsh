@@ -12,6 +12,9 @@ __envrig_announce() {
   builtin local has_percent=${options[promptpercent]-on}
   builtin emulate -L zsh +o multibyte
   builtin local first=${${ZSH_DEBUG_CMD[1,2000]}%%$'\n'*} form=a
+  # A block's redirections, and a nameless function's arguments, stand on its last line.
+  builtin local last=${ZSH_DEBUG_CMD[-300,-1]##*$'\n'}
+  if [[ $last == (\}|done|fi|esac)\ * ]]; then first=": ${last#* }; $first"; fi
   case $first$ZSH_DEBUG_CMD[-200,-1] in
     # It could notice the trace, or would replace this trap.
     (*xtrace*|*\$-*|*\$\{-*|*trap\ *DEBUG*|*TRAPDEBUG*) form=t ;;
