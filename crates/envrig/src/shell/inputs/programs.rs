@@ -114,6 +114,10 @@ impl Finder<'_> {
             self.command(&arguments[arguments.iter().take_while(|word| is_own(word)).count()..]);
             return true;
         }
+        if is_listed(READ_THEIR_ARGUMENTS, &bytes::os(name)) {
+            self.watch_arguments(arguments, name, true);
+            return true;
+        }
         let key = (file.clone(), arguments.to_vec());
         let is_opaque = match self.programs.seen.get(&key) {
             Some(&is_opaque) if self.folder == self.subject.folder => is_opaque,
@@ -135,11 +139,7 @@ impl Finder<'_> {
     /// Returns whether it may read more than its text and its arguments show.
     fn look_into(&mut self, file: &Path, name: &[u8], arguments: &[Bytes]) -> bool {
         self.found.programs.insert(name.to_vec());
-        let is_a_utility = is_listed(READ_THEIR_ARGUMENTS, &bytes::os(name));
-        self.watch_arguments(arguments, name, is_a_utility);
-        if is_a_utility {
-            return false;
-        }
+        self.watch_arguments(arguments, name, false);
         if let Some(dialect) = dialect_of(name) {
             let mut words = arguments.iter().skip_while(|word| word.starts_with(b"-"));
             let (Some(first), rest) = (words.next(), words.cloned().collect::<Vec<_>>()) else { return true };

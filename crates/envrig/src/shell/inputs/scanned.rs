@@ -180,7 +180,9 @@ impl Finder<'_> {
             b"abbr" | b"complete" | b"compdef" | b"compctl" | b"bind" | b"bindkey" | b"zle" | b"function" => return,
             b"unset" | b"unfunction" if command.words.iter().any(|word| word.starts_with(b"-f")) => return,
             // What follows one of zsh's nameless functions.
-            _ if first.ends_with(b")") && !first.contains(&b'=') => return self.expand(first).iter().for_each(|word| self.mention(word)),
+            _ if first.ends_with(b")") && !first.contains(&b'=') => {
+                return self.expand(first).iter().for_each(|word| self.mention(word));
+            }
             // A pattern of a `case`.
             _ if glob::is_glob(first) && !first.contains(&b'=') && first != b"[" && first != b"[[" => return,
             _ => {}
