@@ -32,6 +32,7 @@ pub fn cached() {
     for (shell, bare, dump) in [("zsh", "-fc", "functions; alias -L"), ("bash", "-c", "declare -f; alias -p")] {
         let (home, file) = (Home::new(tool(shell)), tool(shell));
         home.write(rc_of(shell), &format!("echo >>@STARTS@\n{}", definitions()));
+        home.settings("cache.recheck = 3600");
         let plain = finish(home.command(&file).args(["-c", &format!(". ~/{}; {dump}", rc_of(shell))])).ok().out;
         assert!(plain.len() > 300_000, "{}", plain.len());
         home.write("dump", &plain);

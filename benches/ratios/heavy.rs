@@ -37,6 +37,8 @@ pub fn home(shell: &str) -> Home {
     );
     home.write(&format!(".{shell}rc"), &rc).write(".bash_profile", ". ~/.bashrc\n");
     home.write(".config/mise/config.toml", "[env]\nFROM_MISE = 'global'\n");
+    // A check would start the shell in the middle of the cached runs.
+    home.settings("cache.recheck = 3600");
     check(&home);
     home
 }

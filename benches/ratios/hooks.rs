@@ -1,7 +1,8 @@
 //! The `hooks` layer on the heavy home: cached, and on its first run.
 
 use crate::heavy;
-use crate::measure::{Subject, Target, env_true, envrig, medians, ratio};
+use crate::measure::{Target, env_true, envrig, medians, ratio};
+use crate::shell::uncached;
 
 const RUN: &[&str] = &["run", "--", "true"];
 const HOOK: &str = r#"pick_node() {
@@ -18,6 +19,7 @@ pub fn cached_and_first() {
     home.write("src/app/.git/HEAD", "").write("src/app/.nvmrc", "18\n").write("src/app/lib/main.js", "");
     home.envrig(&["allow", "-C", "src/app"]).ok();
     assert_eq!(home.vars(&["-C", "src/app/lib"])["NODE"], "18");
+    assert_eq!(home.vars(&["-C", "src/app"])["NODE"], "18");
 
     let starts = home.starts();
     let [floor, root, below] =
@@ -26,13 +28,6 @@ pub fn cached_and_first() {
     ratio("envrig run, a project with a hook ÷ env true", root, floor, Target::AtMost(1.7));
     ratio("the same, in a subfolder", below, floor, Target::AtMost(1.7));
 
-    let first = |folder: &str| -> Subject {
-        let (mut run, home) = (envrig(&home, folder, RUN), &home);
-        Box::new(move || {
-            home.envrig(&["cache", "clear"]).ok();
-            run()
-        })
-    };
-    let [project, alone] = medians(11, [first("src/app"), first(".")]);
+    let [project, alone] = medians(11, [uncached(&home, "src/app", RUN), uncached(&home, ".", RUN)]);
     ratio("first run there ÷ first run in the home folder", project, alone, Target::AtMost(2.0));
 }

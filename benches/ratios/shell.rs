@@ -46,22 +46,24 @@ pub fn summary() {
 }
 
 pub fn first_run() {
-    for shell in ["zsh", "bash"] {
-        let home = heavy::home(shell);
-        let [first, bare] = medians(21, [uncached(&home), bare_shell(&home)]);
-        ratio(&format!("first run, traced ÷ bare {shell}"), first, bare, Target::AtMost(1.4));
+    let many_calls = Home::with_rc(&tool("zsh"), MANY_CALLS);
+    assert_eq!(many_calls.var("CALLS").as_deref(), Some("20000"));
+    for (what, home) in [("zsh", heavy::home("zsh")), ("bash", heavy::home("bash")), ("zsh, 20,000 calls", many_calls)]
+    {
+        let [first, bare] = medians(21, [uncached(&home, ".", RUN), bare_shell(&home)]);
+        let limit = 1.2f64.max(1.0 + 0.025 / bare.as_secs_f64());
+        ratio(&format!("first answer ÷ bare {what}"), first, bare, Target::AtMost((limit * 100.0).floor() / 100.0));
     }
-    let home = Home::with_rc(&tool("zsh"), MANY_CALLS);
-    assert_eq!(home.var("CALLS").as_deref(), Some("20000"));
-    let [first, bare] = medians(11, [uncached(&home), bare_shell(&home)]);
-    ratio("the same, where zsh calls a function 20,000 times", first, bare, Target::AtMost(2.5));
 }
 
-fn uncached(home: &Home) -> Subject<'_> {
-    let mut run = envrig(home, ".", RUN);
+/// The trace that follows each answer is waited for, and not timed.
+pub fn uncached<'a>(home: &'a Home, folder: &str, arguments: &[&str]) -> Subject<'a> {
+    let mut run = envrig(home, folder, arguments);
     Box::new(move || {
         home.envrig(&["cache", "clear"]).ok();
-        run()
+        let took = run();
+        home.settle();
+        took
     })
 }
 
@@ -75,8 +77,36 @@ pub fn growth() {
     });
     let [one, ten] = medians(300, [envrig(&usual, ".", RUN), envrig(&tenfold, ".", RUN)]);
     ratio("cached run: 600 files and variables ÷ 60", ten, one, Target::AtMost(10.0));
-    let [one, ten] = medians(5, [envrig(&usual, ".", &["reload"]), envrig(&tenfold, ".", &["reload"])]);
-    ratio("probe: 600 files and variables ÷ 60", ten, one, Target::AtMost(10.0));
+    let [one, ten] = medians(5, [uncached(&usual, ".", RUN), uncached(&tenfold, ".", RUN)]);
+    ratio("first answer: 600 files and variables ÷ 60", ten, one, Target::AtMost(10.0));
+
+    let function = |n| format!("f{n}() {{ local a=$1; if [ -n \"$a\" ]; then f{} \"$a\"; fi; echo {n}; }}\n", n / 2);
+    let variable = |n| format!("set -gx V{n} value{n}\n");
+    let hook = "function pick -v PWD; test -f .nvmrc; and set -gx NODE (cat .nvmrc); end\n";
+    tenfold_of("zsh, first run -c: 10,000 functions ÷ 1,000", "zsh", |count| (0..count).map(function).collect());
+    tenfold_of("fish with a hook: 10,000 variables ÷ 1,000", "fish", |count| {
+        (0..count).map(variable).collect::<String>() + hook
+    });
+}
+
+/// The time and the memory of a first command line in a project, as the start-up grows.
+fn tenfold_of(what: &str, shell: &str, rc: impl Fn(usize) -> String) {
+    let line = &["run", "--strict", "-c", "true"];
+    let homes = [1000, 10_000].map(|count| {
+        let home = Home::with_rc(&tool(shell), &rc(count));
+        home.settings("shell.timeout = 60").write("app/.nvmrc", "18").envrig(&["allow", "-C", "app"]).ok();
+        home
+    });
+    let [one, ten] = medians(3, homes.each_ref().map(|home| uncached(home, "app", line)));
+    ratio(what, ten, one, Target::AtMost(10.0));
+    let [one, ten] = homes.each_ref().map(|home| {
+        home.envrig(&["cache", "clear"]).ok();
+        let mut timer = home.command(tool("time"));
+        let peak = finish(timer.args(["-f", "%M"]).arg(binary()).args(line).current_dir(home.join("app"))).ok().err;
+        home.settle();
+        peak.trim().parse::<f64>().unwrap()
+    });
+    figure("the same for peak memory", ten / one, "×", Target::AtMost(10.0), "");
 }
 
 /// The login shell on a terminal, through its prompt hooks, with no tracing.

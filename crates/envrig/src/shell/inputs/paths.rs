@@ -1,5 +1,6 @@
 //! From the words of a command to the paths that are watched.
 
+use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -24,8 +25,8 @@ const NEARBY: usize = 8;
 pub(super) struct Paths {
     /// Counts the commands.
     pub clock: usize,
-    /// What each word has stood for.
-    known: FxHashMap<PathBuf, Vec<PathBuf>>,
+    /// The paths that each word has stood for, and the folders under the home that those are in.
+    known: FxHashMap<OsString, (Vec<PathBuf>, Vec<PathBuf>)>,
     /// The folders that were named, in order, each with its time.
     named: Vec<(usize, PathBuf)>,
     unresolved: Vec<Unresolved>,
@@ -71,24 +72,28 @@ impl Finder<'_> {
         }
         let is_glob = glob::is_glob(word) || word.contains(&UNKNOWN);
         let whole = self.absolute(&word.replace([UNKNOWN], "*"));
-        let paths = match self.paths.known.get(&whole) {
-            Some(known) => known.clone(),
-            None if is_glob => self.list(&whole, word.contains(&UNKNOWN)),
-            None => vec![whole.clone()],
-        };
-        let is_new = self.paths.known.insert(whole, paths.clone()).is_none();
-        let home = self.subject.home;
-        for path in paths.iter().take(4).filter(|path| path.starts_with(home)) {
-            if is_new && path.is_symlink() {
-                self.watch(path, Aspect::Link);
-            }
-            let folder = path.ancestors().find(|folder| folder.is_dir()).filter(|it| *it != home);
-            if let Some(folder) = folder {
-                self.paths.named.pop_if(|(_, last)| last == folder);
-                self.paths.named.push((self.paths.clock, folder.to_owned()));
-            }
+        if !self.paths.known.contains_key(whole.as_os_str()) {
+            let paths = if is_glob { self.list(&whole, word.contains(&UNKNOWN)) } else { vec![whole.clone()] };
+            let folders = paths.iter().take(4).filter_map(|path| self.folder_of(path)).collect();
+            self.paths.known.insert(whole.clone().into(), (paths, folders));
         }
-        paths
+        let Paths { known, named, clock, .. } = &mut self.paths;
+        let (paths, folders) = &known[whole.as_os_str()];
+        for folder in folders {
+            named.pop_if(|(_, last)| last == folder);
+            named.push((*clock, folder.clone()));
+        }
+        paths.clone()
+    }
+
+    /// The nearest folder of a path that lies below the home. If the path is a symlink, that is watched.
+    fn folder_of(&mut self, path: &Path) -> Option<PathBuf> {
+        let home = self.subject.home;
+        path.strip_prefix(home).ok()?;
+        if path.is_symlink() {
+            self.watch(path, Aspect::Link);
+        }
+        path.ancestors().take_while(|it| *it != home).find(|folder| folder.is_dir()).map(PathBuf::from)
     }
 
     fn list(&mut self, pattern: &Path, has_unknown_parts: bool) -> Vec<PathBuf> {

@@ -30,12 +30,22 @@ const SETTINGS: [(&str, usize); 3] =
 /// A longer script is a whole program, whose text could lead anywhere.
 const LONGEST_SCRIPT: u64 = 32 << 10;
 
+/// How often one script's text is read with other arguments.
+const MOST_READINGS: usize = 4;
+
+#[derive(Default)]
+struct Program {
+    /// The folder and the arguments of each of its runs that was looked into.
+    runs: Vec<(PathBuf, Vec<Bytes>)>,
+    is_opaque: bool,
+}
+
 #[derive(Default)]
 pub(super) struct Programs {
     /// The folders on PATH at the end.
     folders: Vec<PathBuf>,
     files: FxHashMap<Bytes, Option<PathBuf>>,
-    seen: FxHashMap<(PathBuf, Vec<Bytes>), bool>,
+    seen: FxHashMap<PathBuf, Program>,
     /// Names that may be searched for on PATH.
     looked_for: BTreeSet<Bytes>,
     /// The names of those that may have settings of their own.
@@ -118,19 +128,20 @@ impl Finder<'_> {
             self.watch_arguments(arguments, name, true);
             return true;
         }
-        let key = (file.clone(), arguments.to_vec());
-        let is_opaque = match self.programs.seen.get(&key) {
-            Some(&is_opaque) if self.folder == self.subject.folder => is_opaque,
-            _ if self.scan.is_too_deep() => false,
-            _ => {
-                // A script that runs itself adds nothing.
-                self.programs.seen.insert(key.clone(), false);
-                let is_opaque = self.look_into(&file, name, arguments);
-                self.programs.seen.insert(key, is_opaque);
-                is_opaque
-            }
-        };
-        if is_opaque {
+        self.watch_arguments(arguments, name, false);
+        // A shell's script is among its arguments.
+        let is_a_shell = dialect_of(name).is_some();
+        let script = arguments.iter().find(|word| is_a_shell && !word.starts_with(b"-"));
+        let key = script.map_or(file.clone(), |script| bytes::path(&script[..]));
+        let (program, run) =
+            (self.programs.seen.entry(key.clone()).or_default(), (self.folder.clone(), arguments.to_vec()));
+        let is_new = !program.is_opaque && program.runs.len() < MOST_READINGS && !program.runs.contains(&run);
+        if is_new && !self.scan.is_too_deep() {
+            program.runs.push(run);
+            let is_opaque = self.look_into(&file, name, arguments);
+            self.programs.seen.entry(key.clone()).or_default().is_opaque = is_opaque;
+        }
+        if self.programs.seen[&key].is_opaque {
             self.programs.opaque = Some(name.to_vec());
         }
         true
@@ -139,7 +150,6 @@ impl Finder<'_> {
     /// Returns whether it may read more than its text and its arguments show.
     fn look_into(&mut self, file: &Path, name: &[u8], arguments: &[Bytes]) -> bool {
         self.found.programs.insert(name.to_vec());
-        self.watch_arguments(arguments, name, false);
         if let Some(dialect) = dialect_of(name) {
             let mut words = arguments.iter().skip_while(|word| word.starts_with(b"-"));
             let (Some(first), rest) = (words.next(), words.cloned().collect::<Vec<_>>()) else { return true };
