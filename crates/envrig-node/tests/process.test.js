@@ -69,8 +69,8 @@ test("a watch that nothing refers to survives the garbage collector", unixOnly, 
 });
 
 test("an old result is renewed even if the script ends at once", unixOnly, async (t) => {
-  const home = newHome(t, `${WAIT}echo >>~/finished\n`);
-  home.write(".config/envrig/config.toml", `${PATIENT}cache.max_age = 1\n`);
+  const home = newHome(t, `${WAIT}sleep 0.4; echo >>~/finished\n`);
+  home.write(".config/envrig/config.toml", `${PATIENT}cache.recheck = 1\n`);
   home.write("go", "");
   envrig.resolveSync();
   rmSync(join(home.path, "go"));

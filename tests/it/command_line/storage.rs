@@ -102,6 +102,14 @@ fn any_damaged_file_is_a_miss() {
 }
 
 #[test]
+fn thousands_of_functions_are_all_restored() {
+    let Some(home) = home_with("zsh", "for n in {1..1700}; do eval \"f$n() { echo $n }\"; done; alias go=f9", "") else { return };
+    for _ in 0..2 {
+        assert_eq!(run(&home, "go; for n in {1..1700}; do f$n; done | wc -l | tr -d ' '"), "9\n1700\n");
+    }
+}
+
+#[test]
 fn a_state_past_the_limit_leaves_the_variables_and_a_warning() {
     let Some(home) = home_with("zsh", "export A=1; { large=${(l:17000000::x:)} } 2>~/untraced", "") else { return };
     let output = home.envrig(&["-c", "echo $A"]).ok();

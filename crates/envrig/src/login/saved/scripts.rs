@@ -20,9 +20,9 @@ use crate::model::error::Diagnostic;
 use crate::model::vars::Vars;
 use crate::shell::ShellCommand;
 use crate::shell::state::calls::CallGraph;
-use crate::shell::state::restore::{COMPILED, LOADER, LOADER_CODE, RestoreSupport, Script, Start, complaint};
+use crate::shell::state::restore::{COMPILED, LOADER, LOADER_CODE, RestoreSupport, Script, Start, complaint, push_line};
 use crate::shell::state::{self, Definition, ShellState};
-use crate::shell::text;
+use crate::shell::{posix, text};
 use crate::sys::private_folder::write_new;
 use crate::sys::process::output;
 use crate::sys::scratch::Scratch;
@@ -30,6 +30,8 @@ use crate::sys::scratch::Scratch;
 const INDEX: &str = "index";
 /// For a script that travels in the environment. macOS lets a program start with 1 MiB in all.
 pub(in crate::login) const INLINE_LIMIT: usize = 768 << 10;
+/// The time that zsh takes to compile a script grows with the square of its functions.
+const FUNCTIONS_IN_A_PART: usize = 500;
 const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// One command line, and what it must not get.
@@ -56,11 +58,13 @@ struct Index {
     calls: CallGraph,
     /// For each function, the file that it is loaded from, if it has one.
     files: Vec<Option<String>>,
+    /// The scripts that define the functions which are too many for the main one.
+    parts: Vec<String>,
     /// Functions and aliases that are missing, and the warning for each.
     missing: Vec<(OsString, Diagnostic)>,
 }
 
-codec_struct!(Index { program, variables, calls, files, missing });
+codec_struct!(Index { program, variables, calls, files, parts, missing });
 
 /// How to start the shell. `None` if the state is gone or damaged.
 pub(crate) fn restore(saved: &SavedState, runtime: &Path, request: &Request) -> Option<Restored> {
@@ -87,7 +91,9 @@ fn from_folder(folder: &StateFolder, request: &Request) -> Option<Restored> {
     let index = Index::decode(&mut &folder.read(INDEX)?[..])?;
     let shell = state::support_of(&index.program)?;
     let name = script_name(&index, shell, request);
-    folder.read(&format!("{name}{COMPILED}")).or_else(|| folder.read(&name))?;
+    for script in index.parts.iter().chain([&name]) {
+        folder.read(&format!("{script}{COMPILED}")).or_else(|| folder.read(script))?;
+    }
     folder.read(LOADER)?;
 
     let line = bytes::of(request.line);
@@ -140,11 +146,12 @@ fn build(
             .and("the shell cannot read the text that it prints for it");
         missing.push((function.name, warning));
     }
-    let index = Index {
+    let mut index = Index {
         program: state.program.clone(),
         variables: state.variables.iter().map(|variable| variable.name.clone()).collect(),
         calls: CallGraph::of(&state),
         files: state.functions.iter().map(|function| shell.file_of(function)).collect(),
+        parts: Vec::new(),
         missing,
     };
     for (function, file) in state.functions.iter().zip(&index.files) {
@@ -156,15 +163,38 @@ fn build(
     if names_nothing(&index, shell, request) {
         shell.remove_what_must_be_named(&mut state);
     }
-    let (name, script) = (script_name(&index, shell, request), shell.script(&state, Some(folder.path())));
-    // Only one of the two may be there: the shell chooses by itself, and only one is checked.
-    match compile(folder, &name, &script, &state.program, shell) {
-        Some(compiled) => folder.remove(&name).and_then(|()| folder.write(&format!("{name}{COMPILED}"), &compiled))?,
-        None => folder.remove(&format!("{name}{COMPILED}")).and_then(|()| folder.write(&name, &script))?,
+    let mut script = Vec::new();
+    if shell.compiler(&state.program, folder.path()).is_some() {
+        let loaded: Vec<_> = state.functions.extract_if(.., |function| function.is_loaded()).collect();
+        let mut parts = loaded.chunks(FUNCTIONS_IN_A_PART);
+        state.functions.extend_from_slice(parts.next().unwrap_or_default());
+        for (number, functions) in parts.enumerate() {
+            let (name, functions) = (format!("part-{number}"), functions.to_vec());
+            let part = shell.script(&ShellState { functions, ..ShellState::default() }, Some(folder.path()));
+            write_script(folder, &name, &part, &state.program, shell)?;
+            push_line(&mut script, &[b"builtin source ", &posix::quote(bytes::of(&folder.path().join(&name)))]);
+            index.parts.push(name);
+        }
     }
+    script.extend(shell.script(&state, Some(folder.path())));
+    write_script(folder, &script_name(&index, shell, request), &script, &state.program, shell)?;
     folder.write(LOADER, LOADER_CODE)?;
     folder.write(INDEX, &index.to_bytes())?;
     Ok(index.missing.into_iter().map(|(_, warning)| warning).collect())
+}
+
+/// Only one of its two forms may be there: the shell chooses by itself, and only one is checked.
+fn write_script(
+    folder: &StateFolder,
+    name: &str,
+    script: &[u8],
+    program: &Path,
+    shell: &dyn RestoreSupport,
+) -> io::Result<()> {
+    match compile(folder, name, script, program, shell) {
+        Some(compiled) => folder.remove(name).and_then(|()| folder.write(&format!("{name}{COMPILED}"), &compiled)),
+        None => folder.remove(&format!("{name}{COMPILED}")).and_then(|()| folder.write(name, script)),
+    }
 }
 
 /// Has the shell parse each function by itself, and returns those that it refuses.

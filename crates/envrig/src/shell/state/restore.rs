@@ -132,7 +132,7 @@ pub(crate) fn complaint(name: &OsStr) -> String {
 }
 
 /// Appends the parts, and a line break.
-pub(in crate::shell) fn push_line(script: &mut Vec<u8>, parts: &[&[u8]]) {
+pub(crate) fn push_line(script: &mut Vec<u8>, parts: &[&[u8]]) {
     script.extend(parts.concat());
     script.push(b'\n');
 }
