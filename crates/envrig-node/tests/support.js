@@ -32,7 +32,9 @@ export function newHome(test, startUp = "") {
     starts: () => (existsSync(join(root, "starts")) ? readFileSync(join(root, "starts")).length : 0),
   };
   home.write("tools/greet", '#!/bin/sh\necho "hello $1"\n');
-  home.write(".bash_profile", `echo >>${root}/starts\nexport PATH=~/tools:$PATH\nexport TOKEN=${SECRET}\n${startUp}`);
+  // The traced start that follows each plain one is not counted.
+  const count = `case $- in *[xT]*) ;; *) echo >>${root}/starts ;; esac`;
+  home.write(".bash_profile", `${count}\nexport PATH=~/tools:$PATH\nexport TOKEN=${SECRET}\n${startUp}`);
   mkdirSync(join(root, "run"), { mode: 0o700 });
   setEnvironment(
     process.platform === "win32"

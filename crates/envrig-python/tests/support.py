@@ -52,7 +52,9 @@ class InANewHome(unittest.TestCase):
         self.write(".config/envrig/config.toml", text)
 
     def start_up(self, text):
-        usual = f"echo >>{self.root}/starts\nexport PATH=~/tools:$PATH\nexport TOKEN={SECRET}\n"
+        # The traced start that follows each plain one is not counted.
+        count = f"case $- in *[xT]*) ;; *) echo >>{self.root}/starts ;; esac"
+        usual = f"{count}\nexport PATH=~/tools:$PATH\nexport TOKEN={SECRET}\n"
         self.write(".bash_profile", usual + text)
 
     def starts(self):

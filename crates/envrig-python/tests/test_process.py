@@ -68,7 +68,8 @@ class Process(InANewHome):
             self.assertEqual(call.result().env["TOKEN"], SECRET)
 
     def test_an_old_result_is_renewed_even_if_the_script_ends_at_once(self):
-        self.settings("shell.timeout = 120\ncache.max_age = 1\n")
+        self.start_up(WAIT + "sleep 0.4; echo >>~/finished\n")
+        self.settings("shell.timeout = 120\ncache.recheck = 1\n")
         go = self.write("go", "")
         envrig.resolve()
         go.unlink()
