@@ -15,6 +15,8 @@ mod panes;
 #[cfg(unix)]
 mod project;
 #[cfg(unix)]
+mod sandbox;
+#[cfg(unix)]
 mod shell;
 #[cfg(unix)]
 #[allow(unused, reason = "the tests use the rest")]
@@ -35,6 +37,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("project", project::cached),
     ("line", command_line::cached),
     ("hooks", hooks::cached_and_first),
+    ("sandbox", sandbox::cached),
     ("first", shell::first_run),
     ("growth", shell::growth),
     ("summary", shell::summary),

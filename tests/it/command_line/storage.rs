@@ -103,7 +103,10 @@ fn any_damaged_file_is_a_miss() {
 
 #[test]
 fn thousands_of_functions_are_all_restored() {
-    let Some(home) = home_with("zsh", "for n in {1..1700}; do eval \"f$n() { echo $n }\"; done; alias go=f9", "") else { return };
+    let Some(home) = home_with("zsh", "for n in {1..1700}; do eval \"f$n() { echo $n }\"; done; alias go=f9", "")
+    else {
+        return;
+    };
     for _ in 0..2 {
         assert_eq!(run(&home, "go; for n in {1..1700}; do f$n; done | wc -l | tr -d ' '"), "9\n1700\n");
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
 
 use super::diff::EnvDiff;
 use crate::model::codec::{codec_enum, codec_struct};
@@ -30,9 +31,31 @@ pub(crate) struct Checks {
     pub trace: Trace,
     /// A hash of the whole environment that the last run had.
     pub launch: u64,
+    /// Set if the run's caller had limits that others lack. The record is then only for callers with the same.
+    pub restriction: Option<Restriction>,
 }
 
-codec_struct!(Checks { began, cost, confirmed, failures, claimed, may_pester, caught, per_shell, trace, launch });
+#[derive(Clone, PartialEq)]
+pub(crate) struct Restriction {
+    /// An input that it could not read. Without one, it was in a sandbox.
+    pub unreadable: Option<PathBuf>,
+}
+
+codec_struct!(Restriction { unreadable });
+
+codec_struct!(Checks {
+    began,
+    cost,
+    confirmed,
+    failures,
+    claimed,
+    may_pester,
+    caught,
+    per_shell,
+    trace,
+    launch,
+    restriction
+});
 
 impl Checks {
     pub fn has_left_a_process(&self) -> bool {

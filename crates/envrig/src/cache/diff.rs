@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use super::launch_path::LaunchPath;
 use crate::model::codec::{Blob, Codec, codec_struct};
 use crate::model::error::Diagnostic;
 use crate::model::folder_use::FolderUse;
@@ -34,6 +35,8 @@ pub(crate) struct EnvDiff {
     pub state: Option<SavedState>,
     /// Likewise, and only for a shell that looks at its folder.
     pub folder_use: Option<FolderUse>,
+    /// Only the shell layer has one.
+    pub launch_path: Option<LaunchPath>,
 }
 
 /// Where a shell's functions, aliases and unexported variables are. They are large, and few calls need them.
@@ -68,12 +71,20 @@ codec_struct!(EnvDiff {
     watched,
     details,
     folder_use,
+    launch_path,
     state
 });
 
 impl EnvDiff {
     pub fn details(&self) -> Details {
         Details::decode(&mut self.details.0.as_slice()).unwrap_or_default()
+    }
+
+    /// The PATH that a shell's layer gives.
+    #[cfg(unix)]
+    pub fn path(&self) -> Option<&std::ffi::OsStr> {
+        let changed = self.changes.iter().find(|(name, _)| name == "PATH").and_then(|(_, value)| value.as_deref());
+        changed.or(self.launch_path.as_ref().map(|launch| &*launch.value))
     }
 
     /// This diff with no value but PATH's. `below` is the environment that the layer ran on.

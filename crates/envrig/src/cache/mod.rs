@@ -9,7 +9,10 @@
 pub(crate) mod checks;
 pub(crate) mod diff;
 pub(crate) mod fingerprints;
+#[cfg_attr(windows, allow(dead_code, reason = "no shell is started there"))]
+pub(crate) mod launch_path;
 pub(crate) mod layer;
+pub(crate) mod misses;
 pub(crate) mod record;
 mod seal;
 pub(crate) mod states;
@@ -51,6 +54,8 @@ pub(crate) struct Run {
     /// For a traced start: when it first ran each file of code, in microseconds since 1970.
     pub first_runs: HashMap<PathBuf, u64>,
     pub cost: Cost,
+    /// It printed that something was refused.
+    pub has_met_a_refusal: bool,
 }
 
 pub(crate) struct Cache {
@@ -77,8 +82,9 @@ impl Cache {
     /// share a result get the same one, and the others are spread over a few.
     pub fn lock_for(&self, key: &str, env: &Vars) -> Option<String> {
         const SIDE_BY_SIDE: u64 = 4;
-        let earlier =
-            [Tier::Runtime, Tier::Memory].into_iter().find_map(|tier| self.store.read(tier, &format!("{key}.0")))?;
+        let earlier = [Tier::Runtime, Tier::Memory]
+            .into_iter()
+            .find_map(|tier| self.store.read(tier, &self.store.file_of(key, 0)))?;
         Some(format!("{key}-{}", earlier.record.env.class_of(env) % SIDE_BY_SIDE))
     }
 

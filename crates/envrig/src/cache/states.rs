@@ -22,9 +22,9 @@ pub(crate) struct StateFolder(PrivateFolder);
 
 #[cfg_attr(windows, expect(dead_code, reason = "no state is saved there"))]
 impl StateFolder {
-    /// Equal states share a folder, and so their scripts.
-    pub fn name_for(policy: u64, state: &[u8]) -> String {
-        format!("{PREFIX}{policy:016x}-{:016x}", xxh3_64(state))
+    /// Equal states of one generation share a folder, and so their scripts.
+    pub fn name_for(policy: u64, generation: &[u8], state: &[u8]) -> String {
+        format!("{PREFIX}{policy:016x}-{:016x}", xxh3_64(state) ^ xxh3_64(generation))
     }
 
     pub fn open(runtime: &Path, name: &str) -> io::Result<Self> {
@@ -67,6 +67,11 @@ fn ending(content: &[u8]) -> String {
 
 pub(super) fn is_state(name: &str) -> bool {
     name.starts_with(PREFIX)
+}
+
+/// Whether a command line has used the state in this folder.
+pub(super) fn has_scripts(folder: &Path) -> bool {
+    std::fs::read_dir(folder).is_ok_and(|entries| entries.count() > 1)
 }
 
 /// Removes the old ones.

@@ -3,24 +3,26 @@
 use std::collections::HashMap;
 use std::io;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, SystemTime};
 
+use super::checks::Restriction;
 use super::diff::EnvDiff;
-use super::record::Record;
+use super::record::{HEADER, Record};
 use super::{seal, states};
 use crate::inputs::{Dependency, Variables};
 use crate::model::bytes;
 use crate::model::own::LOG;
 use crate::model::vars::Vars;
-use crate::sys::clock;
-use crate::sys::places::Places;
+use crate::sys::places::{Places, SESSION_NOTE};
 use crate::sys::private_folder::PrivateFolder;
+use crate::sys::{clock, sandbox};
 
 /// How many launch environments are remembered for one layer.
-const VARIANTS: usize = 8;
+const VARIANTS: usize = 16;
 /// A file in each folder that every record watches. Rewriting it invalidates them all, whoever wrote them.
 const EPOCH: &str = "epoch";
+const GRACE: Duration = Duration::from_secs(1);
 const DAY: Duration = Duration::from_secs(24 * 3600);
 /// How many files a folder may hold before the oldest go.
 const MOST_FILES: usize = 512;
@@ -43,12 +45,32 @@ pub(crate) struct Stored {
 
 pub(crate) struct Store {
     pub places: Places,
+    /// In the names of its files, so that other versions of envrig and callers for another processor have their own.
+    edition: String,
     memory: Mutex<HashMap<String, Arc<Record>>>,
+    is_confined: OnceLock<bool>,
 }
 
 impl Store {
     pub fn new(places: Places) -> Self {
-        Self { places, memory: Mutex::default() }
+        Self { places, edition: edition(), memory: Mutex::default(), is_confined: OnceLock::new() }
+    }
+
+    pub fn file_of(&self, key: &str, slot: usize) -> String {
+        format!("{key}.{}.{slot}", self.edition)
+    }
+
+    /// Whether this process is in a sandbox. Finding out takes time, so a call that finds a fresh record never asks.
+    pub fn is_confined(&self) -> bool {
+        *self.is_confined.get_or_init(|| sandbox::confines(&self.places))
+    }
+
+    fn is_for_this_process(&self, record: &Record) -> bool {
+        match &record.checks.restriction {
+            None => true,
+            Some(Restriction { unreadable: Some(path) }) => sandbox::refuses_to_read(path),
+            Some(_) => self.is_confined(),
+        }
     }
 
     fn memory(&self) -> std::sync::MutexGuard<'_, HashMap<String, Arc<Record>>> {
@@ -79,23 +101,40 @@ impl Store {
         self.reader(tier)?(file.to_owned())
     }
 
-    /// The record that `key` has for this environment, fresh or not.
+    /// The records of `key` that this process may use, fresh or not.
+    pub fn variants(&self, tier: Tier, key: &str) -> impl Iterator<Item = Stored> {
+        let read = self.reader(tier);
+        let slots = 0..if read.is_some() { VARIANTS } else { 0 };
+        let all = slots.filter_map(move |slot| read.as_ref()?(self.file_of(key, slot)));
+        all.filter(|stored| self.is_for_this_process(&stored.record))
+    }
+
+    /// The first of those for this environment.
     pub fn variant(&self, tier: Tier, key: &str, env: &Vars) -> Option<Stored> {
-        let read = self.reader(tier)?;
-        let all = (0..VARIANTS).filter_map(|slot| read(format!("{key}.{slot}")));
-        all.into_iter().find(|stored| stored.record.holds_for(env))
+        self.variants(tier, key).find(|stored| stored.record.holds_for(env))
     }
 
     /// Keeps the record as this environment's variant of `key`, and returns its file's name.
     pub fn add(&self, tier: Tier, key: &str, env: &Vars, record: &Arc<Record>) -> io::Result<String> {
         let read = self.reader(tier);
+        let is_shared = |record: &Record| record.checks.restriction.is_none();
         let rank = |file: &String| match read.as_ref().and_then(|read| read(file.clone())) {
-            Some(stored) if stored.record.holds_for(env) => (0, 0),
+            Some(Stored { record: old, .. }) if is_shared(&old) == is_shared(record) && old.holds_for(env) => (0, 0),
             None => (1, 0),
-            Some(stored) => (2, stored.record.created),
+            Some(Stored { record: old, .. }) => (2 + u8::from(is_shared(&old)), old.created),
         };
-        let file = (0..VARIANTS).map(|slot| format!("{key}.{slot}")).min_by_key(rank).unwrap_or_default();
+        let file = (0..VARIANTS).map(|slot| self.file_of(key, slot)).min_by_key(rank).unwrap_or_default();
         self.replace(tier, &file, record).map(|()| file)
+    }
+
+    /// Tells callers that have lost `XDG_RUNTIME_DIR` where the runtime folder is.
+    pub fn note_the_session_folder(&self) {
+        let Some(session) = self.places.session_folder().filter(|it| !it.starts_with("/run/user")) else { return };
+        if let Ok(cache) = PrivateFolder::create(&self.places.cache)
+            && cache.read(SESSION_NOTE).as_deref() != Some(bytes::of(session))
+        {
+            let _ = cache.write(SESSION_NOTE, bytes::of(session));
+        }
     }
 
     pub fn replace(&self, tier: Tier, file: &str, record: &Arc<Record>) -> io::Result<()> {
@@ -130,23 +169,53 @@ impl Store {
         }
     }
 
-    /// Removes everything that can be made again.
+    /// Removes everything that can be made again. What other calls write meanwhile is new, and stays.
     pub fn clear(&self) -> io::Result<()> {
-        self.invalidate_all();
+        let mut listed = Vec::new();
         for folder in [&self.places.runtime, &self.places.cache].into_iter().flat_map(|path| PrivateFolder::open(path))
         {
             let is_foreign = |name: &str| !states::is_state(name) && folder.path().join(name).is_dir();
-            let in_use = |name: &str| name == EPOCH || name.ends_with(".lock") || is_foreign(name);
-            folder.names().iter().filter(|name| !in_use(name)).try_for_each(|name| folder.remove(name))?;
+            let is_being_written = |name: &str| {
+                name.starts_with("partial-") && folder.modified(name).is_some_and(|it| it > SystemTime::now() - GRACE)
+            };
+            let in_use = |name: &str| {
+                [EPOCH, SESSION_NOTE].contains(&name)
+                    || name.ends_with(".lock")
+                    || is_foreign(name)
+                    || is_being_written(name)
+            };
+            listed.extend(folder.names().into_iter().filter(|name| !in_use(name)).map(|name| (folder.clone(), name)));
         }
-        Ok(())
+        self.invalidate_all();
+        let (states, others): (Vec<_>, Vec<_>) = listed.into_iter().partition(|(_, name)| states::is_state(name));
+        others.iter().try_for_each(|(folder, name)| folder.remove(name))?;
+        if states.iter().any(|(folder, name)| states::has_scripts(&folder.path().join(name))) {
+            // A command line that has just been prepared is about to read them.
+            std::thread::sleep(GRACE);
+        }
+        // A call that began earlier may still add a file.
+        states.iter().try_for_each(|(folder, name)| folder.remove(name).or_else(|_| folder.remove(name)))
     }
 
-    /// Removes each record in the runtime folder that is damaged, or whose diff is not `allowed`.
+    /// Changes whenever every record is made stale.
+    #[cfg(unix)]
+    pub fn generation(&self) -> Vec<u8> {
+        let epoch = PrivateFolder::open(&self.places.runtime).ok().and_then(|folder| folder.read(EPOCH));
+        [self.edition.as_bytes(), &epoch.unwrap_or_default()].concat()
+    }
+
+    /// Removes each record in the runtime folder whose diff is not `allowed`.
     pub fn retain(&self, allowed: impl Fn(&EnvDiff) -> bool) {
+        for stored in self.all().into_iter().filter(|stored| !allowed(&stored.record.diff)) {
+            self.remove(&stored.file);
+        }
+    }
+
+    /// Removes the records from before `time` that cannot be read: damaged ones, and those of another version.
+    pub fn remove_unreadable(&self, time: SystemTime) {
         let Ok(folder) = PrivateFolder::open(&self.places.runtime) else { return };
         for name in folder.names().into_iter().filter(|name| is_record(name)) {
-            if !self.read(Tier::Runtime, &name).is_some_and(|stored| allowed(&stored.record.diff)) {
+            if folder.modified(&name).is_some_and(|it| it <= time) && self.read(Tier::Runtime, &name).is_none() {
                 let _ = folder.remove(&name);
             }
         }
@@ -200,7 +269,7 @@ impl Store {
         {
             let Ok(folder) = PrivateFolder::open(self.folder_of(tier)) else { continue };
             states::prune(&folder);
-            let dated = folder.names().into_iter().filter(|name| name != EPOCH);
+            let dated = folder.names().into_iter().filter(|name| name != EPOCH && name != SESSION_NOTE);
             let mut dated: Vec<_> = dated.filter_map(|name| Some((folder.modified(&name)?, name))).collect();
             dated.sort_unstable_by(|one, other| other.cmp(one));
             for (rank, (modified, name)) in dated.iter().enumerate() {
@@ -214,6 +283,17 @@ impl Store {
             }
         }
     }
+}
+
+fn edition() -> String {
+    #[cfg(unix)]
+    let processor = rustix::system::uname().machine().to_bytes().to_vec();
+    #[cfg(windows)]
+    let processor = std::env::consts::ARCH.as_bytes().to_vec();
+    format!(
+        "{:08x}",
+        xxhash_rust::xxh3::xxh3_64(&[HEADER, env!("CARGO_PKG_VERSION").as_bytes(), &processor].concat()) as u32
+    )
 }
 
 fn is_record(name: &str) -> bool {

@@ -121,7 +121,9 @@ impl Dependency {
     }
 
     fn digest(&self, metadata: Option<&Metadata>) -> u64 {
-        let Some(metadata) = metadata else { return 0 };
+        // For a few names, a folder that is gone is as good as one without them.
+        let lacks_them = matches!(self.filter, Filter::Hashes(_)).then_some(1);
+        let Some(metadata) = metadata else { return lacks_them.unwrap_or(0) };
         let kind = kind_of(metadata);
         let detail = match self.aspect {
             Aspect::Filled => u64::from(metadata.len() > 0),
@@ -133,7 +135,7 @@ impl Dependency {
             }
             _ => text::read_limited(&self.path, HASH_LIMIT).map_or_else(|_| stamp_of(metadata), |all| xxh3_64(&all)),
         };
-        xxh3_64_with_seed(&detail.to_le_bytes(), kind) | 1
+        lacks_them.filter(|_| detail == 0).unwrap_or(xxh3_64_with_seed(&detail.to_le_bytes(), kind) | 1)
     }
 
     /// Whether the watched aspect may have changed since `start`.
@@ -293,10 +295,10 @@ fn changed_at(metadata: &Metadata) -> SystemTime {
     metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH)
 }
 
+/// Not its owner: in a user namespace, root's files seem to have another.
 #[cfg(unix)]
 fn kind_of(metadata: &Metadata) -> u64 {
-    use std::os::unix::fs::MetadataExt;
-    u64::from(metadata.uid()) << 32 | u64::from(metadata.mode())
+    std::os::unix::fs::MetadataExt::mode(metadata).into()
 }
 
 #[cfg(not(unix))]

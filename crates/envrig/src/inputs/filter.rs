@@ -7,8 +7,9 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::model::bytes;
 use crate::model::codec::{Blob, Codec};
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Filter {
+    #[default]
     All,
     /// As in a shell, only a dot matches a dot at the start.
     Globs(Vec<String>),

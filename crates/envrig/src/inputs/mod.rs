@@ -11,6 +11,7 @@ mod set;
 pub(crate) mod variables;
 
 pub(crate) use file::{Aspect, Dependency, PathFingerprint};
+pub(crate) use filter::Filter;
 pub(crate) use set::Dependencies;
 pub(crate) use variables::{EnvFingerprint, Variables};
 

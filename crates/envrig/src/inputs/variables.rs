@@ -1,5 +1,8 @@
 //! Which variables of the environment below a result matter to it. Names and values are kept only as hashes.
 
+use std::ffi::OsStr;
+
+use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -8,9 +11,9 @@ use crate::model::codec::{Blob, codec_struct};
 use crate::model::vars::Vars;
 
 /// These steer shells and tools without being named in any start-up file. A name that ends in `_` is a prefix.
-const ALWAYS: &str = "HOME PATH USER LOGNAME SHELL LANG LANGUAGE LC_ TZ TMPDIR ENV BASH_ENV ZDOTDIR SHELLOPTS \
+const ALWAYS: &str = "HOME PATH USER LOGNAME SHELL LANG LANGUAGE LC_ TZ ENV BASH_ENV ZDOTDIR SHELLOPTS \
     POSIXLY_CORRECT FPATH XDG_CONFIG_HOME XDG_CONFIG_DIRS XDG_DATA_HOME XDG_DATA_DIRS XDG_STATE_HOME XDG_CACHE_HOME \
-    XDG_RUNTIME_DIR ENVRIG_CONFIG";
+    ENVRIG_CONFIG";
 
 /// These differ from one caller to the next, and are set afresh for every run.
 const NEVER: &[&str] = &["_", "PWD", "OLDPWD", "SHLVL", "TERM", "COLUMNS", "LINES", "TERM_SESSION_ID", "ENVRIG_ACTIVE"];
@@ -56,12 +59,29 @@ impl Variables {
         self.0.extend(earlier.names.0.as_chunks::<4>().0.iter().map(|hash| u32::from_be_bytes(*hash)));
     }
 
+    /// Adds each variable of `env` whose value shows in one of `values`, however it got there.
+    pub fn add_those_shown(&mut self, env: &Vars, values: &[&[u8]]) {
+        let all = values.join(&0);
+        let whole: FxHashSet<&[u8]> = values.iter().copied().collect();
+        for (name, value) in env.iter().map(|(name, value)| (bytes::of(name), bytes::of(value))) {
+            // A short value shows inside another too often by chance.
+            if value.len() > 2 && whole.contains(value) || value.len() >= 5 && all.contains_str(value) {
+                self.add(name);
+            }
+        }
+    }
+
     pub fn fingerprint(&self, env: &Vars) -> EnvFingerprint {
         let mut sorted: Vec<[u8; 4]> = self.0.iter().map(|hash| hash.to_be_bytes()).collect();
         sorted.sort_unstable();
-        let mut fingerprint =
-            EnvFingerprint { names: Blob(sorted.into_flattened()), salt: bytes::random_u64(), digest: 0 };
+        let mut fingerprint = EnvFingerprint {
+            names: Blob(sorted.into_flattened()),
+            salt: bytes::random_u64(),
+            digest: 0,
+            hints: Blob::default(),
+        };
         fingerprint.digest = fingerprint.digest_of(env);
+        fingerprint.hints = Blob(fingerprint.hints_of(env).flat_map(|(_, hint)| hint).collect());
         fingerprint
     }
 }
@@ -72,9 +92,11 @@ pub(crate) struct EnvFingerprint {
     names: Blob,
     salt: u64,
     digest: u64,
+    /// Two bytes for each variable and its value, which only tell the user what differs.
+    hints: Blob,
 }
 
-codec_struct!(EnvFingerprint { names, salt, digest });
+codec_struct!(EnvFingerprint { names, salt, digest, hints });
 
 impl EnvFingerprint {
     pub fn holds_for(&self, env: &Vars) -> bool {
@@ -84,6 +106,19 @@ impl EnvFingerprint {
     /// The same for two environments that agree in the names that matter, whichever record is asked.
     pub fn class_of(&self, env: &Vars) -> u64 {
         self.digest_with(0, env)
+    }
+
+    /// The names that matter and have another value in `env`.
+    pub fn differing<'a>(&self, env: &'a Vars) -> Vec<&'a OsStr> {
+        let known = self.hints.0.as_chunks().0;
+        self.hints_of(env).filter(|(_, hint)| !known.contains(hint)).map(|(name, _)| name).collect()
+    }
+
+    fn hints_of<'a>(&self, env: &'a Vars) -> impl Iterator<Item = (&'a OsStr, [u8; 2])> {
+        env.iter().filter(|(name, _)| self.matters(bytes::of(name))).map(|(name, value)| {
+            let hash = xxh3_64_with_seed(bytes::of(value), xxh3_64_with_seed(bytes::of(name), self.salt));
+            (name, (hash as u16).to_le_bytes())
+        })
     }
 
     fn matters(&self, name: &[u8]) -> bool {

@@ -2,7 +2,7 @@
 //!
 //! On Unix, `unix` chooses the shell, has a `probe` start it, and merges its `path` with the launch's, with `lazy`
 //! version managers' and with the `well_known` folders. The caller's own `activation` stays. The shell's functions and
-//! aliases are `saved` for command lines.
+//! aliases are `saved` for command lines. In a sandbox that allows no probe, the shell is only `piped`.
 //! On Windows, `windows` reads the registry, and `registry` applies it as a new terminal does.
 
 #[cfg(unix)]
@@ -13,6 +13,8 @@ pub(crate) mod hooks;
 mod lazy;
 #[cfg(unix)]
 mod path;
+#[cfg(unix)]
+mod piped;
 #[cfg(unix)]
 pub(crate) mod probe;
 #[cfg(any(windows, test))]

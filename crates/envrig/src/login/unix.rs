@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::hooks::{detour, usage};
 use super::probe::{self, Outcome, Request, reading};
-use super::{activation, diff, lazy, path, well_known};
+use super::{activation, diff, lazy, path, piped, well_known};
 use crate::cache::Run;
 use crate::cache::diff::SavedState;
 use crate::cache::record::is_a_socket;
@@ -17,20 +17,29 @@ use crate::model::folder_use::Detour;
 use crate::model::own::LOG;
 use crate::model::pattern::first_match;
 use crate::model::vars::Vars;
-use crate::model::{bytes, cost, direnv_diff, path_list};
+use crate::model::{bytes, cost, direnv_diff, launchers, path_list};
 use crate::settings::Settings;
 use crate::shell::hooks::Hooks;
 use crate::shell::inputs::{Found, glob};
 use crate::shell::probe::Visit;
 use crate::shell::state::support_of;
 use crate::sys::places::Places;
-use crate::sys::{account, clock};
+use crate::sys::{account, clock, sandbox};
+
+/// What the shell is started from: the launch without its launchers' variables, and with the session's folder.
+pub(crate) fn launch_for_the_shell(launch: &Vars, places: &Places) -> Vars {
+    let mut env = launchers::without_their_variables(launch);
+    if let Some(session) = places.session_folder().filter(|it| env.folder("XDG_RUNTIME_DIR") != Some(it)) {
+        env.set("XDG_RUNTIME_DIR", session);
+    }
+    env
+}
 
 /// The same for two launches that start the same shell in the same way.
 pub(crate) fn identity(launch: &Vars, places: &Places, settings: &Settings) -> u64 {
     // The account's shell is left out, since looking it up is slow. The file that names it is an input.
     let named = named_shell(launch, settings);
-    let parts = [named.map(Path::as_os_str), Some(places.home.as_os_str()), launch.get("PATH")];
+    let parts = [named.map(Path::as_os_str), Some(places.home.as_os_str())];
     let mut parts = parts.map(|part| bytes::of(part.unwrap_or_default())).to_vec();
     parts.extend(settings.shell.pass.iter().map(|pattern| pattern.as_str().as_bytes()));
     xxh3_64(&parts.join(&0))
@@ -126,25 +135,37 @@ impl Login<'_> {
                 (None, reading::Reading { failure: Some(failure.with_fix(fix)), ..Default::default() })
             }
         };
+        let mut env = outcome.as_ref().and_then(Outcome::env).unwrap_or(launch).clone();
         if let Some(failure) = &reading.failure {
             tracing::warn!(target: LOG, code = failure.code(), "{failure}");
             run.never_started = failure.code() == "shell-not-started";
         }
+        let mut warning = None;
+        if run.never_started && !traced && sandbox::confines(places) {
+            match piped::run(&program, &as_in_a_terminal(launch, &program, home), home, settings.shell.timeout) {
+                Ok((found, lack)) => (env, warning, reading.failure) = (found, Some(lack), None),
+                Err(failure) => reading.failure = Some(failure),
+            }
+        }
         let state = outcome.as_ref().and_then(|outcome| outcome.state.as_ref());
-        let mut env = outcome.as_ref().and_then(Outcome::env).unwrap_or(launch).clone();
         // A hook in the start-up files has loaded the home folder's `.envrc`, which is not the shell's doing.
         direnv_diff::unload(&mut env);
-        let known = well_known::folders(&env, home, &mut run.inputs.paths);
+        let (known, mut launch_path) = (well_known::folders(&env, home, &mut run.inputs.paths), None);
         if reading.failure.is_some() {
             env.set("PATH", path::fallback(launch, &env, &known));
             reading.details.well_known = known;
         } else {
             let lazy = state.map(|state| lazy::folders(state, &env, home, &mut run.inputs.paths)).unwrap_or_default();
             let is_reset = reading.is_path_reset_by_the_system;
-            env.set("PATH", path::merged(launch, &env, &lazy, &known, is_reset, &mut reading.details));
+            let merged = path::merged(launch, &env, &lazy, &known, is_reset, &mut reading.details);
+            launch_path = Some(path::describe(launch, &env, &merged, &[lazy, known].concat(), &reading, home));
+            env.set("PATH", merged);
         }
         activation::keep(launch, &mut env, &mut run.inputs);
         run.diff = diff(launch, &env, places, &reading.details);
+        run.diff.launch_path = launch_path;
+        run.diff.diagnostics.extend(warning);
+        run.has_met_a_refusal = outcome.as_ref().is_some_and(Outcome::has_met_a_refusal);
         for name in run.diff.ignored.extract_if(.., |name| first_match(&settings.shell.pass, name).is_some()) {
             let value = env.get(&name).map(Into::into);
             run.diff.changes.push((name, value));
@@ -178,9 +199,10 @@ fn add_inputs_of_the_result(run: &mut Run, env: &Vars, home: &Path) {
         variables.add(name.as_bytes());
     }
     // A folder on PATH may be one shell's own, and be swept away.
-    for folder in
-        path_list::entries(env).into_iter().filter(|it| it.is_absolute() && it != home && !path_list::is_systems(it))
-    {
+    let unused = run.diff.launch_path.as_ref().map_or(&[][..], |launch| &launch.unused);
+    let may_be_own =
+        |it: &PathBuf| it.is_absolute() && it != home && !path_list::is_systems(it) && !unused.contains(it);
+    for folder in path_list::entries(env).into_iter().filter(may_be_own) {
         paths.add(Dependency::kind(&folder));
         paths.add_written(folder);
     }

@@ -43,6 +43,11 @@ pub(crate) fn is_a_password_manager(program: &OsStr) -> bool {
     is_listed(PASSWORD_MANAGERS, program)
 }
 
+/// Whether a program's output says that the system has refused it something.
+pub(crate) fn tells_of_a_refusal(output: &[u8]) -> bool {
+    ["ermission denied", "peration not permitted", "ead-only file system"].iter().any(|it| output.contains_str(it))
+}
+
 /// Whether a project's file starts a command with the name of one.
 pub(crate) fn runs_a_password_manager(text: &[u8]) -> bool {
     let lines = text.lines().filter(|line| !line.trim_ascii_start().starts_with(b"#"));

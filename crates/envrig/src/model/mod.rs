@@ -1,6 +1,6 @@
 //! Plain values that every other folder shares. Nothing here touches a file or a process.
 //!
-//! [`vars::Vars`] is an environment, with names and values as [`bytes`]. [`launch`], [`path_list`] and [`direnv_diff`]
+//! [`vars::Vars`] is an environment, with names and values as [`bytes`]. [`launchers`], [`path_list`] and [`direnv_diff`]
 //! read and change one. [`pattern`] and [`deny`] select names. [`error`] and [`origin`] are what an answer tells the
 //! user, and [`codec`] is how all of these are stored.
 
@@ -12,6 +12,7 @@ pub(crate) mod direnv_diff;
 pub(crate) mod error;
 pub(crate) mod folder_use;
 pub(crate) mod launch;
+pub(crate) mod launchers;
 pub(crate) mod origin;
 pub(crate) mod own;
 pub(crate) mod path_list;

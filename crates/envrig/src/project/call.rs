@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use super::{Outcome, as_argument, not_installed};
+use super::{Outcome, as_argument, not_installed, scripts};
 use crate::cache::Run;
 use crate::cache::diff::EnvDiff;
 use crate::inputs::{Aspect, Dependency, Inputs};
@@ -23,10 +23,12 @@ use crate::model::vars::Vars;
 use crate::sys::places::Places;
 use crate::sys::process::output::{self, Failure, Output};
 use crate::sys::scratch::Scratch;
-use crate::sys::{room, text};
+use crate::sys::{room, sandbox, text};
 
 /// How much a provider may print, or the lines of a `.env` file expand to.
 pub(super) const OUTPUT_LIMIT: usize = 16 << 20;
+
+const MOST_SCRIPTS: usize = 32;
 
 /// What a provider is asked for.
 #[derive(Clone, Copy)]
@@ -55,6 +57,8 @@ pub(crate) struct Call<'a> {
     spent: Duration,
     cost: Cost,
     never_started: bool,
+    has_met_a_refusal: bool,
+    scripts: HashSet<PathBuf>,
     /// The result is not to be stored.
     pub is_fleeting: bool,
     scratch: Option<Scratch>,
@@ -74,6 +78,8 @@ impl<'a> Call<'a> {
             spent: Duration::ZERO,
             cost: Cost::default(),
             never_started: false,
+            has_met_a_refusal: false,
+            scripts: HashSet::new(),
             is_fleeting: false,
             scratch: None,
             path,
@@ -95,6 +101,12 @@ impl<'a> Call<'a> {
         let text = text::read_limited(file, 4 << 20).unwrap_or_default();
         self.inputs.variables.add_text(&text);
         self.cost.ran_a_password_manager |= cost::runs_a_password_manager(&text);
+        // A script that it runs may read any variable of the launch.
+        for script in scripts::named_in(&text, self.input.folder, &self.input.places.home, self.input.env) {
+            if self.scripts.len() < MOST_SCRIPTS && self.scripts.insert(script.clone()) {
+                self.read(&script);
+            }
+        }
         text
     }
 
@@ -205,6 +217,7 @@ impl<'a> Call<'a> {
         let output = output::run(command, Instant::now() + timeout.saturating_sub(self.spent), OUTPUT_LIMIT);
         self.spent += output.as_ref().map_or(timeout, |output| output.took);
         self.cost.idle += output.as_ref().map_or(Duration::ZERO, |output| output.idle);
+        self.has_met_a_refusal |= output.as_ref().is_ok_and(|output| cost::tells_of_a_refusal(&output.stderr));
         tracing::debug!(target: LOG, layer, ?program, took = ?self.spent, "ran a provider's program");
         match output {
             Ok(output) if output.stdout.len() > OUTPUT_LIMIT => Err(self.too_large()),
@@ -263,7 +276,11 @@ impl<'a> Call<'a> {
     pub fn not_started(&mut self, error: &io::Error) -> Diagnostic {
         self.never_started = true;
         let message = format!("cannot start {} for {}: {error}", self.input.layer, shown(self.file()));
-        Diagnostic::failure("provider-failed", message)
+        let failure = Diagnostic::failure("provider-failed", message);
+        match sandbox::confines(self.input.places) {
+            true => failure.with_fix("A sandbox forbids it. Run `envrig env` there once, outside the sandbox"),
+            false => failure,
+        }
     }
 
     /// A failure whose cause the user can see by running `command`.
@@ -283,6 +300,11 @@ impl<'a> Call<'a> {
                 self.diff.changes.clear();
             }
         }
+        if !self.spent.is_zero() {
+            let values = self.diff.changes.iter().filter(|(name, _)| name != "PATH").filter_map(|it| it.1.as_deref());
+            let values: Vec<&[u8]> = values.map(crate::model::bytes::of).collect();
+            self.inputs.variables.add_those_shown(self.input.env, &values);
+        }
         if let Some(scratch) = &self.scratch {
             self.inputs.paths.retain(|dependency| !dependency.path.starts_with(scratch.path()));
         }
@@ -293,6 +315,7 @@ impl<'a> Call<'a> {
             is_fleeting: self.is_fleeting,
             inputs: self.inputs,
             cost: self.cost,
+            has_met_a_refusal: self.has_met_a_refusal,
             ..Run::default()
         }
     }

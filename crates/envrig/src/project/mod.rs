@@ -19,6 +19,7 @@ pub(crate) mod permission;
 mod pixi;
 pub(crate) mod plan;
 pub(crate) mod scope;
+mod scripts;
 mod subject;
 pub(crate) mod trust;
 pub(crate) mod venv;

@@ -8,7 +8,9 @@ use super::nesting::Inherited;
 use super::policy::{Needs, State};
 use super::shell_layer::{ShellLayer, Use};
 use super::{Context, LiveSettings};
+use crate::cache::layer::Effect;
 use crate::model::error::Result;
+use crate::model::launchers;
 use crate::model::pattern::Pattern;
 use crate::model::vars::Vars;
 use crate::project::trust::TrustRecord;
@@ -52,6 +54,8 @@ impl Base {
         }
         let deny = [&context.deny[..], &settings.shell.deny].concat();
         shell.layer.deny(&deny);
+        let owner = |name: &_| launchers::owner_of(name, &inherited.clean);
+        shell.layer.hold_back(Effect::Kept, |name| Some(format!("{} has set it for the command", owner(name)?)));
         let mut env = Vars::clone(&inherited.clean);
         if shell.usage == Use::Apply {
             shell.layer.apply_to(&mut env);
@@ -60,7 +64,7 @@ impl Base {
             shell,
             env,
             #[cfg(unix)]
-            launch: Vars::clone(&inherited.clean),
+            launch: crate::login::unix::launch_for_the_shell(&inherited.clean, context.places()),
             settings,
             deny,
             moved_settings,

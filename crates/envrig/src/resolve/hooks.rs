@@ -19,6 +19,7 @@ use crate::login::hooks::Visitor;
 use crate::login::unix::Login;
 use crate::model::error::{Diagnostic, Result};
 use crate::model::folder_use::Destination;
+use crate::model::launchers;
 use crate::model::own::MARKER;
 use crate::model::vars::Vars;
 use crate::project::hooks::{self, Find};
@@ -112,7 +113,7 @@ impl Visit {
         Some(Self {
             shell,
             launch: base.launch.clone(),
-            env: base.env.clone(),
+            env: launchers::without_their_variables(&base.env),
             settings,
             to: to.clone(),
             in_background,
@@ -146,8 +147,8 @@ fn key_of(to: &Destination) -> String {
 }
 
 pub(super) fn obtain(context: &Context, base: &Base, to: &Destination, mode: Mode) -> Result<Option<Found>> {
-    let kind = Kind::Project(&base.settings);
-    let lookup = Lookup { context, layer: Layer::HOOKS, kind, key: key_of(to), env: &base.env, needs: Needs::All };
+    let (kind, env) = (Kind::Project(&base.settings), launchers::without_their_variables(&base.env));
+    let lookup = Lookup { context, layer: Layer::HOOKS, kind, key: key_of(to), env: &env, needs: Needs::All };
     lookup.obtain(mode, &mut |_| {
         Visit::new(base, to, mode == Mode::Refresh).map(|visit| visit.run(context, false)).unwrap_or_default()
     })

@@ -7,10 +7,11 @@ use super::policy::{self, Caller, Needs, State};
 use super::renewal::Renewal;
 use super::settings::LiveSettings;
 use super::{Context, storage};
-use crate::cache::Run;
 use crate::cache::diff::EnvDiff;
 use crate::cache::record::Record;
 use crate::cache::store::{Stored, Tier};
+use crate::cache::{Run, misses};
+use crate::model::bytes;
 use crate::model::error::Result;
 use crate::model::vars::Vars;
 use crate::settings::Settings;
@@ -60,6 +61,16 @@ pub(super) struct Found {
 impl Lookup<'_> {
     /// The layer's record. `None` only in [`Mode::Cached`]. `run` is given its timeout.
     pub fn obtain(&self, mode: Mode, run: &mut dyn FnMut(Duration) -> Run) -> Result<Option<Found>> {
+        self.obtain_after(self.find(mode)?, mode, run)
+    }
+
+    /// The same, where [`find`](Self::find) has just given `found`.
+    pub fn obtain_after(
+        &self,
+        mut found: Option<Found>,
+        mode: Mode,
+        run: &mut dyn FnMut(Duration) -> Run,
+    ) -> Result<Option<Found>> {
         let asked = SystemTime::now();
         let answers = |found: &Found| match found.state {
             State::Fresh => true,
@@ -67,7 +78,6 @@ impl Lookup<'_> {
             State::Aged | State::Due => found.stored.record.created() >= asked,
             State::Stale => false,
         };
-        let mut found = self.find(mode)?;
         if mode == Mode::Cached || found.as_ref().is_some_and(answers) {
             found.iter_mut().filter(|found| found.state == State::Due).for_each(|found| found.state = State::Aged);
             return Ok(found);
@@ -121,16 +131,41 @@ impl Lookup<'_> {
         }
     }
 
+    /// Those for this environment. A shared one is better than a restricted caller's, so those come last.
+    fn records(&self, tier: Tier) -> impl Iterator<Item = Stored> {
+        let of_kind = move |is_shared: bool| {
+            let all = self.context.cache.store.variants(tier, &self.key);
+            all.filter(move |it| it.record.checks.restriction.is_none() == is_shared && it.record.holds_for(self.env))
+        };
+        [true, false].into_iter().flat_map(of_kind)
+    }
+
+    /// A caller with limits of its own leaves a shared record to the others.
+    pub fn may_check(&self, record: &Record) -> bool {
+        let was_refused = || self.records(Tier::Runtime).any(|it| it.record.checks.restriction.is_some());
+        record.checks.restriction.is_some() || !self.context.cache.store.is_confined() && !was_refused()
+    }
+
+    /// Why no record is for this environment.
+    fn what_differs(&self) -> Option<String> {
+        let all = self.context.cache.store.variants(Tier::Runtime, &self.key);
+        let names = all.map(|stored| stored.record.env.differing(self.env)).min_by_key(Vec::len)?;
+        let names: Vec<String> = names.into_iter().take(4).map(bytes::shown).collect();
+        Some(match names.is_empty() {
+            true => "their launch lacked a variable that the start-up reads".into(),
+            false => format!("their launch had a new value of {}", names.join(", ")),
+        })
+    }
+
     /// The first record that still answers, else the first stale one.
-    fn find(&self, mode: Mode) -> Result<Option<Found>> {
+    pub fn find(&self, mode: Mode) -> Result<Option<Found>> {
         let cache = &self.context.cache;
         let tiers: &[Tier] = match self.needs {
             Needs::All => &[Tier::Memory, Tier::Runtime],
             Needs::PathOnly => &[Tier::Memory, Tier::Runtime, Tier::Persistent],
         };
         let mut stale = None;
-        for &tier in tiers {
-            let Some(mut stored) = cache.store.variant(tier, &self.key, self.env) else { continue };
+        for mut stored in tiers.iter().flat_map(|&tier| self.records(tier)) {
             if stored.record.diff.path_only && self.needs == Needs::All {
                 continue;
             }
@@ -145,12 +180,15 @@ impl Lookup<'_> {
             let is_for_a_provider = matches!(self.kind, Kind::Project(_));
             let timeout = if is_for_a_provider { settings.providers.timeout } else { settings.shell.timeout };
             let caller = Caller { needs: self.needs, is_strict: mode == Mode::Strict, is_for_a_provider, timeout };
-            let state = policy::state_of(&stored.record, caller, &settings);
+            let mut state = policy::state_of(&stored.record, caller, &settings);
+            if matches!(state, State::Aged | State::Due) && !self.may_check(&stored.record) {
+                state = State::Fresh;
+            }
             if state == State::Stale {
                 stale.get_or_insert(Found { stored, state });
                 continue;
             }
-            if tier == Tier::Runtime && storage::violates(&stored.record.diff, &settings) {
+            if stored.tier == Tier::Runtime && storage::violates(&stored.record.diff, &settings) {
                 stored =
                     storage::keep(&cache.store, &self.key, self.env, Arc::unwrap_or_clone(stored.record), &settings);
             }
@@ -169,6 +207,11 @@ impl Lookup<'_> {
         let previous = previous.or_else(|| self.record_of_path());
         let is_the_shells = matches!(self.kind, Kind::Shell(_));
         let renewal = Renewal::new(store, self.layer, self.env, previous.as_deref(), is_the_shells);
+        if is_the_shells
+            && let Some(cause) = if previous.is_some() { renewal.cause_of_the_miss() } else { self.what_differs() }
+        {
+            misses::note(&store.places.runtime, &cause);
+        }
         let (mut record, is_fleeting) = renewal.run(timeout, run);
         // Another caller has stopped waiting for this one, and did better.
         if record.failure.is_some()
@@ -181,13 +224,7 @@ impl Lookup<'_> {
         }
         let settings = self.settings_under(&record.diff)?;
         #[cfg(unix)]
-        crate::login::saved::keep(
-            &mut record.diff,
-            self.env,
-            &settings,
-            storage::hash(&settings),
-            &store.places.runtime,
-        );
+        crate::login::saved::keep(&mut record.diff, self.env, &settings, storage::hash(&settings), store);
         if storage::withholds_too_much(&record.diff, &settings) {
             record.diff.withheld.clear();
         }
@@ -209,6 +246,11 @@ impl Lookup<'_> {
             });
         }
         let stored = storage::keep(store, &self.key, self.env, record, &settings);
+        if stored.record.checks.restriction.is_some() {
+            // If this was a check, the shared record still holds, and is the better one.
+            let shared = self.find(Mode::Wait)?.filter(|found| found.state != State::Stale);
+            return Ok(Found { stored: shared.map_or(stored, |found| found.stored), state: State::Fresh });
+        }
         renewal.remove_what_is_replaced(&stored.record);
         Ok(Found { stored, state: State::Fresh })
     }

@@ -8,9 +8,9 @@ use super::lookup::{Kind, Lookup, Mode};
 use super::policy::{Needs, State};
 use super::{Base, Context};
 use crate::cache::layer::Layer;
-use crate::model::bytes;
 use crate::model::error::Result;
 use crate::model::own::MARKER;
+use crate::model::{bytes, launchers};
 use crate::project::call::{Call, ProviderInput};
 use crate::project::mise::survey;
 use crate::project::plan::ProjectPlan;
@@ -24,7 +24,7 @@ pub(super) fn add_to(mut plan: ProjectPlan, context: &Context, base: &Base, mode
         plan.is_provisional = true;
         return Ok(plan);
     }
-    let mut env = base.env.clone();
+    let mut env = launchers::without_their_variables(&base.env);
     env.remove(MARKER);
     let files = &plan.files_of(Layer::MISE).to_vec();
     let identity = folders.iter().chain(files).map(bytes::of).collect::<Vec<_>>().join(&0);

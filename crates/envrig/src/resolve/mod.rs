@@ -16,6 +16,8 @@ mod lookup;
 mod mise_files;
 pub(crate) mod nesting;
 pub(crate) mod options;
+#[cfg(unix)]
+mod other_path;
 mod policy;
 mod renewal;
 #[cfg(unix)]

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::storage;
 use crate::cache::record::Record;
+use crate::cache::store::Store;
 use crate::settings::Settings;
 use crate::sys::clock;
 
@@ -118,12 +119,12 @@ pub(super) fn state_of(record: &Record, caller: Caller, settings: &Settings) -> 
 
 /// The state of a record that an outer call has applied. The launch that it was made for is gone, so it cannot be
 /// checked: a new run would be on top of its own values. That waits until `cache.max_age`.
-pub(super) fn state_when_nested(record: &Record, caller: Caller, settings: &Settings) -> State {
+pub(super) fn state_when_nested(record: &Record, caller: Caller, settings: &Settings, store: &Store) -> State {
     match since(record.checks.confirmed) {
         _ if is_for_other_settings(record, caller, settings) => State::Stale,
         _ if record.failure.is_some() && record.age() > MINUTE => State::Stale,
         age if age > LONGEST_AGE && caller.needs == Needs::All && !record.diff.fallback => State::Stale,
-        _ if record.age() > settings.cache.max_age => State::Aged,
+        _ if record.age() > settings.cache.max_age && !store.is_confined() => State::Aged,
         _ => State::Fresh,
     }
 }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant, SystemTime};
 use super::policy::{self, LONGEST_AGE};
 use super::storage;
 use crate::cache::Run;
-use crate::cache::checks::{self, Checks, Part, Trace};
+use crate::cache::checks::{self, Checks, Part, Restriction, Trace};
 use crate::cache::diff::EnvDiff;
 use crate::cache::fingerprints::{self, Wanted};
 use crate::cache::record::{Failure, Record};
@@ -22,7 +22,7 @@ use crate::model::error::Diagnostic;
 use crate::model::own::LOG;
 use crate::model::vars::Vars;
 use crate::model::{bytes, path_list};
-use crate::sys::clock;
+use crate::sys::{clock, sandbox};
 
 /// The weightiest thing that has changed since the last run.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -112,8 +112,9 @@ impl<'a> Renewal<'a> {
             self.keep_last_good_values(&mut run);
         }
         let comparison = self.compare(&mut run);
-        let checks = self.checks_after(&run, &comparison, began);
+        let mut checks = self.checks_after(&run, &comparison, began);
         let paths = self.fingerprint(&mut run, &checks, &comparison, earlier);
+        checks.restriction = self.restriction(&mut run, &paths);
         let mut record = Record {
             id: bytes::random_u64(),
             created: clock::nanoseconds(SystemTime::now()),
@@ -127,6 +128,32 @@ impl<'a> Renewal<'a> {
             self.carry_over(previous, &comparison, &mut record);
         }
         (record, run.never_started || run.is_fleeting)
+    }
+
+    /// What has changed since the last run, unless a person has edited it.
+    pub fn cause_of_the_miss(&self) -> Option<String> {
+        let input = self.changed.first().filter(|_| self.cause != Cause::Code)?;
+        Some(format!("{} had changed", bytes::shown(input.path())))
+    }
+
+    /// Finds out whether this caller's limits may have shaped the run, and warns if they have.
+    fn restriction(&self, run: &mut Run, paths: &[PathFingerprint]) -> Option<Restriction> {
+        let unreadable = unreadable_input(paths).map(Path::to_owned);
+        let is_confined = self.store.is_confined();
+        if unreadable.is_some() || is_confined && run.has_met_a_refusal {
+            let message = match &unreadable {
+                Some(path) => format!(
+                    "this program may not read {}, so the {} layer may lack values",
+                    bytes::shown(path),
+                    self.layer
+                ),
+                None => format!("a sandbox has refused the {} layer something, so it may lack values", self.layer),
+            };
+            let fix = "Give the program access, on macOS under Privacy & Security. Or run `envrig env` in a terminal, \
+                whose result it then uses";
+            run.diff.diagnostics.push(Diagnostic::warning("access-refused", message).with_fix(fix));
+        }
+        (unreadable.is_some() || is_confined).then_some(Restriction { unreadable })
     }
 
     /// The last record, if its values may stand in for those of a run that has failed.
@@ -309,6 +336,12 @@ impl<'a> Renewal<'a> {
         }
         record.paths.clone_from(&previous.paths);
     }
+}
+
+/// An input that the user may read, and this process may not.
+pub(super) fn unreadable_input(paths: &[PathFingerprint]) -> Option<&Path> {
+    let is_read = |input: &&PathFingerprint| matches!(input.dependency.aspect, Aspect::Content | Aspect::Listing);
+    paths.iter().filter(is_read).map(PathFingerprint::path).find(|path| sandbox::refuses_to_read(path))
 }
 
 /// Keeps values out of the paths, and makes the missing ones quick to check.

@@ -39,9 +39,11 @@ impl ShellLayer {
         mode: Mode,
     ) -> Result<Self> {
         #[cfg(unix)]
+        let launch = &login::unix::launch_for_the_shell(&inherited.clean, context.places());
+        #[cfg(unix)]
         if let Some(outer) = &inherited.outer
             && let Some(stored) = outer.unchanged_record(Layer::SHELL, &context.cache)
-            && let Some(layer) = unix::reuse(stored, context, &inherited.clean, live, needs, mode)?
+            && let Some(layer) = unix::reuse(stored, context, launch, live, needs, mode)?
         {
             return Ok(layer);
         }
@@ -49,7 +51,7 @@ impl ShellLayer {
             return Ok(Self::off());
         }
         #[cfg(unix)]
-        return unix::obtain(context, &inherited.clean, live, needs, mode);
+        return unix::obtain(context, launch, live, needs, mode);
         #[cfg(windows)]
         {
             // The registry is not cached, so these make no difference.
@@ -104,6 +106,7 @@ mod unix {
     use crate::model::pattern::first_match;
     use crate::model::vars::Vars;
     use crate::resolve::lookup::{Found, Kind, LAST_GOOD, Lookup};
+    use crate::resolve::other_path;
     use crate::resolve::policy::{self, Caller};
     use crate::resolve::tracer::{self, Tracer};
     use crate::settings::Settings;
@@ -123,7 +126,7 @@ mod unix {
             return Ok(None);
         }
         let caller = Caller { needs, is_strict: false, is_for_a_provider: false, timeout: settings.shell.timeout };
-        let mut state = policy::state_when_nested(&outer.record, caller, &settings);
+        let mut state = policy::state_when_nested(&outer.record, caller, &settings, &context.cache.store);
         // Inside a probe, no shell can be started to renew it.
         if scratch::is_inside_a_probe(context.launch()) {
             state = State::Fresh;
@@ -207,26 +210,49 @@ mod unix {
                 ^ moved.map_or(0, |file| xxhash_rust::xxh3::xxh3_64(bytes::of(file)));
             let key = format!("{}-{identity:016x}", Layer::SHELL);
             let lookup = Lookup { context, layer: Layer::SHELL, kind: Kind::Shell(live), key, env: launch, needs };
-            let capture = &mut |timeout| self.capture(&settings, timeout, chooser);
-            let mut found = lookup.obtain(self.mode, capture)?;
+            let own = lookup.find(self.mode)?;
+            if own.is_none()
+                && let Some(other) = other_path::launch_that_serves(&lookup).filter(|other| other != launch)
+            {
+                let (question, lookup) =
+                    (Question { launch: &other, ..*self }, Lookup { env: &other, key: lookup.key.clone(), ..lookup });
+                let answer = question.answer(&lookup, lookup.find(self.mode)?, &settings, chooser)?;
+                if let Some(mut shell) = answer
+                    && other_path::adapt(&mut shell.layer, launch)
+                {
+                    return Ok(Some(shell));
+                }
+            }
+            self.answer(&lookup, own, &settings, chooser)
+        }
+
+        /// `found` is what the cache has.
+        fn answer(
+            &self,
+            lookup: &Lookup,
+            found: Option<Found>,
+            settings: &Settings,
+            chooser: Option<&EnvDiff>,
+        ) -> Result<Option<ShellLayer>> {
+            let capture = &mut |timeout| self.capture(settings, timeout, chooser);
+            let mut found = lookup.obtain_after(found, self.mode, capture)?;
             // A trace may find that a file was saved meanwhile, which calls for a second round.
             for _ in 0..2 {
-                let is_due =
-                    |found: &&Found| self.mode == Mode::Refresh && found.stored.record.checks.trace == Trace::Due;
+                let is_due = |found: &&Found| self.mode == Mode::Refresh && is_to_be_traced(&found.stored, lookup);
                 let Some(record) = found.as_ref().filter(is_due).map(|found| Arc::clone(&found.stored.record)) else {
                     break;
                 };
-                if let Some(tracer) = self.tracer(&lookup.key, &settings, &record)? {
+                if let Some(tracer) = self.tracer(&lookup.key, settings, &record)? {
                     tracer.run(record, false);
                 }
                 found = lookup.obtain(Mode::Wait, capture)?;
             }
             let Some(Found { stored, state }) = found else { return Ok(None) };
             let record = Arc::clone(&stored.record);
-            let is_traced_next = record.checks.trace == Trace::Due && !stored.file.is_empty();
+            let is_traced_next = is_to_be_traced(&stored, lookup) && !stored.file.is_empty();
             let mut shell = from_stored(stored, if is_traced_next { state.max(State::Aged) } else { state });
             if state != State::Stale && Tracer::is_needed(&record, self.asked) {
-                let tracer = self.tracer(&lookup.key, &settings, &record)?;
+                let tracer = self.tracer(&lookup.key, settings, &record)?;
                 shell.layer = shell.layer.with_trace(tracer.map(|tracer| tracer.when_asked(record)));
             }
             Ok(Some(shell))
@@ -265,6 +291,10 @@ mod unix {
             let (key, env) = (key.to_owned(), self.launch.clone());
             Ok(self.context.shared.upgrade().map(|context| Tracer { context, key, env, settings: in_force, start }))
         }
+    }
+
+    fn is_to_be_traced(stored: &Stored, lookup: &Lookup) -> bool {
+        stored.record.checks.trace == Trace::Due && lookup.may_check(&stored.record)
     }
 
     fn from_stored(Stored { record, file, .. }: Stored, state: State) -> ShellLayer {

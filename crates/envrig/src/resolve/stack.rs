@@ -15,9 +15,9 @@ use crate::cache::store::Stored;
 use crate::model::bytes::{self, shown};
 use crate::model::error::{Diagnostic, Error, Result};
 use crate::model::own::MARKER;
-use crate::model::path_list;
 use crate::model::pattern::is_listed;
 use crate::model::vars::Vars;
+use crate::model::{launchers, path_list};
 use crate::project::app::Placed;
 use crate::project::call::{Call, ProviderInput};
 use crate::project::dotenv::Dotenv;
@@ -121,7 +121,10 @@ impl<'a> ProjectContext<'a> {
                 identity.extend(bytes::of(self.base.env.get("PATH").unwrap_or_default()));
             }
             if planned.tool.reads_any_variable() {
-                let changed = self.context.launch().changes_to(env).into_iter().map(|(name, _)| name);
+                let changed = launchers::without_their_variables(self.context.launch())
+                    .changes_to(env)
+                    .into_iter()
+                    .map(|(name, _)| name);
                 set_below.extend(changed.filter(|name| name != MARKER));
                 identity.extend(set_below.iter().map(bytes::of).collect::<Vec<_>>().join(&0));
             }
@@ -182,7 +185,8 @@ impl Stack {
                 is_for_a_provider: true,
                 timeout: settings.providers.timeout,
             };
-            if policy::state_when_nested(&stored.record, caller, settings) != State::Fresh {
+            if policy::state_when_nested(&stored.record, caller, settings, &project.context.cache.store) != State::Fresh
+            {
                 return None;
             }
             stack.push(&source, stored, project);
@@ -208,6 +212,7 @@ impl Stack {
         env.remove(MARKER);
         if matches!(source, Source::BuiltIn(planned) if !planned.tool.runs_in_process()) {
             take_from_the_shell(&mut env, &project.base.env);
+            env = launchers::without_their_variables(&env);
         }
         let is_held = project.options.never_evaluates_nix && source.name() == Layer::NIX;
         let found = project.obtain(source, &env, if is_held { Mode::Cached } else { project.mode })?;

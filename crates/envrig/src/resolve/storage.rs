@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -31,7 +32,8 @@ pub(super) fn keep(store: &Store, key: &str, env: &Vars, mut record: Record, set
     if !is_on_disk || store.variant(Tier::Memory, key, env).is_some() {
         add(Tier::Memory, &record);
     }
-    if is_the_shells(key) && !record.diff.fallback {
+    if is_the_shells(key) && !record.diff.fallback && record.checks.restriction.is_none() {
+        store.note_the_session_folder();
         let mut persistent = record.path_only(env);
         persistent.forget_passing_inputs(&store.places.runtime);
         add(Tier::Persistent, &Arc::new(persistent));
@@ -39,9 +41,16 @@ pub(super) fn keep(store: &Store, key: &str, env: &Vars, mut record: Record, set
     store.prune();
     if restricts_storage(settings) {
         store.retain(|diff| !violates(diff, settings));
+        // Another version heeds the settings too, once it has read them.
+        store.remove_unreadable(saved_at(&store.places.settings));
         crate::cache::states::retain(&store.places.runtime, hash(settings));
     }
     Stored { record, tier: Tier::Runtime, file: file.unwrap_or_default() }
+}
+
+/// Now, for a file that is not there.
+fn saved_at(file: &Path) -> SystemTime {
+    file.metadata().and_then(|found| found.modified()).unwrap_or_else(|_| SystemTime::now())
 }
 
 fn is_the_shells(key: &str) -> bool {
@@ -52,6 +61,9 @@ fn is_the_shells(key: &str) -> bool {
 /// other record that rests on what one of the `changed` inputs was.
 pub(super) fn remove_replaced(store: &Store, old: &Record, changed: &[&PathFingerprint], new: &Record) {
     let changed: BTreeSet<&Path> = changed.iter().map(|input| input.path()).collect();
+    if let Some(last_edit) = changed.iter().filter(|_| new.diff.launch_path.is_some()).map(|it| saved_at(it)).max() {
+        store.remove_unreadable(last_edit);
+    }
     let is_outdated = |input: &PathFingerprint| changed.contains(input.path()) && input.check() == Check::Changed;
     let state_of = |record: &Record| record.diff.state.as_ref().map(|state| state.folder.clone());
     let (mut unused, mut used) = (BTreeSet::from_iter(state_of(old)), BTreeSet::from_iter(state_of(new)));

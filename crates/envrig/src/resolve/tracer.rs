@@ -63,7 +63,7 @@ impl Tracer {
     /// Traces the record's start-up, unless another caller does or has. Returns the record as it is then.
     pub fn run(&self, record: Arc<Record>, is_asked_for: bool) -> Arc<Record> {
         self.with_lock(|| {
-            let record = self.stored().filter(|stored| stored.id == record.id).unwrap_or(record);
+            let record = self.stored(&record).filter(|stored| stored.id == record.id).unwrap_or(record);
             let is_wanted =
                 if is_asked_for { record.checks.trace != Trace::Done } else { record.checks.trace == Trace::Due };
             if !is_wanted {
@@ -86,15 +86,18 @@ impl Tracer {
         })
     }
 
-    fn stored(&self) -> Option<Arc<Record>> {
-        let variant = |tier| self.context.cache.store.variant(tier, &self.key, &self.env);
+    /// The record that is now stored in the place of this one.
+    fn stored(&self, record: &Record) -> Option<Arc<Record>> {
+        let is_alike = |it: &Record| it.checks.restriction == record.checks.restriction && it.holds_for(&self.env);
+        let variant = |tier| self.context.cache.store.variants(tier, &self.key).find(|it| is_alike(&it.record));
         let stored = variant(Tier::Memory).or_else(|| variant(Tier::Runtime));
         stored.map(|stored| stored.record).filter(|record| !record.diff.path_only)
     }
 
     /// A later run may have replaced the record meanwhile.
     fn store_in_place_of(&self, old: &Record, new: Record) {
-        if self.stored().is_some_and(|stored| stored.created == old.created) {
+        let may_store = old.checks.restriction.is_some() || !self.context.cache.store.is_confined();
+        if may_store && self.stored(old).is_some_and(|stored| stored.created == old.created) {
             storage::keep(&self.context.cache.store, &self.key, &self.env, new, &self.settings);
         }
     }
@@ -129,8 +132,15 @@ impl Tracer {
         record.paths = fingerprints::after_a_trace(&capture, &run, began);
         renewal::complete(&mut record.paths, &run.diff, &self.env, &self.context.places().home);
         // Another launch may differ in a variable of which only this trace has told.
-        if !is_confirmed && record.checks.launch != variables::hash_of_all(&self.env) {
+        let is_another_launch = !is_confirmed && record.checks.launch != variables::hash_of_all(&self.env);
+        // Likewise, only the trace may show that an input was refused.
+        let was_refused = record.checks.restriction.is_none() && renewal::unreadable_input(&record.paths).is_some();
+        if is_another_launch || was_refused {
             record.paths.iter_mut().take(1).for_each(|input| input.notes.is_in_doubt = true);
+        }
+        if let (Some(own), Some(traced)) = (&mut record.diff.launch_path, &run.diff.launch_path) {
+            own.unused.retain(|entry| traced.unused.contains(entry));
+            own.programs = traced.programs.clone();
         }
         let checks = &mut record.checks;
         checks.per_shell = differences;

@@ -6,8 +6,7 @@ use std::sync::{Arc, RwLock};
 
 use crate::cache::Cache;
 use crate::model::error::Result;
-use crate::model::launch;
-use crate::model::own::PROBE_FOLDER;
+use crate::model::launchers;
 use crate::model::pattern::Pattern;
 use crate::model::vars::Vars;
 use crate::project::app;
@@ -88,18 +87,13 @@ impl Builder {
     /// Neither the launch nor the account names a home folder, or a provider's name or place is unusable.
     pub fn build(self) -> Result<Rig> {
         let received = Arc::new(self.launch.unwrap_or_else(|| std::env::vars_os().collect()));
-        let mut launch = Arc::clone(&received);
-        if !self.withheld.is_empty()
-            || ["APPDIR", "SNAP_NAME", PROBE_FOLDER].iter().any(|name| launch.get(name).is_some())
-        {
-            let launch = Arc::make_mut(&mut launch);
-            for name in self.withheld.iter() {
-                launch.remove(name);
-            }
-            launch::scrub_appimage(launch);
-            launch::scrub_snap(launch);
-            scratch::scrub_ended_probe(launch);
+        let mut launch = Vars::clone(&received);
+        for name in self.withheld.iter() {
+            launch.remove(name);
         }
+        launchers::undo(&mut launch);
+        scratch::scrub_ended_probe(&mut launch);
+        let launch = Arc::new(launch);
         let mut places = Places::new(&launch, &places::home(&launch)?);
         if let Some(own) = nesting::without_projects(&launch, &places) {
             // What a project has loaded cannot move the settings, or the record of what is allowed.

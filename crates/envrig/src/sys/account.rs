@@ -23,6 +23,16 @@ pub(crate) fn user_id() -> u32 {
     rustix::process::geteuid().as_raw()
 }
 
+/// A sandbox may call its user root.
+pub(crate) fn user_id_outside_namespaces() -> u32 {
+    let map =
+        if user_id() == 0 { std::fs::read_to_string("/proc/self/uid_map").unwrap_or_default() } else { String::new() };
+    match map.split_whitespace().collect::<Vec<_>>()[..] {
+        ["0", outside, "1"] => outside.parse().unwrap_or(0),
+        _ => user_id(),
+    }
+}
+
 pub(crate) fn current() -> Option<Account> {
     // musl cannot load the modules that reach LDAP, Active Directory or systemd's user database.
     from_libc().or_else(|| if cfg!(target_env = "musl") { from_getent() } else { None })
@@ -68,17 +78,16 @@ fn parse_entry(text: &[u8]) -> Option<Account> {
 
 /// The system's own temporary folder for this user.
 #[cfg(target_vendor = "apple")]
-pub(crate) fn system_folder() -> Option<PathBuf> {
+pub(crate) fn temporary_folder() -> Option<PathBuf> {
     let mut buffer = [0u8; 1024];
     // SAFETY: the buffer's length is passed with it.
     let length = unsafe { libc::confstr(libc::_CS_DARWIN_USER_TEMP_DIR, buffer.as_mut_ptr().cast(), buffer.len()) };
     (2..=buffer.len()).contains(&length).then(|| bytes::path(&buffer[..length - 1]))
 }
 
-/// The system's own temporary folder for this user.
 #[cfg(not(target_vendor = "apple"))]
-pub(crate) fn system_folder() -> Option<PathBuf> {
-    Some(PathBuf::from(format!("/run/user/{}", user_id()))).filter(|folder| folder.is_dir())
+pub(crate) fn temporary_folder() -> Option<PathBuf> {
+    None
 }
 
 /// Adds what every terminal has, and a launch from a dock or a service may lack: the user's name, and a UTF-8 locale.

@@ -2,7 +2,8 @@
 //!
 //! [`places`] says where our files go, and [`private_folder`] and [`scratch`] make those folders. [`process`] starts
 //! and ends every program that envrig runs, some of them on a terminal from [`pty`]. [`lookup`] finds programs.
-//! [`limits`] knows what the caller's resource limits rule out, and [`room`] how large an environment may be.
+//! [`limits`] knows what the caller's resource limits rule out, [`sandbox`] what else is refused it, and
+//! [`room`] how large an environment may be.
 
 #[cfg(unix)]
 pub(crate) mod account;
@@ -23,5 +24,6 @@ pub(crate) mod process;
 #[cfg(unix)]
 pub(crate) mod pty;
 pub(crate) mod room;
+pub(crate) mod sandbox;
 pub(crate) mod scratch;
 pub(crate) mod text;

@@ -16,6 +16,9 @@ pub(crate) struct Places {
     pub runtime: PathBuf,
 }
 
+/// A file in the cache folder that names an unusual `XDG_RUNTIME_DIR`, for callers that have lost the variable.
+pub(crate) const SESSION_NOTE: &str = "session-folder";
+
 impl Places {
     pub fn new(env: &Vars, home: &Path) -> Self {
         Self {
@@ -25,6 +28,11 @@ impl Places {
             state: state_folder(env, home),
             runtime: runtime_folder(env, home),
         }
+    }
+
+    /// The `XDG_RUNTIME_DIR` that holds the runtime folder, if one does.
+    pub fn session_folder(&self) -> Option<&Path> {
+        self.runtime.parent().filter(|_| cfg!(unix) && self.runtime.ends_with("envrig"))
     }
 
     /// The cache folder of a launch that sets no `XDG_CACHE_HOME`.
@@ -68,26 +76,30 @@ pub(crate) fn state_folder(env: &Vars, home: &Path) -> PathBuf {
     own_folder(env, home, &STATE)
 }
 
+/// Every caller must find the same one, so `TMPDIR`, which agents move, is only the last resort.
 #[cfg(unix)]
-fn runtime_folder(env: &Vars, _home: &Path) -> PathBuf {
-    unix_runtime_folder(env, crate::sys::account::system_folder)
-}
+fn runtime_folder(env: &Vars, home: &Path) -> PathBuf {
+    use crate::model::bytes;
+    use crate::sys::account;
+    use crate::sys::private_folder::{PrivateFolder, is_ours};
 
-#[cfg(unix)]
-fn unix_runtime_folder(env: &Vars, system_folder: fn() -> Option<PathBuf>) -> PathBuf {
-    if let Some(runtime) = env.folder("XDG_RUNTIME_DIR") {
-        return runtime.join("envrig");
+    let is_usable = |folder: &Path| folder.metadata().is_ok_and(|found| found.is_dir() && is_ours(&found));
+    if let Some(session) = env.folder("XDG_RUNTIME_DIR").filter(|folder| is_usable(folder)) {
+        return session.join("envrig");
     }
-    let own = format!("envrig-{}", crate::sys::account::user_id());
-    match env.folder("TMPDIR") {
-        Some(temporary) => temporary.join(own),
-        // The same folder that a launch with the system's usual variable would use.
-        None => match system_folder() {
-            Some(folder) if crate::sys::macos::applies(env) => folder.join(own),
-            Some(folder) => folder.join("envrig"),
-            None => Path::new("/tmp").join(own),
-        },
+    let user = account::user_id_outside_namespaces();
+    let usual = PathBuf::from(format!("/run/user/{user}"));
+    if is_usable(&usual) {
+        return usual.join("envrig");
     }
+    let noted = PrivateFolder::open(&own_folder(env, home, &CACHE)).ok().and_then(|cache| cache.read(SESSION_NOTE));
+    if let Some(session) = noted.map(bytes::path).filter(|folder| folder.is_absolute() && is_usable(folder)) {
+        return session.join("envrig");
+    }
+    let shared = account::temporary_folder().unwrap_or("/tmp".into());
+    let own = format!("envrig-{user}");
+    let is_free = shared.join(&own).symlink_metadata().map_or_else(|_| shared.is_dir(), |found| is_ours(&found));
+    env.folder("TMPDIR").filter(|_| !is_free).unwrap_or(&shared).join(own)
 }
 
 /// Not under `TEMP`, which may be a folder that all users share.
@@ -105,19 +117,4 @@ pub(crate) fn home(launch: &Vars) -> Result<PathBuf> {
     #[cfg(not(unix))]
     let home = home.or_else(std::env::home_dir);
     home.ok_or_else(|| Error::invalid(format!("no home folder is known. Set {name} to its absolute path")))
-}
-
-#[cfg(all(test, unix))]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn on_macos_a_launch_without_tmpdir_shares_the_folder_of_one_with_it() {
-        const FOLDER: &str = "/var/folders/zz/abc/T/";
-        let as_macos = ("ENVRIG_TEST_AS_MACOS", "1");
-        let from_cron = unix_runtime_folder(&Vars::from_iter([as_macos]), || Some(FOLDER.into()));
-        assert!(from_cron.starts_with(FOLDER));
-        assert_eq!(from_cron, unix_runtime_folder(&Vars::from_iter([as_macos, ("TMPDIR", FOLDER)]), || None));
-        assert_eq!(unix_runtime_folder(&Vars::from_iter([as_macos]), || None).parent(), Some("/tmp".as_ref()));
-    }
 }

@@ -11,6 +11,9 @@ use crate::model::bytes;
 use crate::model::own::{PROBE_FOLDER, RESOLVING};
 use crate::model::vars::Vars;
 
+/// A run writes a dozen small files, each of which takes a whole page, and other runs may do so meanwhile.
+const ROOM: u64 = 256 << 10;
+
 /// It is removed when dropped, and on Unix also if the host is killed.
 pub(crate) struct Scratch {
     folder: tempfile::TempDir,
@@ -26,14 +29,16 @@ impl Scratch {
     pub fn create(runtime: &Path) -> io::Result<Self> {
         let own = PrivateFolder::create(runtime).and_then(|parent| Self::create_in(parent.path(), "probe-"));
         // Scripts go in it, so a full disk must not count as usable.
-        let room = vec![0; limits::largest_file().unwrap_or(u64::MAX).min(8192) as usize];
+        let room = vec![0; limits::largest_file().unwrap_or(u64::MAX).min(ROOM) as usize];
         if let Ok(scratch) = own
             && private_folder::write_new(&scratch.path().join("room"), &room).is_ok()
+            && std::fs::remove_file(scratch.path().join("room")).is_ok()
         {
             return Ok(scratch);
         }
         let shared = if cfg!(unix) { PathBuf::from("/tmp") } else { std::env::temp_dir() };
-        Self::create_in(&shared, "envrig-probe-")
+        // A sandbox may allow only the temporary folder that it names.
+        Self::create_in(&shared, "envrig-probe-").or_else(|_| Self::create_in(&std::env::temp_dir(), "envrig-probe-"))
     }
 
     fn create_in(parent: &Path, prefix: &str) -> io::Result<Self> {

@@ -7,9 +7,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::delivery;
 use super::records::{self, Records};
 use crate::model::error::{Diagnostic, Result};
+use crate::model::launchers;
 use crate::model::pattern::Pattern;
 use crate::model::vars::Vars;
 use crate::resolve::environment::Environment;
+use crate::resolve::nesting::Inherited;
 use crate::rig::Rig;
 
 /// How far a pane's layers are. The pane shares it with the thread that resolves them.
@@ -103,9 +105,14 @@ impl LayerSender {
         if let Some(started_with) = &self.started_with {
             self.records.late_shell_layer(environment, started_with);
         }
-        self.records.project(environment, self.rig.0.launch());
+        self.records.project(environment, &launch_of(&self.rig));
         self.records.deny(deny_patterns(&self.rig, environment));
     }
+}
+
+/// What a pane's shell starts from: the launch, without another project's values or a launcher's own.
+pub(super) fn launch_of(rig: &Rig) -> Vars {
+    launchers::without_their_variables(&Inherited::of(&rig.0).clean)
 }
 
 pub(super) fn deny_patterns<'a>(rig: &'a Rig, environment: &'a Environment) -> impl Iterator<Item = &'a Pattern> {

@@ -126,7 +126,8 @@ impl Steps<'_> {
     fn starting_env(&self) -> Vars {
         let (rig, ChosenShell { program, is_login, base }) = (&self.host.rig, &self.shell);
         // A login shell makes the shell layer itself. On top of that layer it would double PATH, and skip guarded work.
-        let mut env = if *is_login { rig.0.launch().clone() } else { layer::fold(rig.0.launch(), &base.layers) };
+        let launch = layers::launch_of(rig);
+        let mut env = if *is_login { launch } else { layer::fold(&launch, &base.layers) };
         variables::scrub(&self.host.contract, &mut env, self.terminal);
         env.retain(|name, _| !layers::deny_patterns(rig, base).any(|pattern| pattern.matches(name)));
         if cfg!(unix) {

@@ -23,7 +23,7 @@ use attempt::{Attempt, Ending};
 use bstr::ByteSlice;
 
 use crate::model::bytes;
-use crate::model::cost::Cost;
+use crate::model::cost::{self, Cost};
 use crate::model::own::{LOG, PROBE_FOLDER, RESOLVING};
 use crate::model::vars::Vars;
 use crate::shell;
@@ -111,6 +111,11 @@ impl Outcome {
             Ending::TimedOut(hang) => hang.env.as_ref(),
             _ => None,
         }
+    }
+
+    pub fn has_met_a_refusal(&self) -> bool {
+        let printed = |start: &Start| [&start.attempt.complaints.concat()[..], start.output()].concat();
+        self.starts.iter().any(|start| cost::tells_of_a_refusal(&printed(start)))
     }
 
     pub fn cost(&self) -> Cost {
@@ -223,9 +228,15 @@ fn start(request: Request, spec: &ShellSpec, printer: &Printer, notes_exec: bool
     })
 }
 
+pub(super) fn without_multiplexers() -> Vec<(String, OsString)> {
+    NO_MULTIPLEXER.iter().map(|&(name, value)| (name.into(), value.into())).collect()
+}
+
 fn own_variables(spec: &ShellSpec, folder: &Path) -> Vec<(String, OsString)> {
-    let pretence = IN_MULTIPLEXER.iter().filter(|_| spec.in_multiplexer).chain(NO_MULTIPLEXER);
-    let mut variables: Vec<(String, OsString)> = pretence.map(|&(name, value)| (name.into(), value.into())).collect();
+    let mut variables = without_multiplexers();
+    if spec.in_multiplexer {
+        variables.extend(IN_MULTIPLEXER.iter().map(|&(name, value)| (name.into(), value.into())));
+    }
     variables.extend([(RESOLVING.into(), "1".into()), (PROBE_FOLDER.into(), folder.into())]);
     // Without it, the start-up block of Amazon Q and Kiro replaces the shell by a wrapper with its own terminal.
     variables.push(("PROCESS_LAUNCHED_BY_Q".into(), "1".into()));
@@ -251,7 +262,7 @@ fn steps_of(attempt: &mut Attempt, shell: &dyn ProbeSupport, nonce: &str, own: &
 }
 
 /// Undoes the probe's own variables, unless a start-up file chose another value for one.
-fn give_back(env: &mut Vars, injected: &[(String, OsString)], before: &Vars) {
+pub(super) fn give_back(env: &mut Vars, injected: &[(String, OsString)], before: &Vars) {
     for (name, lent) in injected {
         if env.get(name) == Some(lent) {
             env.put(name, before.get(name));

@@ -30,10 +30,14 @@ pub(crate) struct Reading {
     /// Of all its shells.
     pub inputs: Inputs,
     pub programs: Vec<OsString>,
+    pub looked_for: BTreeSet<Vec<u8>>,
+    /// The text of every file of its code.
+    pub code: Vec<Rc<[u8]>>,
     /// When each file first ran, by the trace.
     pub first_runs: HashMap<PathBuf, u64>,
     /// A file of the system's starts PATH afresh, and none of the user's does.
     pub is_path_reset_by_the_system: bool,
+    pub is_path_reset_by_the_user: bool,
     /// What was found of the last shell.
     pub last: Found,
 }
@@ -183,7 +187,10 @@ impl Reading {
                 self.first_runs.insert(file.to_owned(), step.at);
             }
         }
+        self.looked_for.append(&mut found.looked_for);
+        self.code.extend(found.code.values().cloned());
         let resets = &found.path_resets;
+        self.is_path_reset_by_the_user |= resets.iter().any(|file| !file.starts_with("/etc"));
         self.is_path_reset_by_the_system = !resets.is_empty() && resets.iter().all(|file| file.starts_with("/etc"));
     }
 

@@ -15,6 +15,7 @@ use crate::cache::checks::Part;
 use crate::cache::diff::{EnvDiff, SavedState};
 use crate::cache::record::Record;
 use crate::cache::states::StateFolder;
+use crate::cache::store::Store;
 use crate::model::bytes;
 use crate::model::codec::{Blob, Codec};
 use crate::model::pattern::{Pattern, first_match};
@@ -28,7 +29,8 @@ const STATE: &str = "state";
 const SHORTEST_SECRET: usize = 8;
 
 /// Takes out of a new diff's state what the settings deny, and moves it to the runtime folder if they allow that.
-pub(crate) fn keep(diff: &mut EnvDiff, launch: &Vars, settings: &Settings, policy: u64, runtime: &Path) {
+pub(crate) fn keep(diff: &mut EnvDiff, launch: &Vars, settings: &Settings, policy: u64, store: &Store) {
+    let runtime = &store.places.runtime;
     let Some(saved) = diff.state.as_mut().filter(|saved| saved.policy.is_none()) else { return };
     saved.policy = Some(policy);
     if !settings.shell.deny.is_empty()
@@ -39,7 +41,7 @@ pub(crate) fn keep(diff: &mut EnvDiff, launch: &Vars, settings: &Settings, polic
         saved.inline = Blob(state.to_bytes());
     }
     if settings.cache.store_values {
-        let name = StateFolder::name_for(policy, &saved.inline.0);
+        let name = StateFolder::name_for(policy, &store.generation(), &saved.inline.0);
         let write =
             |folder: StateFolder| folder.read(STATE).map_or_else(|| folder.write(STATE, &saved.inline.0), |_| Ok(()));
         if StateFolder::create(runtime, &name).and_then(write).is_ok() {

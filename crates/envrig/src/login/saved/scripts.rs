@@ -20,7 +20,9 @@ use crate::model::error::Diagnostic;
 use crate::model::vars::Vars;
 use crate::shell::ShellCommand;
 use crate::shell::state::calls::CallGraph;
-use crate::shell::state::restore::{COMPILED, LOADER, LOADER_CODE, RestoreSupport, Script, Start, complaint, push_line};
+use crate::shell::state::restore::{
+    COMPILED, LOADER, LOADER_CODE, RestoreSupport, Script, Start, complaint, push_line,
+};
 use crate::shell::state::{self, Definition, ShellState};
 use crate::shell::{posix, text};
 use crate::sys::private_folder::write_new;

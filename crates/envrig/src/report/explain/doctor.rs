@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::why::PathEntry;
 use crate::cache::layer::{Effect, Layer};
+use crate::cache::misses;
 use crate::model::bytes::shown;
 use crate::model::error::{Diagnostic, ErrorKind, Result};
 use crate::model::pattern::{first_match, is_listed};
@@ -56,6 +57,12 @@ impl Rig {
         let places = self.0.places();
         let mut everywhere: Vec<Diagnostic> =
             [&places.runtime, &places.cache].into_iter().filter_map(|it| unsafe_folder(it)).collect();
+        everywhere.extend(misses::frequent(&places.runtime).into_iter().map(|(cause, count)| {
+            let message = format!("{count} calls in the last hour have waited for the shell, because {cause}");
+            let fix = "Keep that the same from call to call, or have the start-up files leave it alone when \
+                ENVRIG_RESOLVING_ENVIRONMENT is set";
+            Diagnostic::warning("cache-keeps-missing", message).with_fix(fix)
+        }));
         let mut fixed = self.0.fixed_settings().map(|settings| Settings::clone(&settings));
         let this = match self.refresh(&folder, options) {
             Err(error) if error.kind() == ErrorKind::Settings => {
@@ -211,6 +218,13 @@ fn only_inherited(this: &Environment, bare: &Environment) -> Option<Diagnostic> 
 }
 
 fn unsafe_folder(folder: &Path) -> Option<Diagnostic> {
+    if crate::sys::sandbox::refuses_to_write(folder) {
+        let message =
+            format!("a sandbox keeps envrig from writing to {}, so it can only read the cache", shown(folder));
+        return Some(
+            Diagnostic::warning("sandboxed", message).with_fix("Run `envrig env` outside the sandbox to fill it"),
+        );
+    }
     let was_open = PrivateFolder::open(folder).err().filter(|error| error.kind() != io::ErrorKind::NotFound);
     let usable = PrivateFolder::create(folder).and_then(|own| tempfile::tempfile_in(own.path()));
     let (problem, fix) = match (usable, was_open) {

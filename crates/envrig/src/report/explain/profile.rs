@@ -86,7 +86,8 @@ mod unix {
 
     pub(super) fn measure(rig: &Context, settings: &Settings) -> Profile {
         let _waiting = rig.progress(Layer::SHELL);
-        let (launch, places) = (rig.launch(), rig.places());
+        let places = rig.places();
+        let launch = &crate::login::unix::launch_for_the_shell(rig.launch(), places);
         let mut profile = Profile { shell: Some(chosen_shell(launch, settings, &places.home)), ..Profile::default() };
         // Untraced first, so that the lines do not show what only a first start does, such as building a cache.
         let login = Login { launch, places, settings, traced: false, in_background: false };

@@ -66,6 +66,11 @@ impl Mentions {
     }
 
     pub fn add_to(&mut self, variables: &mut Variables, result: &Vars) {
+        // Agents move these or drop them. Where scratch files go matters only if a value tells of it.
+        self.read.remove(&b"TMPDIR"[..]);
+        if self.launch.get("XDG_RUNTIME_DIR").is_some() {
+            self.read.remove(&b"XDG_RUNTIME_DIR"[..]);
+        }
         let changes = self.launch.changes_to(result);
         let values: Vec<&[u8]> = changes.iter().filter_map(|(_, value)| value.as_deref()).map(bytes::of).collect();
         self.add_values_in(&values);

@@ -62,6 +62,8 @@ pub(crate) struct Found {
     /// From text: the aliases and functions that are defined.
     pub aliases: Vec<Bytes>,
     pub functions: Vec<Bytes>,
+    /// The names of the programs that are looked for on PATH, or run.
+    pub looked_for: BTreeSet<Bytes>,
     /// The names of the programs that run.
     pub programs: BTreeSet<Bytes>,
     /// From a trace: each step that runs a program whose reading cannot be seen, and that program.

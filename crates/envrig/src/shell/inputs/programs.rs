@@ -242,6 +242,7 @@ impl Finder<'_> {
                 self.add(Dependency::hashed(&folder, names.iter().map(Vec::as_slice)));
             }
         }
+        self.found.looked_for = &names | &self.found.programs;
         let programs = std::mem::take(&mut self.programs.with_settings);
         if programs.is_empty() {
             return;

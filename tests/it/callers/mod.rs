@@ -1,5 +1,10 @@
 //! One caller's trouble stays its own: its limits, its signals, its folder and its end.
 
+mod launchers;
+#[cfg(target_os = "linux")]
+mod sandboxes;
+mod sharing;
+
 use std::fs;
 use std::process::Child;
 use std::time::Duration;

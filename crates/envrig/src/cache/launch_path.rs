@@ -1,0 +1,88 @@
+//! Giving a shell's result to a caller whose PATH differs only in entries that the start-up has no use for.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use crate::inputs::{Dependency, Filter};
+use crate::model::codec::codec_struct;
+use crate::model::path_list;
+
+/// The PATH that a shell was started with, and what the start-up made of it.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct LaunchPath {
+    pub value: OsString,
+    /// Its entries that the start-up only passed on.
+    pub unused: Vec<PathBuf>,
+    /// The entries that the shell had at its prompt.
+    pub at_the_prompt: Vec<PathBuf>,
+    /// The place in the result where an entry from the front of a launch's PATH ends up.
+    pub front: u32,
+    /// The names of the programs that the start-up looks for.
+    pub programs: Filter,
+}
+
+codec_struct!(LaunchPath { value, unused, at_the_prompt, front, programs });
+
+impl LaunchPath {
+    pub fn holds_a_program(&self, entry: &Path) -> bool {
+        !Dependency { filter: self.programs.clone(), ..Dependency::listing(entry) }.names().is_empty()
+    }
+
+    /// Whether a start with the PATH `other` would give the same, but for PATH. `result` is the PATH that this one gave.
+    pub fn serves(&self, other: &OsStr, result: &OsStr) -> bool {
+        let [own, other, result] = [&*self.value, other, result].map(path_list::split);
+        if !own.iter().all(|entry| other.contains(entry) || self.unused.contains(entry)) {
+            return false;
+        }
+        let is_in_the_order_of =
+            |list: &[PathBuf]| other.iter().filter_map(|entry| list.iter().position(|it| it == entry)).is_sorted();
+        let is_new = |entry: &&PathBuf| !own.contains(entry);
+        let is_in_order = match other.iter().filter(is_new).any(|entry| result.contains(entry)) {
+            true => is_in_the_order_of(&result),
+            false => is_in_the_order_of(&own),
+        };
+        let mut unknown = other.iter().filter(is_new).filter(|entry| !self.at_the_prompt.contains(entry));
+        is_in_order && unknown.all(|entry| entry.is_absolute() && !self.holds_a_program(entry))
+    }
+
+    /// The PATH that a start with `other` would give.
+    pub fn result_for(&self, other: &OsStr, result: &OsStr) -> OsString {
+        let (other, mut entries) = (path_list::split(other), path_list::split(result));
+        let mut next = entries.len().min(self.front as usize);
+        for entry in &other {
+            match entries.iter().position(|it| it == entry) {
+                Some(at) => next = next.max(at + 1),
+                None => {
+                    entries.insert(next, entry.clone());
+                    next += 1;
+                }
+            }
+        }
+        entries.retain(|entry| other.contains(entry) || !self.unused.contains(entry));
+        path_list::join(&entries)
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_unused_entries_may_come_and_go() {
+        let (value, result) = ("/old:/needed:/usr/bin", OsStr::new("/tools:/old:/needed:/usr/bin:/known"));
+        let at_the_prompt = path_list::split("/tools:/old:/needed:/usr/bin".as_ref());
+        let programs = Filter::hashed([&b"sh"[..]].into_iter());
+        let launch = LaunchPath { value: value.into(), unused: vec!["/old".into()], at_the_prompt, front: 1, programs };
+        for (other, wanted) in [
+            ("/new:/needed:/usr/bin:/last", Some("/tools:/new:/needed:/usr/bin:/last:/known")),
+            ("/tools:/needed:/usr/bin:/known", Some("/tools:/needed:/usr/bin:/known")),
+            ("/new:/usr/bin", None),
+            ("/usr/bin:/needed", None),
+            ("/known:/needed:/usr/bin", None),
+            ("/needed:/usr/bin:/bin", None),
+        ] {
+            let given = launch.serves(other.as_ref(), result).then(|| launch.result_for(other.as_ref(), result));
+            assert_eq!(given, wanted.map(OsString::from), "{other}");
+        }
+    }
+}
