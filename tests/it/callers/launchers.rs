@@ -47,7 +47,9 @@ fn a_pyinstaller_bundle_gives_commands_the_users_own_libraries() {
 
 #[test]
 fn uvxs_private_python_comes_after_the_users() {
-    let home = Home::with_rc(&need!("zsh"), "path+=(~/bin)\n");
+    let mut home = Home::new(need!("zsh"));
+    let path = home.fill("/usr/bin:/bin:@HOME@/bin");
+    home.set("PATH", path);
     home.link(&need!("uv")).link(&need!("python3")).write("bin/python", "#!/bin/sh\necho own\n");
     let info = "Metadata-Version: 2.1\nName: tool\nVersion: 1\n";
     home.write("wheel/tool-1.dist-info/METADATA", info).write("wheel/tool-1.dist-info/RECORD", "");

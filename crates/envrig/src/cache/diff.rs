@@ -35,7 +35,7 @@ pub(crate) struct EnvDiff {
     pub state: Option<SavedState>,
     /// Likewise, and only for a shell that looks at its folder.
     pub folder_use: Option<FolderUse>,
-    /// Only the shell layer has one.
+    /// Without it, the layer is only for the very PATH that it ran on.
     pub launch_path: Option<LaunchPath>,
 }
 
@@ -80,8 +80,7 @@ impl EnvDiff {
         Details::decode(&mut self.details.0.as_slice()).unwrap_or_default()
     }
 
-    /// The PATH that a shell's layer gives.
-    #[cfg(unix)]
+    /// The PATH after this layer, where the one below is known.
     pub fn path(&self) -> Option<&std::ffi::OsStr> {
         let changed = self.changes.iter().find(|(name, _)| name == "PATH").and_then(|(_, value)| value.as_deref());
         changed.or(self.launch_path.as_ref().map(|launch| &*launch.value))

@@ -1,29 +1,54 @@
-//! Giving a shell's result to a caller whose PATH differs only in entries that the start-up has no use for.
+//! Giving a layer to a caller whose PATH differs only in entries that the layer has no use for.
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use crate::inputs::{Dependency, Filter};
 use crate::model::codec::codec_struct;
-use crate::model::path_list;
+use crate::model::vars::Vars;
+use crate::model::{bytes, path_list};
 
-/// The PATH that a shell was started with, and what the start-up made of it.
+/// The PATH that a shell or a provider was started with, and what it made of that.
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct LaunchPath {
     pub value: OsString,
-    /// Its entries that the start-up only passed on.
+    /// Its entries that it only passed on.
     pub unused: Vec<PathBuf>,
-    /// The entries that the shell had at its prompt.
+    /// The entries that a shell had at its prompt.
     pub at_the_prompt: Vec<PathBuf>,
     /// The place in the result where an entry from the front of a launch's PATH ends up.
     pub front: u32,
-    /// The names of the programs that the start-up looks for.
+    /// The names of the programs that it looks for.
     pub programs: Filter,
 }
 
 codec_struct!(LaunchPath { value, unused, at_the_prompt, front, programs });
 
 impl LaunchPath {
+    /// For a project's layer that made these changes to `below`. `None` if a value holds a copy of PATH.
+    pub fn of_a_project(below: &Vars, changes: &[(OsString, Option<OsString>)], programs: Filter) -> Option<Self> {
+        let value = below.get("PATH").filter(|_| cfg!(unix))?;
+        let mut result = value;
+        for (name, changed) in changes {
+            match changed {
+                Some(changed) if name == "PATH" => result = changed,
+                Some(changed) if bytes::has(bytes::of(changed), bytes::of(value)) => return None,
+                _ => {}
+            }
+        }
+        // One that has replaced PATH, or has reordered it, gives no place to other entries.
+        let (own, result) = (path_list::split(value), path_list::split(result));
+        let front = result.windows(own.len().max(1)).position(|run| run == own)?;
+        let mut described = Self { value: value.into(), front: front as u32, programs, ..Self::default() };
+        let is_unused = |entry: &PathBuf| {
+            result.iter().filter(|it| *it == entry).count() == 1
+                && !path_list::is_systems(entry)
+                && !described.holds_a_program(entry)
+        };
+        described.unused = own.into_iter().filter(is_unused).collect();
+        Some(described)
+    }
+
     pub fn holds_a_program(&self, entry: &Path) -> bool {
         !Dependency { filter: self.programs.clone(), ..Dependency::listing(entry) }.names().is_empty()
     }

@@ -9,7 +9,6 @@
 pub(crate) mod checks;
 pub(crate) mod diff;
 pub(crate) mod fingerprints;
-#[cfg_attr(windows, allow(dead_code, reason = "no shell is started there"))]
 pub(crate) mod launch_path;
 pub(crate) mod layer;
 pub(crate) mod misses;

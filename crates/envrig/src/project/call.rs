@@ -11,7 +11,8 @@ use std::time::{Duration, Instant};
 use super::{Outcome, as_argument, not_installed, scripts};
 use crate::cache::Run;
 use crate::cache::diff::EnvDiff;
-use crate::inputs::{Aspect, Dependency, Inputs};
+use crate::cache::launch_path::LaunchPath;
+use crate::inputs::{Aspect, Dependency, Filter, Inputs};
 use crate::model::bytes::shown;
 use crate::model::codec::{Blob, Codec};
 use crate::model::cost::{self, Cost};
@@ -59,6 +60,8 @@ pub(crate) struct Call<'a> {
     never_started: bool,
     has_met_a_refusal: bool,
     scripts: HashSet<PathBuf>,
+    /// The names that it may look for on PATH.
+    programs: HashSet<Vec<u8>>,
     /// The result is not to be stored.
     pub is_fleeting: bool,
     scratch: Option<Scratch>,
@@ -80,6 +83,7 @@ impl<'a> Call<'a> {
             never_started: false,
             has_met_a_refusal: false,
             scripts: HashSet::new(),
+            programs: HashSet::new(),
             is_fleeting: false,
             scratch: None,
             path,
@@ -101,8 +105,10 @@ impl<'a> Call<'a> {
         let text = text::read_limited(file, 4 << 20).unwrap_or_default();
         self.inputs.variables.add_text(&text);
         self.cost.ran_a_password_manager |= cost::runs_a_password_manager(&text);
+        let commands = scripts::commands_in(&text);
+        self.programs.extend(commands.iter().filter(|word| !word.contains(&b'/')).map(|word| word.to_vec()));
         // A script that it runs may read any variable of the launch.
-        for script in scripts::named_in(&text, self.input.folder, &self.input.places.home, self.input.env) {
+        for script in scripts::among(&commands, self.input.folder, &self.input.places.home, self.input.env) {
             if self.scripts.len() < MOST_SCRIPTS && self.scripts.insert(script.clone()) {
                 self.read(&script);
             }
@@ -167,6 +173,7 @@ impl<'a> Call<'a> {
 
     /// A program on the shell layer's PATH.
     pub fn program(&mut self, name: &str) -> Outcome<PathBuf> {
+        self.programs.insert(name.into());
         let found = find_program(name, self.input.shell);
         match &found {
             Some(program) => self.inputs.paths.add(Dependency::new(program, Aspect::Time)),
@@ -304,6 +311,11 @@ impl<'a> Call<'a> {
             let values = self.diff.changes.iter().filter(|(name, _)| name != "PATH").filter_map(|it| it.1.as_deref());
             let values: Vec<&[u8]> = values.map(crate::model::bytes::of).collect();
             self.inputs.variables.add_those_shown(self.input.env, &values);
+        }
+        // Nothing is known of what an app's provider does with PATH.
+        if outcome.is_ok() && !self.programs.is_empty() {
+            let programs = Filter::hashed(self.programs.iter().map(Vec::as_slice));
+            self.diff.launch_path = LaunchPath::of_a_project(self.input.env, &self.diff.changes, programs);
         }
         if let Some(scratch) = &self.scratch {
             self.inputs.paths.retain(|dependency| !dependency.path.starts_with(scratch.path()));

@@ -12,8 +12,8 @@ use crate::sys::text;
 const MOST_WORDS: usize = 512;
 const LONGEST_SCRIPT: u64 = 64 << 10;
 
-/// A word counts if it starts a command, or looks like a path.
-pub(super) fn named_in(text: &[u8], folder: &Path, home: &Path, env: &Vars) -> Vec<PathBuf> {
+/// The words that start a command, or look like a path.
+pub(super) fn commands_in(text: &[u8]) -> Vec<&[u8]> {
     let mut words = BTreeSet::new();
     let lines = text.lines().filter(|line| !line.trim_ascii_start().starts_with(b"#"));
     for command in lines.flat_map(|line| line.split(|byte| b"()`|;&'\"".contains(byte))) {
@@ -21,10 +21,14 @@ pub(super) fn named_in(text: &[u8], folder: &Path, home: &Path, env: &Vars) -> V
         words.extend(all.next());
         words.extend(all.filter(|word| word.find_byteset("/.").is_some()));
     }
+    words.into_iter().take(MOST_WORDS).collect()
+}
+
+pub(super) fn among(words: &[&[u8]], folder: &Path, home: &Path, env: &Vars) -> Vec<PathBuf> {
     let mut on_path = path_list::entries(env);
     on_path.retain(|entry| entry.is_absolute() && !path_list::is_systems(entry));
     let mut files = Vec::new();
-    for word in words.into_iter().take(MOST_WORDS) {
+    for &word in words {
         match word.split_once_str("/") {
             Some((start, rest)) if start == b"~" || start.starts_with(b"$") => {
                 files.extend([folder, home].map(|root| root.join(bytes::os(rest))));

@@ -10,7 +10,7 @@ use super::lookup::{Found, Kind, Lookup, Mode};
 use super::options::Options;
 use super::policy::Needs;
 use super::tracer::{self, Tracer};
-use super::{Base, Context, saved};
+use super::{Base, Context, other_path, saved};
 use crate::cache::Run;
 use crate::cache::checks::Trace;
 use crate::cache::layer::{Layer, Traced};
@@ -149,8 +149,9 @@ fn key_of(to: &Destination) -> String {
 pub(super) fn obtain(context: &Context, base: &Base, to: &Destination, mode: Mode) -> Result<Option<Found>> {
     let (kind, env) = (Kind::Project(&base.settings), launchers::without_their_variables(&base.env));
     let lookup = Lookup { context, layer: Layer::HOOKS, kind, key: key_of(to), env: &env, needs: Needs::All };
-    lookup.obtain(mode, &mut |_| {
-        Visit::new(base, to, mode == Mode::Refresh).map(|visit| visit.run(context, false)).unwrap_or_default()
+    other_path::obtain(&lookup, mode, &|env| match Visit::new(base, to, mode == Mode::Refresh) {
+        Some(visit) => Visit { env: env.clone(), ..visit }.run(context, false),
+        None => Run::default(),
     })
 }
 

@@ -58,7 +58,12 @@ pub(super) struct Found {
     pub state: State,
 }
 
-impl Lookup<'_> {
+impl<'a> Lookup<'a> {
+    /// The same, on another environment.
+    pub fn on(&self, env: &'a Vars) -> Self {
+        Self { env, key: self.key.clone(), ..*self }
+    }
+
     /// The layer's record. `None` only in [`Mode::Cached`]. `run` is given its timeout.
     pub fn obtain(&self, mode: Mode, run: &mut dyn FnMut(Duration) -> Run) -> Result<Option<Found>> {
         self.obtain_after(self.find(mode)?, mode, run)

@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::lookup::{Kind, Lookup, Mode};
 use super::policy::{Needs, State};
-use super::{Base, Context};
+use super::{Base, Context, other_path};
 use crate::cache::layer::Layer;
 use crate::model::error::Result;
 use crate::model::own::MARKER;
@@ -41,8 +41,8 @@ pub(super) fn add_to(mut plan: ProjectPlan, context: &Context, base: &Base, mode
     let key = format!("misefiles-{:016x}", xxh3_64(&identity));
     let kind = Kind::Project(&base.settings);
     let lookup = Lookup { context, layer: Layer::MISE, kind, key, env: &env, needs: Needs::All };
-    let found = lookup.obtain(mode, &mut |_| {
-        let mut call = Call::new(input);
+    let found = other_path::obtain(&lookup, mode, &|env| {
+        let mut call = Call::new(ProviderInput { env, ..input });
         let folders: Vec<&Path> = folders.iter().map(AsRef::as_ref).collect();
         let outcome = survey::other_files(&mut call, &folders);
         for (holder, file) in outcome.iter().flatten() {

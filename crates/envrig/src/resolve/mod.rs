@@ -16,7 +16,6 @@ mod lookup;
 mod mise_files;
 pub(crate) mod nesting;
 pub(crate) mod options;
-#[cfg(unix)]
 mod other_path;
 mod policy;
 mod renewal;

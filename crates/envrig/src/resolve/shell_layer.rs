@@ -212,14 +212,15 @@ mod unix {
             let lookup = Lookup { context, layer: Layer::SHELL, kind: Kind::Shell(live), key, env: launch, needs };
             let own = lookup.find(self.mode)?;
             if own.is_none()
-                && let Some(other) = other_path::launch_that_serves(&lookup).filter(|other| other != launch)
+                && let Some(other) = other_path::launch_that_serves(&lookup)
             {
-                let (question, lookup) =
-                    (Question { launch: &other, ..*self }, Lookup { env: &other, key: lookup.key.clone(), ..lookup });
+                let (question, lookup) = (Question { launch: &other, ..*self }, lookup.on(&other));
                 let answer = question.answer(&lookup, lookup.find(self.mode)?, &settings, chooser)?;
-                if let Some(mut shell) = answer
-                    && other_path::adapt(&mut shell.layer, launch)
+                // A new start may have found a use for what differs.
+                if let Some(mut shell) =
+                    answer.filter(|it| it.layer.diff().is_some_and(|diff| other_path::serves(diff, launch)))
                 {
+                    other_path::adapt(&mut shell.layer, launch);
                     return Ok(Some(shell));
                 }
             }

@@ -9,7 +9,7 @@ use super::lookup::{Found, Kind, LAST_GOOD, Lookup, Mode};
 use super::nesting::Marker;
 use super::options::Options;
 use super::policy::{self, Caller, Needs, State};
-use super::{Base, Context};
+use super::{Base, Context, other_path};
 use crate::cache::layer::Layer;
 use crate::cache::store::Stored;
 use crate::model::bytes::{self, shown};
@@ -117,15 +117,12 @@ impl<'a> ProjectContext<'a> {
         if let Source::BuiltIn(planned) = source {
             (input.folder, input.files, input.left_out) = (&planned.folder, &planned.files, &planned.left_out);
             identity = planned.identity();
-            if !planned.tool.runs_in_process() {
-                identity.extend(bytes::of(self.base.env.get("PATH").unwrap_or_default()));
-            }
             if planned.tool.reads_any_variable() {
                 let changed = launchers::without_their_variables(self.context.launch())
                     .changes_to(env)
                     .into_iter()
                     .map(|(name, _)| name);
-                set_below.extend(changed.filter(|name| name != MARKER));
+                set_below.extend(changed.filter(|name| name != MARKER && name != "PATH"));
                 identity.extend(set_below.iter().map(bytes::of).collect::<Vec<_>>().join(&0));
             }
         }
@@ -137,8 +134,8 @@ impl<'a> ProjectContext<'a> {
             env,
             needs: Needs::All,
         };
-        lookup.obtain(mode, &mut |_| {
-            let mut call = Call::new(input);
+        other_path::obtain(&lookup, mode, &|env| {
+            let mut call = Call::new(ProviderInput { env, ..input });
             for name in &set_below {
                 call.inputs.variables.add(bytes::of(name));
             }
@@ -189,7 +186,7 @@ impl Stack {
             {
                 return None;
             }
-            stack.push(&source, stored, project);
+            stack.push(&source, stored, None, project);
         }
         Some(stack)
     }
@@ -227,12 +224,19 @@ impl Stack {
             return Ok(());
         };
         let below = self.env.clone();
-        self.push(source, found.stored, project);
+        self.push(source, found.stored, Some(&env), project);
         self.compose_withheld_lists(&below, &env);
         Ok(())
     }
 
-    fn push(&mut self, source: &Source, Stored { record, file, .. }: Stored, project: &ProjectContext) {
+    /// `below` is what the layer was asked for. An outer call's layer has none.
+    fn push(
+        &mut self,
+        source: &Source,
+        Stored { record, file, .. }: Stored,
+        below: Option<&Vars>,
+        project: &ProjectContext,
+    ) {
         self.diagnostics.extend_from_slice(&record.diff.diagnostics);
         if let Some(failure) = record.failure.as_ref().map(|failure| failure.diagnostic.clone()) {
             self.diagnostics.push(if record.diff.fallback { failure } else { failure.and(LAST_GOOD) });
@@ -247,6 +251,9 @@ impl Stack {
             _ => None,
         };
         let mut layer = Layer::from_record(source.name(), record).with_trace(traced);
+        if let Some(below) = below {
+            other_path::adapt(&mut layer, below);
+        }
         layer.deny(&project.base.deny);
         layer.apply_to(&mut self.env);
         self.layers.push(layer);

@@ -61,7 +61,7 @@ fn is_the_shells(key: &str) -> bool {
 /// other record that rests on what one of the `changed` inputs was.
 pub(super) fn remove_replaced(store: &Store, old: &Record, changed: &[&PathFingerprint], new: &Record) {
     let changed: BTreeSet<&Path> = changed.iter().map(|input| input.path()).collect();
-    if let Some(last_edit) = changed.iter().filter(|_| new.diff.launch_path.is_some()).map(|it| saved_at(it)).max() {
+    if let Some(last_edit) = changed.iter().filter(|_| new.diff.watched.is_some()).map(|it| saved_at(it)).max() {
         store.remove_unreadable(last_edit);
     }
     let is_outdated = |input: &PathFingerprint| changed.contains(input.path()) && input.check() == Check::Changed;

@@ -19,7 +19,8 @@ use super::probe::{self, Request, reading};
 use super::unix::Login;
 use crate::cache::Run;
 use crate::cache::diff::EnvDiff;
-use crate::inputs::{Dependency, Inputs};
+use crate::cache::launch_path::LaunchPath;
+use crate::inputs::{Dependency, Filter, Inputs};
 use crate::model::codec::{Blob, Codec};
 use crate::model::error::Diagnostic;
 use crate::model::folder_use::{Destination, FolderUse};
@@ -54,6 +55,8 @@ impl Visitor<'_> {
         let found = usage::scan(&hooks, self.state, self.env, self.to.folder(), &self.login.places.home);
         run.cost.ran_a_password_manager |=
             found.programs.iter().any(|name| cost::is_a_password_manager(&bytes::os(&name[..])));
+        let programs = Filter::hashed(found.looked_for.iter().map(Vec::as_slice));
+        run.diff.launch_path = LaunchPath::of_a_project(self.env, &run.diff.changes, programs);
         let coarse = run.coarse_inputs.get_or_insert_default();
         coarse.paths.append(found.inputs.paths);
         coarse.variables.append(found.inputs.variables);
