@@ -28,7 +28,7 @@ impl Filter {
         if let Self::Globs(globs) = self { globs } else { &[] }
     }
 
-    pub(super) fn apply(&self, names: &mut Vec<OsString>) {
+    pub fn apply(&self, names: &mut Vec<OsString>) {
         match self {
             Self::All => {}
             Self::Globs(globs) => {

@@ -139,6 +139,7 @@ impl<'a> Finder<'a> {
         self.hide_secrets();
         self.leave_out_history();
         self.leave_out_caches();
+        self.leave_out_the_least_likely();
         self.mentions.add_to(&mut self.found.inputs.variables, self.subject.after);
         self.found
     }
@@ -375,8 +376,6 @@ impl<'a> Finder<'a> {
             };
             name.windows(8).enumerate().any(starts_at)
         };
-        let home = Dependency::listing(self.subject.home);
         self.found.inputs.paths.replace(|dependency| crate::inputs::redact::without_secrets(dependency, &is_secret));
-        self.found.inputs.paths.retain(|dependency| *dependency != home);
     }
 }

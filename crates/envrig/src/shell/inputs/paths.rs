@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::traced::is_the_shells_own;
 use super::{Finder, glob};
 use crate::inputs::{Aspect, Dependency};
 use crate::model::bytes;
@@ -14,7 +15,9 @@ use crate::shell::text::UNKNOWN;
 
 /// Guesses stop at this many inputs, which leaves room for those of the result. Each costs every call a `stat`.
 const MOST_WITH_GUESSES: usize = 340;
-/// Past this many, only files that run are added.
+/// Past this many, only files that run are kept.
+const USUAL_COUNT: usize = 360;
+/// Bounds the work on a start-up that names paths without end.
 const MOST_INPUTS: usize = 2048;
 /// A folder with more files than this holds data, not settings.
 const MOST_NEIGHBOURS: usize = 64;
@@ -136,7 +139,8 @@ impl Finder<'_> {
     }
 
     pub(super) fn add(&mut self, dependency: Dependency) {
-        if self.is_lasting(&dependency.path) && self.found.inputs.paths.count() < MOST_INPUTS {
+        let may_change = self.is_lasting(&dependency.path) && !is_the_shells_own(&dependency.path);
+        if may_change && self.found.inputs.paths.count() < MOST_INPUTS {
             self.found.inputs.paths.add(dependency);
         }
     }
@@ -184,6 +188,22 @@ impl Finder<'_> {
 
     pub(super) fn guess(&mut self, dependencies: Vec<Dependency>) {
         self.paths.guesses.push(dependencies);
+    }
+
+    /// Leaves to the checks a listing that any new file in the home would change, and what is past the usual count.
+    pub(super) fn leave_out_the_least_likely(&mut self) {
+        let (paths, home) = (&mut self.found.inputs.paths, self.subject.home);
+        paths.retain(|dependency| {
+            let mut names = vec!["any name".into()];
+            dependency.filter.apply(&mut names);
+            dependency.path != home || names.is_empty()
+        });
+        // A file that is there seldom goes away, and people mostly edit near the home.
+        let mut others: Vec<Dependency> = paths.iter().filter(|it| !paths.is_code(it)).cloned().collect();
+        others.sort_by_cached_key(|it| (it.aspect == Aspect::Kind && it.path.exists(), it.path.components().count()));
+        let excess = paths.iter().count().saturating_sub(USUAL_COUNT);
+        let dropped: FxHashSet<_> = others.into_iter().rev().take(excess).collect();
+        paths.retain(|dependency| !dropped.contains(dependency));
     }
 
     /// Takes the guesses that are nearest to the home folder first, for as long as there is room.

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use bstr::ByteSlice;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Finder, glob};
 use crate::inputs::{Aspect, Dependency};
@@ -29,6 +29,8 @@ struct Texts<'a> {
 impl Finder<'_> {
     pub fn follow(&mut self, timeline: &Timeline, own: &Path) {
         let mut texts = Texts::default();
+        let in_functions = timeline.steps.iter().zip(&timeline.parents).filter(|(step, _)| step.function.is_some());
+        let callers_of_functions: FxHashSet<usize> = in_functions.filter_map(|(_, parent)| *parent).collect();
         for (index, step) in timeline.steps.iter().enumerate() {
             if let Some(folder) = step.folder.as_deref().filter(|folder| *folder != self.folder) {
                 self.folder = folder.to_owned();
@@ -56,9 +58,8 @@ impl Finder<'_> {
                 self.look_at_text(step, source, arguments, &mut texts);
             }
             self.programs.opaque = None;
-            // zsh leaves that word out of its trace.
-            self.programs.runs_directly = step.words.first().is_some_and(|first| first == b"command")
-                || step.source.as_deref().is_some_and(|source| source.starts_with(b"command "));
+            // A function of the same name may be defined later, or be passed by.
+            self.programs.runs_directly = !callers_of_functions.contains(&index);
             if is_as_written(step) {
                 let written = text::commands(step.source.as_deref().unwrap_or_default(), self.subject.dialect);
                 let words = written.last().into_iter().flat_map(|command| &command.words);
