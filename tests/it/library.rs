@@ -147,7 +147,8 @@ fn the_host_process_is_left_as_it_was() {
             (signals, descriptors, std::env::vars_os().collect::<Vec<_>>(), std::env::current_dir().unwrap())
         };
         let before = state();
-        assert_eq!(Rig::from_process().unwrap().resolve(".").unwrap().get("A").unwrap(), "1");
+        let rig = Rig::builder().refresh_in_background(false).build().unwrap();
+        assert_eq!(rig.refresh(".", &Options::new()).unwrap().get("A").unwrap(), "1");
         assert_eq!(state(), before);
         assert_eq!(rustix::process::wait(rustix::process::WaitOptions::NOHANG).unwrap_err(), rustix::io::Errno::CHILD);
         assert!(!std::fs::read_to_string("descriptors").unwrap().lines().any(|line| line == "77"));

@@ -142,7 +142,7 @@ fn disowned_shell_code_finishes_in_each_start() {
 
 #[test]
 fn doctor_names_any_error_that_has_a_file_and_a_line() {
-    for (shell, line) in [("zsh", "export API = canary"), ("dash", "cd /canary")] {
+    for (shell, line) in [("zsh", "export API = canary"), ("dash", "canary-is-no-command")] {
         let home = Home::with_rc(&need_or_continue!(shell), ". ~/office\n");
         let told = home.write("office", &format!("export A=1\n{line}\n")).envrig(&["doctor"]).out;
         assert!(told.contains("office:2") && !told.contains("canary"), "{shell}: {told}");

@@ -31,8 +31,8 @@ fn another_users_record_or_folder_is_not_used() {
         command.arg(&binary).args(["run", "--strict", "--", "printenv", "A"]).current_dir(home).env_clear();
         let output = command
             .env("HOME", home)
-            .env("TMPDIR", home)
-            .env("SHELL", "/bin/bash")
+            .env("XDG_RUNTIME_DIR", home)
+            .env("SHELL", "/bin/dash")
             .env("PATH", "/usr/bin:/bin")
             .output()
             .unwrap();
@@ -43,7 +43,7 @@ fn another_users_record_or_folder_is_not_used() {
         chown(path, Some(0), None).unwrap();
         fs::set_permissions(path, fs::Permissions::from_mode(0o777)).unwrap();
     };
-    let folder = home.join(format!("envrig-{NOBODY}"));
+    let folder = home.join("envrig");
     let files = || fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
 
     let first = value();

@@ -187,6 +187,7 @@ fn a_shell_without_integration_gets_a_quick_project_and_is_told_of_a_slow_or_blo
     let mut early = with_late_layers(&home, open);
     assert!(!early.vars_without_integration().contains_key("SLOW"));
     assert_eq!(early.pane.diagnostics()[0].code(), "layers-not-ready");
+    early.wait_until(|window| window.shown.contains("integration"));
     assert!(early.shown.starts_with("app: warning: this shell has no integration"), "{}", early.shown);
     assert_eq!(open().vars_without_integration()["SLOW"], "ready");
 }

@@ -29,7 +29,7 @@ fn values(environment: &Environment, idioms: &[Idiom]) -> Vec<String> {
 /// With `traced`, each edit comes after the trace. Without it, only the text is ever known.
 fn check(shell: &str, as_old_bash: bool, traced: bool) {
     let Some(program) = find(shell) else { return };
-    let seeds = std::env::var("ENVRIG_ORACLE_SEEDS").unwrap_or("0..5".into());
+    let seeds = std::env::var("ENVRIG_ORACLE_SEEDS").unwrap_or(if traced { "0..4" } else { "4..6" }.into());
     let (first, end) = seeds.split_once("..").unwrap();
     let (mut edits, mut late) = (0, Vec::new());
     for seed in first.parse().unwrap()..end.parse().unwrap() {

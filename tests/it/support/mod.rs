@@ -248,7 +248,10 @@ impl Home {
 
     /// Waits for the checks and traces that commands have started.
     pub fn settle(&self) {
-        eventually("the background work ends", || !self.processes().into_iter().any(processes::is_a_refresh));
+        // Going through all processes is slow, so only one is looked at while it runs.
+        while let Some(pid) = self.processes().into_iter().find(|pid| processes::is_a_refresh(*pid)) {
+            eventually("the background work ends", || !processes::is_a_refresh(pid));
+        }
     }
 
     /// Kills the process that runs them, and not its watchdogs, which are its forks.

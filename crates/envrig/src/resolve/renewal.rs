@@ -239,13 +239,12 @@ impl<'a> Renewal<'a> {
 
     fn next_trace(&self, run: &Run, checks: &Checks, last: &Checks, comparison: &Comparison) -> Trace {
         let has_origins = self.previous.is_some_and(|previous| !previous.diff.path_only);
+        let has_caught_more = self.is_the_shells && checks.caught.len() > last.caught.len();
         match last.trace {
             _ if run.failure.as_ref().is_some_and(|it| it.code() != "value-turned-empty") => Trace::Needless,
             Trace::Done if self.cause <= Cause::Data && comparison.is_the_same && has_origins => Trace::Done,
             // For any shell, a second start tells which values are new in each.
-            _ if !run.can_be_traced && !(self.is_the_shells && checks.caught.len() > last.caught.len()) => {
-                Trace::Needless
-            }
+            _ if !run.can_be_traced && !has_caught_more => Trace::Needless,
             Trace::Done | Trace::OnRequest if self.cause <= Cause::Data && comparison.is_the_same => Trace::OnRequest,
             _ if !self.is_the_shells || checks.may_pester => Trace::OnRequest,
             _ if self.cause != Cause::Code && last.has_left_a_process() => Trace::OnRequest,

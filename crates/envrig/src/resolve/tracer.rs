@@ -10,7 +10,7 @@ use crate::cache::fingerprints::{self, Capture};
 use crate::cache::layer::{Layer, Traced};
 use crate::cache::record::Record;
 use crate::cache::store::Tier;
-use crate::inputs::{Variables, variables};
+use crate::inputs::variables;
 use crate::model::codec::{Blob, Codec};
 use crate::model::vars::Vars;
 use crate::settings::Settings;
@@ -19,14 +19,16 @@ use crate::sys::clock;
 /// Tracing may be this many times as slow as a plain start.
 pub(super) const SLOWNESS: u32 = 6;
 
+/// Starts the shell as it was for a record, but traced.
+type TracedStart = Box<dyn Fn(&Context, &Record) -> Run + Send>;
+
 /// All that a traced start needs, whenever it comes.
 pub(super) struct Tracer {
     pub context: Arc<Context>,
     pub key: String,
     pub env: Vars,
     pub settings: Arc<Settings>,
-    /// Starts the shell as it was for this record, but traced.
-    pub start: Box<dyn Fn(&Context, &Record) -> Run + Send>,
+    pub start: TracedStart,
 }
 
 impl Tracer {
@@ -122,7 +124,7 @@ impl Tracer {
         // The hooks' layer is traced for its origins alone.
         let Some(found) = &mut run.coarse_inputs else { return };
         let mut names = std::mem::take(&mut found.variables);
-        names.append(std::mem::replace(&mut run.inputs.variables, Variables::default()));
+        names.append(std::mem::take(&mut run.inputs.variables));
         record.env = names.fingerprint(&self.env);
 
         let differences = checks::differences(&record.diff, &run.diff);

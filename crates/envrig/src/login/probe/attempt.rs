@@ -234,10 +234,9 @@ impl Server<'_> {
         }
         if self.is_quiet() && self.report_began.is_none() && !is_full_screen {
             let time = now_in_microseconds();
-            if self.channels.terminal.decline() {
-                // At its prompt, zsh's line editor reads whatever is typed.
-                self.channels.listen(Duration::ZERO);
-                self.questions.extend(self.channels.names.is_empty().then_some(time));
+            // At its prompt, zsh's line editor reads whatever is typed.
+            if self.channels.terminal.decline() && self.channels.names.is_empty() {
+                self.questions.push(time);
             }
             self.last_heard = Instant::now();
         }

@@ -127,9 +127,11 @@ struct Frame {
     function: Option<Bytes>,
 }
 
-/// Each file's text, and its commands by their first word.
+/// A file's text, and its commands by their first word.
+type Indexed = (Bytes, HashMap<Bytes, Vec<Command>>);
+
 #[derive(Default)]
-struct Sources(HashMap<Rc<Path>, (Bytes, HashMap<Bytes, Vec<Command>>)>);
+struct Sources(HashMap<Rc<Path>, Indexed>);
 
 impl Sources {
     /// The commands of `file` that could have run as `words`: their line if they share one, and their text.
@@ -156,7 +158,7 @@ impl Sources {
     }
 }
 
-fn index(file: &Path) -> (Bytes, HashMap<Bytes, Vec<Command>>) {
+fn index(file: &Path) -> Indexed {
     let (text, mut index) = (read_limited(file, 4 << 20).unwrap_or_default(), HashMap::<Bytes, Vec<Command>>::new());
     for command in text::commands(&text, Dialect::Fish) {
         if let Some(name) = command.plain_words().first() {

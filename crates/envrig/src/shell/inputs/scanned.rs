@@ -61,7 +61,7 @@ impl Finder<'_> {
         let Some(text) = self.found.code.get(file).cloned().filter(|_| self.scan.files.insert(file.into())) else {
             return;
         };
-        let outer = std::mem::replace(&mut self.scan.file, Some(file.into()));
+        let outer = self.scan.file.replace(file.into());
         let own_name = vec![bytes::of(file).to_vec()];
         self.variables.extend([(b"0".to_vec(), own_name.clone()), (b"BASH_SOURCE".to_vec(), own_name)]);
         self.scan_text(&text, self.subject.dialect);
