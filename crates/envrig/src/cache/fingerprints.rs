@@ -6,10 +6,8 @@
 use std::collections::HashMap;
 use std::time::SystemTime;
 
-use super::Run;
 use crate::inputs::file::{Basis, NOISY, Notes};
-use crate::inputs::{Aspect, Dependencies, Dependency, PathFingerprint};
-use crate::sys::clock;
+use crate::inputs::{Dependencies, Dependency, PathFingerprint};
 
 /// An input to take a fingerprint of, with what is known of it.
 pub(crate) struct Wanted {
@@ -78,6 +76,7 @@ pub(crate) fn after_a_run(
 }
 
 /// What a traced start is held against.
+#[cfg(unix)]
 pub(crate) struct Capture<'a> {
     pub paths: &'a [PathFingerprint],
     pub began: SystemTime,
@@ -86,7 +85,8 @@ pub(crate) struct Capture<'a> {
 }
 
 /// The inputs of a capture, with those of `traced` in place of all that was guessed. That start `began` then.
-pub(crate) fn after_a_trace(capture: &Capture, traced: &Run, began: SystemTime) -> Vec<PathFingerprint> {
+#[cfg(unix)]
+pub(crate) fn after_a_trace(capture: &Capture, traced: &super::Run, began: SystemTime) -> Vec<PathFingerprint> {
     let known = by_dependency(capture.paths);
     let mut paths: Vec<_> = capture.paths.iter().filter(|path| path.notes.basis == Basis::Run).cloned().collect();
     let found = traced.coarse_inputs.iter().flat_map(|inputs| wanted(&inputs.paths, Basis::Trace));
@@ -102,10 +102,11 @@ pub(crate) fn after_a_trace(capture: &Capture, traced: &Run, began: SystemTime) 
         let is_the_same = before.is_some_and(|before| before.saw_the_same_as(&path));
         let was_touched = !is_the_same && path.dependency.touched_since(began);
         let is_made_first = traced.first_runs.get(path.path()).is_some_and(|&first_run| {
-            !path.dependency.touched_since(clock::from_nanoseconds(first_run.saturating_mul(1000)))
+            !path.dependency.touched_since(crate::sys::clock::from_nanoseconds(first_run.saturating_mul(1000)))
         });
-        let is_own =
-            is_written || is_made_first || !is_code && (before.is_some() || path.dependency.aspect != Aspect::Content);
+        let is_own = is_written
+            || is_made_first
+            || !is_code && (before.is_some() || path.dependency.aspect != crate::inputs::Aspect::Content);
         let is_in_doubt = match was_touched {
             true => !is_own,
             false => !capture.is_confirmed && !is_written && path.dependency.touched_since(capture.began),

@@ -51,6 +51,7 @@ pub(crate) struct Run {
     /// A traced start would tell more.
     pub can_be_traced: bool,
     /// For a traced start: when it first ran each file of code, in microseconds since 1970.
+    #[cfg_attr(windows, expect(dead_code, reason = "no shell is traced there"))]
     pub first_runs: HashMap<PathBuf, u64>,
     pub cost: Cost,
     /// It printed that something was refused.

@@ -229,6 +229,7 @@ impl PathFingerprint {
         }
     }
 
+    #[cfg(unix)]
     pub fn with(&self, notes: Notes) -> Self {
         Self { notes, ..self.clone() }
     }

@@ -49,7 +49,6 @@ impl Variables {
         self.add(&[&bytes::file_name(program).to_ascii_uppercase()[..], b"_"].concat());
     }
 
-    #[cfg(unix)]
     pub fn append(&mut self, other: Self) {
         self.0.extend(other.0);
     }

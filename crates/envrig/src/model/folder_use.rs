@@ -73,6 +73,7 @@ impl Sought {
 
 /// Where the hooks are to run.
 #[derive(Clone)]
+#[cfg_attr(windows, allow(dead_code, reason = "no hooks run there"))]
 pub(crate) struct Destination {
     /// The folder that was asked for, then those above it in its project.
     pub folders: Vec<PathBuf>,
@@ -82,6 +83,7 @@ pub(crate) struct Destination {
     pub id: u64,
 }
 
+#[cfg_attr(windows, allow(dead_code, reason = "no hooks run there"))]
 impl Destination {
     pub fn folder(&self) -> &Path {
         self.folders.first().map_or(Path::new("/"), PathBuf::as_path)

@@ -42,6 +42,7 @@ const _: fn(Builder) -> Result<Rig> = Builder::build;
 implements!(CacheSettings: Clone + Debug + Default + PartialEq + AllAutoTraits);
 const _: fn(CacheSettings) -> bool = |it| it.store_values;
 const _: fn(CacheSettings) -> Duration = |it| it.max_age;
+const _: fn(CacheSettings) -> Option<Duration> = |it| it.recheck;
 
 implements!(Cause: Clone + Debug + Eq + PartialEq + AllAutoTraits);
 const _: fn(Cause) -> Origin = |it| it.origin;
@@ -167,6 +168,7 @@ const _: fn(Options, Pattern) -> Options = Options::keep;
 fn options_set(it: Options, name: impl Into<OsString>, value: impl Into<OsString>) -> Options { Options::set(it, name, value) }
 fn options_unset(it: Options, name: impl Into<OsString>) -> Options { Options::unset(it, name) }
 const _: fn(Options, Duration) -> Options = Options::deadline;
+const _: fn(Options, bool) -> Options = Options::wait_for_checks;
 
 implements!(Origin: Clone + Debug + Eq + PartialEq + AllAutoTraits);
 const _: fn(Origin) -> String = |it| it.layer;

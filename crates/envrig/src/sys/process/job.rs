@@ -45,7 +45,7 @@ impl Job {
 }
 
 /// A program that has no window, in a job of its own.
-pub(super) struct Session {
+pub(crate) struct Session {
     leader: Child,
     job: Job,
 }
