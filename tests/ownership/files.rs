@@ -21,7 +21,7 @@ fn another_users_record_or_folder_is_not_used() {
         return again_as_root("files::another_users_record_or_folder_is_not_used");
     }
     let root = tempfile::tempdir_in("/tmp").unwrap();
-    let (home, binary) = (root.path(), root.path().join("envrig"));
+    let (home, binary) = (root.path(), root.path().join("program"));
     fs::copy(env!("CARGO_BIN_EXE_envrig"), &binary).unwrap();
     fs::write(home.join(".profile"), "export A=$$").unwrap();
     chown(home, Some(NOBODY), None).unwrap();

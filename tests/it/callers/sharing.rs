@@ -41,6 +41,17 @@ fn the_path_that_envrig_gave_costs_no_start() {
 }
 
 #[test]
+fn no_start_runs_with_an_entry_that_its_caller_lacks() {
+    let mut home = counting(&need!("zsh"), "export A=$(uname)");
+    home.sh("mkdir other");
+    path_with(&mut home, "@HOME@/other:/usr/bin:/bin");
+    home.write("other/uname", "#!/bin/sh\ntouch ~/ran\n").settings("cache.recheck = 0");
+    path_with(&mut home, "@HOME@/own:/usr/bin:/bin");
+    home.envrig(&["why", "A"]).ok();
+    assert!(home.starts() > 2 && !home.join("ran").exists());
+}
+
+#[test]
 fn an_entry_with_a_program_that_the_start_up_looks_for_counts() {
     for order in [[true, false], [false, true]] {
         let mut home = counting(&need!("zsh"), "command -v wanted >/dev/null && export A=1");

@@ -114,7 +114,7 @@ fn scrub_pyinstaller(env: &mut Vars) {
     let beside_it = env.folder("_PYI_ARCHIVE_FILE").and_then(Path::parent);
     let is_the_bundle = |folder: &PathBuf| {
         bytes::file_name(bytes::of(folder)).starts_with(b"_MEI")
-            || beside_it.is_some_and(|app| folder == app || folder.parent() == Some(app))
+            || beside_it.is_some_and(|app| folder == app || *folder == app.join("_internal"))
     };
     let unpacked = ["_PYI_APPLICATION_HOME_DIR", "_MEIPASS2"].iter().filter_map(|name| env.folder(name));
     let mut roots: Vec<PathBuf> = unpacked.map(PathBuf::from).chain(libraries.filter(is_the_bundle)).collect();
@@ -128,16 +128,15 @@ fn scrub_pyinstaller(env: &mut Vars) {
 
 /// These run a tool in a virtualenv of its own, whose Python is not the user's. The tool's programs stay on PATH.
 fn put_a_tools_python_last(env: &mut Vars) {
-    const PLACES: [&str; 4] = ["archive-v", "environments-v", "uv/tools/", "pipx"];
-    let may_have_one = |text: &[u8]| PLACES.iter().any(|place| text.contains_str(place));
+    const HOLDERS: [&str; 5] = ["archive-v0", "uv/tools", "pipx", "pipx/venvs", "pipx/.cache"];
+    let may_have_one = |path: &[u8]| ["archive-v0", "uv", "pipx"].iter().any(|name| path.contains_str(name));
     // `uv run` activates what the user has asked for.
     if !env.get("PATH").map(bytes::of).is_some_and(may_have_one) || env.get("UV_RUN_RECURSION_DEPTH").is_some() {
         return;
     }
     let is_private = |entry: &PathBuf| {
         let root = entry.parent().filter(|root| env.folder("VIRTUAL_ENV") != Some(root));
-        root.is_some_and(|root| may_have_one(bytes::of(root)))
-            && entry.file_name().is_some_and(|it| it == "bin" || it == "Scripts")
+        root.and_then(Path::parent).is_some_and(|holder| HOLDERS.iter().any(|name| holder.ends_with(name)))
     };
     let (private, others): (Vec<_>, Vec<_>) = path_list::entries(env).into_iter().partition(is_private);
     if !private.is_empty() {

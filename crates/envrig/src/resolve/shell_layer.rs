@@ -106,7 +106,7 @@ mod unix {
     use crate::model::pattern::first_match;
     use crate::model::vars::Vars;
     use crate::resolve::lookup::{Found, Kind, LAST_GOOD, Lookup};
-    use crate::resolve::other_path;
+    use crate::resolve::other_path::{self, Loan};
     use crate::resolve::policy::{self, Caller};
     use crate::resolve::tracer::{self, Tracer};
     use crate::settings::Settings;
@@ -212,14 +212,13 @@ mod unix {
             let lookup = Lookup { context, layer: Layer::SHELL, kind: Kind::Shell(live), key, env: launch, needs };
             let own = lookup.find(self.mode)?;
             if own.is_none()
-                && let Some(other) = other_path::launch_that_serves(&lookup)
+                && let Some(Loan { env, runs_on, found }) = other_path::borrow(&lookup, self.mode)?
             {
-                let (question, lookup) = (Question { launch: &other, ..*self }, lookup.on(&other));
-                let answer = question.answer(&lookup, lookup.find(self.mode)?, &settings, chooser)?;
+                let question = Question { launch: &runs_on, ..*self };
+                let answer = question.answer(&lookup.on(&env), found, &settings, chooser)?;
                 // A new start may have found a use for what differs.
-                if let Some(mut shell) =
-                    answer.filter(|it| it.layer.diff().is_some_and(|diff| other_path::serves(diff, launch)))
-                {
+                let serves = |shell: &ShellLayer| shell.layer.diff().is_some_and(|it| other_path::serves(it, launch));
+                if let Some(mut shell) = answer.filter(|shell| env == *launch || serves(shell)) {
                     other_path::adapt(&mut shell.layer, launch);
                     return Ok(Some(shell));
                 }

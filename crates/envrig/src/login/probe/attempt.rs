@@ -233,14 +233,22 @@ impl Server<'_> {
             return Some(Ending::TimedOut(self.give_up(foreground)));
         }
         if self.is_quiet() && self.report_began.is_none() && !is_full_screen {
-            let time = now_in_microseconds();
-            // At its prompt, zsh's line editor reads whatever is typed.
-            if self.channels.terminal.decline() && self.channels.names.is_empty() {
-                self.questions.push(time);
-            }
+            self.decline();
             self.last_heard = Instant::now();
         }
         None
+    }
+
+    fn decline(&mut self) {
+        let time = now_in_microseconds();
+        let shows_a_question = self.channels.names.is_empty() && self.channels.terminal.ends_in_a_prompt();
+        if self.channels.terminal.decline() {
+            // zsh may just have reached its prompt, where its line editor reads whatever is typed.
+            self.channels.listen(Duration::ZERO);
+            if shows_a_question || !self.channels.names.starts_with(b"idle") {
+                self.questions.push(time);
+            }
+        }
     }
 
     fn handed_over(&self, successor: &Successor) -> Ending {

@@ -90,6 +90,13 @@ impl Terminal {
         termios::tcgetattr(&self.master).is_ok_and(|modes| !modes.output_modes.contains(OutputModes::OPOST))
     }
 
+    /// Whether what was printed last is text that waits for an answer.
+    pub fn ends_in_a_prompt(&self) -> bool {
+        let unanswered = &self.tail[self.tail.len() - self.unanswered..];
+        let line = unanswered.rsplit(|byte| b"\n\r\x1b".contains(byte)).next().unwrap_or_default();
+        offers_no(unanswered) || line.iter().filter(|byte| byte.is_ascii_alphabetic()).count() > 2
+    }
+
     /// Takes output. Trace records in it, which run to the end of their line, go to `trace`.
     pub fn take(&mut self, mut output: &[u8], mut trace: Option<TraceSink>) {
         while !output.is_empty() {
