@@ -45,7 +45,12 @@ export function newHome(test, startUp = "") {
   test.after(() => {
     process.chdir(app);
     setEnvironment(outer);
-    rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+    try {
+      rmSync(root, { recursive: true, force: true, maxRetries: 2 });
+    } catch (error) {
+      // A trace may still be at work in the background.
+      if (error.code !== "ENOTEMPTY") throw error;
+    }
   });
   return home;
 }

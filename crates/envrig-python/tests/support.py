@@ -1,6 +1,7 @@
 """These tests run against the installed wheel: see scripts/test-installed."""
 
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -23,9 +24,9 @@ class InANewHome(unittest.TestCase):
     """Each test has a home of its own, and a dock's environment."""
 
     def setUp(self):
-        folder = tempfile.TemporaryDirectory(prefix="envrig-")
-        self.addCleanup(folder.cleanup)
-        self.root = Path(folder.name).resolve()
+        self.root = Path(tempfile.mkdtemp(prefix="envrig-")).resolve()
+        # A trace may still be at work in the background.
+        self.addCleanup(shutil.rmtree, self.root, ignore_errors=True)
         self.home = self.root / "home"
         self.write("tools/greet", '#!/bin/sh\necho "hello $1"\n').chmod(0o755)
         self.start_up("")

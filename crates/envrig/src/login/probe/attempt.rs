@@ -307,6 +307,11 @@ impl Server<'_> {
                 Ending::TimedOut(Hang { program: None, env: Some(std::mem::take(env)), is_saving_its_state: true });
         }
         let mut left_running = session.descendants();
+        if !left_running.is_empty() {
+            // A daemon may be about to fork once more.
+            session.let_jobs_settle();
+            left_running = session.descendants();
+        }
         // An agent may hide its environment, and tell its id.
         let ids = ending.env().into_iter().flat_map(Vars::iter).filter(|(name, _)| bytes::of(name).ends_with(b"_PID"));
         let leader = session.leader().as_raw_pid().unsigned_abs();
