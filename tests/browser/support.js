@@ -53,6 +53,15 @@ export class Home {
     for (const [name, text] of Object.entries({ ".zshrc": "", ...files })) this.write(name, text);
   }
 
+  remove() {
+    try {
+      fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 2 });
+    } catch (error) {
+      // A trace may still be at work in the background.
+      if (error.code !== "ENOTEMPTY") throw error;
+    }
+  }
+
   /** A file that starts with `#!` can be run. */
   write(name, text) {
     const file = path.join(this.path, name);
@@ -117,7 +126,7 @@ export async function start(t, browser, { files, env, args, fromShell, ...contex
   t.after(async () => {
     await context.close();
     await server.stop();
-    fs.rmSync(home.root, { recursive: true, maxRetries: 5 });
+    home.remove();
     assert.deepEqual(faults, []);
   });
   return { home, server, context, faults, page: await context.newPage() };

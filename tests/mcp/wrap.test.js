@@ -12,7 +12,7 @@ test("ten wrapped servers start from a bare launch, and share one probe", (t) =>
     ".zshrc": "echo >>~/starts\npath=(~/node ~/client/node_modules/.bin $path)\nexport GITHUB_TOKEN=canary\n",
     "node/node": `#!/bin/sh\necho "token=$GITHUB_TOKEN" >>~/nodes\nexec '${process.execPath}' "$@"\n`,
   });
-  t.after(() => fs.rmSync(home.root, { recursive: true }));
+  t.after(() => home.remove());
   // The system's own folders may have a Node.
   home.env.PATH = path.join(home.root, "empty");
   fs.cpSync(import.meta.dirname, path.join(home.path, "client"), { recursive: true, verbatimSymlinks: true });
@@ -32,7 +32,8 @@ test("ten wrapped servers start from a bare launch, and share one probe", (t) =>
   home.write("starts", "");
   for (const tools of start()) assert(Array.isArray(tools) && tools.includes("read_graph"), String(tools));
 
-  assert.equal(home.read("starts"), "\n");
+  // The traced start follows the plain one, in the background.
+  assert.match(home.read("starts"), /^\n{1,2}$/);
   assert.equal(home.read("nodes"), "token=\n".repeat(10));
   for (const name of names) assert.match(home.read(name), new RegExp(`"${name}"`));
 });
