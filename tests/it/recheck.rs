@@ -247,6 +247,17 @@ fn a_check_keeps_a_shells_own_folder_on_path() {
 }
 
 #[test]
+fn a_secret_that_is_deleted_before_the_trace_is_not_taken_for_one_that_is_new_in_each_shell() {
+    // The traced start waits for the edit.
+    let wait = "[[ ! -s @STARTS@ ]] || { touch $TMPDIR/waits; until [[ -e $TMPDIR/go ]]; do sleep 0.02; done }";
+    let home = Home::with_rc(&need!("zsh"), &format!("{wait}\n{COUNT}\nsource ~/secrets\n"));
+    home.write("secrets", "TOKEN=c4nary").envrig_alone(&["run", "--", "true"]).ok();
+    eventually("the trace begins", || home.root.path().join("tmp/waits").exists());
+    home.write("secrets", ":").sh("touch $TMPDIR/go; @ENVRIG@ reload");
+    assert_eq!(home.envrig(&["-c", "echo [$TOKEN]"]).ok().out, "[]\n");
+}
+
+#[test]
 fn a_deleted_secret_leaves_the_runtime_folder() {
     for shell in installed(&["bash", "zsh"]) {
         let long = "long() { echo c4nary-in-a-function, which is long enough to have a file of its own; }";

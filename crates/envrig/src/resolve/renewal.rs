@@ -199,7 +199,12 @@ impl<'a> Renewal<'a> {
         let mut unexpected = all.clone();
         unexpected.retain(|part| previous.checks.per_shell.binary_search(part).is_err());
         #[cfg(unix)]
-        let is_code_the_same = crate::login::saved::reuse(previous, &mut run.diff, &self.store.places.runtime);
+        let is_code_the_same = crate::login::saved::reuse(
+            previous,
+            &mut run.diff,
+            self.cause == Cause::Nothing,
+            &self.store.places.runtime,
+        );
         #[cfg(windows)]
         let is_code_the_same = true;
         Comparison { is_the_same: unexpected.is_empty() && is_code_the_same, all, unexpected }

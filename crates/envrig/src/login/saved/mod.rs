@@ -71,9 +71,9 @@ fn differing_variables(one: &ShellState, other: &ShellState) -> Vec<Part> {
     names.into_iter().map(|name| Part { name: name.clone(), entry: 0, is_saved: true }).collect()
 }
 
-/// Gives `new` the state of `previous` if they differ only in what is new in each shell, so that the scripts which were
-/// made from it go on serving. Returns whether their functions and aliases are the same, as far as is known.
-pub(crate) fn reuse(previous: &Record, new: &mut EnvDiff, runtime: &Path) -> bool {
+/// After a check, gives `new` the state of `previous` if they differ only in what is new in each shell, so that the
+/// scripts which were made from it go on serving. Returns whether their functions and aliases are the same, as far as is known.
+pub(crate) fn reuse(previous: &Record, new: &mut EnvDiff, is_a_check: bool, runtime: &Path) -> bool {
     let (Some(old), Some(saved)) = (&previous.diff.state, &mut new.state) else { return true };
     // One that lacks what the settings deny cannot be compared.
     let Some((before, after)) = load(old, runtime).filter(|it| it.withheld.is_empty()).zip(load(saved, runtime)) else {
@@ -90,6 +90,7 @@ pub(crate) fn reuse(previous: &Record, new: &mut EnvDiff, runtime: &Path) -> boo
         .ok()
         .and_then(|it| it.elapsed().ok());
     if is_the_same
+        && is_a_check
         && (&before.options, &before.settings, &before.version) == (&after.options, &after.settings, &after.version)
         && age.is_some_and(|age| age < Duration::from_secs(3600))
         && differing_variables(&before, &after).iter().all(is_expected)
