@@ -254,7 +254,7 @@ fn a_secret_that_is_deleted_before_the_trace_is_not_taken_for_one_that_is_new_in
     home.write("secrets", "TOKEN=c4nary").envrig_alone(&["run", "--", "true"]).ok();
     eventually("the trace begins", || home.root.path().join("tmp/waits").exists());
     home.write("secrets", ":").sh("touch $TMPDIR/go; @ENVRIG@ reload");
-    assert_eq!(home.envrig(&["-c", "echo [$TOKEN]"]).ok().out, "[]\n");
+    assert_eq!(home.envrig(&["-c", "echo ${TOKEN-gone}"]).ok().out, "gone\n");
 }
 
 #[test]
