@@ -68,6 +68,8 @@ export class ProjectCard {
   #wasRefused = false;
   /** Whether the user has opened a file that needs no decision. */
   #wantsText = false;
+  /** Counts the requests for new text. An answer that was on its way before one may be old. */
+  #turn = 0;
   #refresh;
 
   /** @param {() => Promise<void>} refresh */
@@ -85,12 +87,14 @@ export class ProjectCard {
    * @returns {Promise<object>} What the card depends on beside the report.
    */
   async load(report) {
+    const turn = this.#turn;
     const [folder, values, awaits] = [state.folder, state.showsValues, awaitsDecision(report)];
     const keeps = this.#isHeld && awaits && this.#review?.revision !== report.revision && this.#hasValues === values;
     if (!keeps) {
       const isWanted = awaits || this.#wantsText;
       const review = isWanted ? await ask("folder/files", { folder: report.folder, values }) : undefined;
       if (folder !== state.folder) return {};
+      if (turn !== this.#turn) return this.load(report);
       [this.#review, this.#isHeld, this.#hasValues] = [review, awaits, values];
       this.#wasRefused &&= awaits;
     }
@@ -174,6 +178,7 @@ export class ProjectCard {
 
   /** @returns {Promise<void>} */
   #showNewText() {
+    this.#turn += 1;
     this.#isHeld = false;
     return this.#refresh();
   }
