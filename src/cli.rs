@@ -8,6 +8,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::commands::*;
 use crate::context::{Common, Context};
 use crate::output::{self, Outcome};
+use crate::shell_flags::{self, ShellCall};
 
 /// The environment of your terminal, for programs that were not started from one
 #[derive(Parser)]
@@ -34,6 +35,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Run),
+    Session(session::Session),
     Env(env::Env),
     Path(path::Path),
     Why(why::Why),
@@ -57,6 +59,9 @@ enum Command {
     Completions(completions::Completions),
     #[command(name = crate::detached::REFRESH, hide = true)]
     Refresh(shaping::Source),
+    #[cfg(unix)]
+    #[command(name = follow::NAME, hide = true)]
+    Follow(follow::Follow),
 }
 
 impl Cli {
@@ -67,6 +72,7 @@ impl Cli {
         let context = || Context::new(&self.common);
         match self.command {
             Command::Run(command) => command.execute(&context()?),
+            Command::Session(command) => command.execute(&context()?),
             Command::Env(command) => command.execute(&context()?),
             Command::Path(command) => command.execute(&context()?),
             Command::Why(command) => command.execute(&context()?),
@@ -89,6 +95,8 @@ impl Cli {
             Command::Config(command) => command.execute(&context()?),
             Command::Completions(command) => command.execute(Self::command()),
             Command::Refresh(source) => refresh::execute(&source, &context()?),
+            #[cfg(unix)]
+            Command::Follow(command) => command.execute(),
         }
     }
 }
@@ -99,12 +107,15 @@ pub fn parse(mut arguments: Vec<OsString>) -> Result<Cli, i32> {
     if matches!(arguments.as_slice(), [_, run, dashes, _, ..] if run == "run" && dashes == "--") {
         return Ok(Cli { common: Common::default(), command: Command::Run(run::Run::plain(arguments.split_off(3))) });
     }
-    if let Some((line, rest)) = plain_line(&arguments) {
-        let run = run::Run::plain_line(line.clone(), rest.to_vec());
-        return Ok(Cli { common: Common::default(), command: Command::Run(run) });
+    if let Some(call) = plain_line(&arguments) {
+        return Ok(Cli { common: Common::default(), command: Command::Run(run::Run::plain_line(call)) });
     }
-    if let Some(at) = first_own_word(&arguments).filter(|&at| arguments[at] == "-c" || arguments[at] == "--no-aliases")
-    {
+    #[cfg(unix)]
+    if matches!(arguments.as_slice(), [_, name] if name == follow::NAME) {
+        return Ok(Cli { common: Common::default(), command: Command::Follow(follow::Follow::default()) });
+    }
+    let is_runs = |word: &OsString| ["-c", "--no-aliases", "--agent", "--session"].iter().any(|flag| word == flag);
+    if let Some(at) = first_own_word(&arguments).filter(|&at| is_runs(&arguments[at])) {
         arguments.insert(at, "run".into());
     }
     let wants_json = wants_json(&arguments);
@@ -124,14 +135,13 @@ pub fn parse(mut arguments: Vec<OsString>) -> Result<Cli, i32> {
     })
 }
 
-/// The line and its arguments, if nothing comes before `-c` but `run`. Without `run`, envrig stands in for a shell:
-/// all that follows the line is an argument, and `--` may come before it.
-fn plain_line(arguments: &[OsString]) -> Option<(&OsString, &[OsString])> {
+/// The line, if none of envrig's own options come with it. Without `run`, envrig stands in for a shell.
+fn plain_line(arguments: &[OsString]) -> Option<ShellCall<'_>> {
     match arguments {
-        [_, flag, dashes, rest @ ..] if flag == "-c" && dashes == "--" => rest.split_first(),
-        [_, flag, rest @ ..] if flag == "-c" => rest.split_first(),
-        [_, run, flag, line] if run == "run" && flag == "-c" => Some((line, &[])),
-        _ => None,
+        [_, run, flag, line] if run == "run" && flag == "-c" => {
+            Some(ShellCall { options: Vec::new(), line, arguments: &[] })
+        }
+        _ => shell_flags::read(arguments.get(1..)?),
     }
 }
 
@@ -150,6 +160,9 @@ fn first_own_word(arguments: &[OsString]) -> Option<usize> {
 /// Whether `--json` is among envrig's own arguments. It is known even for a line that does not parse.
 pub fn wants_json(arguments: &[OsString]) -> bool {
     let mut own = arguments.iter().skip(1).take_while(|argument| *argument != "--");
+    if plain_line(arguments).is_some() {
+        return false;
+    }
     let mut has_command = false;
     while let Some(argument) = own.next() {
         if argument == "--json" {

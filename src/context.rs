@@ -53,21 +53,13 @@ impl<'a> Context<'a> {
 
     /// Resolves, prints the warnings, and has an aged result refreshed.
     pub fn resolve(&self, options: &Options) -> Result<Environment, Failure> {
-        self.resolve_from(options, Vec::new)
-    }
-
-    /// `source` gives the arguments that the refresh needs to renew the same layers.
-    pub fn resolve_from(
-        &self,
-        options: &Options,
-        source: impl FnOnce() -> Vec<OsString>,
-    ) -> Result<Environment, Failure> {
         let environment = self.rig.resolve_with(self.folder(), options)?;
         self.warn(environment.diagnostics());
-        self.start_due_work(&environment, source);
+        self.start_due_work(&environment, Vec::new);
         Ok(environment)
     }
 
+    /// `source` gives the arguments that the refresh needs to renew the same layers.
     pub fn start_due_work(&self, environment: &Environment, source: impl FnOnce() -> Vec<OsString>) {
         if environment.wants_refresh() {
             detached::start_refresh(environment.folder(), self.common.no_project, source());

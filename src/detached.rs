@@ -16,6 +16,16 @@ pub fn start_refresh(folder: &Path, no_project: bool, options: Vec<OsString>) {
     spawn_detached(command);
 }
 
+/// The same for a command that reads what to refresh, which may hold values, from its input.
+#[cfg(unix)]
+pub fn start_with_input(arguments: &[&str], input: &[u8]) {
+    let (Ok(program), Ok((reader, mut writer))) = (std::env::current_exe(), std::io::pipe()) else { return };
+    let mut command = Command::new(program);
+    command.args(arguments).stdin(reader).stdout(Stdio::null()).stderr(Stdio::null());
+    spawn_detached(command);
+    let _ = std::io::Write::write_all(&mut writer, input);
+}
+
 /// Forks twice, so that the command that this process becomes has no child that it did not start.
 #[cfg(unix)]
 fn spawn_detached(mut command: Command) {

@@ -14,7 +14,10 @@ mod output;
 mod reference;
 #[cfg(test)]
 mod released;
+mod shell_flags;
 mod spinner;
+#[cfg(unix)]
+mod standing_by;
 mod ui;
 #[cfg(windows)]
 mod waiting;

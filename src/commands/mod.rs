@@ -10,6 +10,8 @@ pub mod deny;
 pub mod diff;
 pub mod doctor;
 pub mod env;
+#[cfg(unix)]
+pub mod follow;
 pub mod logs;
 pub mod mcp;
 pub mod path;
@@ -17,6 +19,7 @@ pub mod profile;
 pub mod refresh;
 pub mod reload;
 pub mod run;
+pub mod session;
 pub mod shaping;
 pub mod shell;
 pub mod shells;

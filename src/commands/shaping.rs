@@ -15,8 +15,8 @@ pub struct Shaping {
     /// Set a variable after all layers
     #[arg(long, value_name = "NAME=VALUE")]
     set: Vec<OsString>,
-    /// Remove a variable after all layers and --set
-    #[arg(long, value_name = "NAME")]
+    /// Remove the variables that match, after all layers and --set
+    #[arg(long, value_name = "GLOB")]
     unset: Vec<OsString>,
     /// Load a .env file above the project's layers. It needs no `allow`
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
@@ -35,6 +35,9 @@ pub struct Shaping {
     /// Wait for checks that are due, and fail if a layer does, instead of going on with a warning
     #[arg(long)]
     strict: bool,
+    /// For commands that a model writes: no editor, pager or password prompt, and no alias that hides a program
+    #[arg(long)]
+    pub agent: bool,
 }
 
 // The options that have a say in which layers are made. A refresh needs them too.
@@ -82,6 +85,10 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 impl Shaping {
     pub fn resolve(&self, context: &Context) -> Result<Environment, Failure> {
+        self.resolve_in(context, None)
+    }
+
+    pub fn resolve_in(&self, context: &Context, session: Option<&OsStr>) -> Result<Environment, Failure> {
         let mut options = self.dotenv.iter().fold(context.options(), |options, file| options.dotenv(file));
         for pair in &self.set {
             // The argument is not quoted: without its name, it may be a bare secret.
@@ -92,8 +99,14 @@ impl Shaping {
         options = self.unset.iter().fold(options, |options, name| options.unset(name));
         options = self.only.iter().try_fold(options, |options, glob| glob.parse().map(|glob| options.only(glob)))?;
         options = self.keep.iter().try_fold(options, |options, glob| glob.parse().map(|glob| options.keep(glob)))?;
-        let options = self.source.add_to(options.tools(self.tools).wait_for_checks(self.strict));
-        let environment = context.resolve_from(&options, || self.source.to_arguments())?;
+        let options = self.source.add_to(options.tools(self.tools).wait_for_checks(self.strict).agent(self.agent));
+        let environment = match session.map(|name| context.rig.session(name).options(options.clone())) {
+            None => context.rig.resolve_with(context.folder(), &options)?,
+            Some(session) if context.common.folder.is_none() => session.resolve()?,
+            Some(session) => session.move_to(context.folder()).and_then(|()| session.resolve())?,
+        };
+        context.warn(environment.diagnostics());
+        context.start_due_work(&environment, || self.source.to_arguments());
         self.stop_if_strict(context, environment.diagnostics())?;
         Ok(environment)
     }

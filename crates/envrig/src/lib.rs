@@ -62,13 +62,18 @@ pub use report::explain::which::{Meaning, Program};
 pub use report::explain::why::{Cause, Origin, PathEntry};
 pub use report::summary::{HostFacts, ProjectFacts, ShellFacts, Summary, SummaryFormat, VirtualenvFacts};
 pub use resolve::Progress;
+pub use resolve::command_line::CommandLine;
 pub use resolve::environment::Environment;
 pub use resolve::options::Options;
 pub use rig::Rig;
 pub use rig::builder::Builder;
-pub use rig::command_line::{CommandLine, PreparedCommand};
+#[cfg(unix)]
+#[doc(hidden)]
+pub use rig::command_line::Followed;
+pub use rig::command_line::PreparedCommand;
 pub use rig::fix_path::{When, fix_path};
 pub use rig::project::{AllowOptions, Project, ProjectFile, Trust};
+pub use rig::session::{Cancel, Finished, RunOptions, Session, SessionInfo};
 pub use rig::watch::{Subscription, Update};
 pub use settings::{
     CacheSettings, ProviderSettings, Settings, SettingsFile, ShellSettings, SummarySettings, TerminalSettings,

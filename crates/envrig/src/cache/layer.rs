@@ -110,6 +110,8 @@ impl Layer {
     /// The layer of [`Options::set`](crate::Options::set), [`unset`](crate::Options::unset) and
     /// [`keep`](crate::Options::keep).
     pub const OPTIONS: &'static str = "options";
+    /// What the earlier lines of a [`Session`](crate::Session) have changed, and the options have not.
+    pub const SESSION: &'static str = "session";
 
     /// The layers that an app's provider can be placed above, lowest first.
     pub(crate) const ANCHORS: [&'static str; 7] =

@@ -247,18 +247,23 @@ impl Store {
         if written.is_ok_and(|time| time > clock::boot_time().max(now - DAY)) {
             return;
         }
+        // The call that needs them says so if they are missing.
+        let _ = self.keep(Tier::Runtime, file, diff);
+    }
+
+    /// Writes a record that depends on nothing.
+    pub fn keep(&self, tier: Tier, file: &str, diff: EnvDiff) -> io::Result<()> {
         let env = Variables::default().fingerprint(&Vars::default());
         let record = Record {
             id: 0,
-            created: clock::nanoseconds(now),
+            created: clock::nanoseconds(SystemTime::now()),
             env,
             paths: Vec::new(),
             checks: Default::default(),
             failure: None,
             diff,
         };
-        // The call that needs them says so if they are missing.
-        let _ = self.replace(Tier::Runtime, file, &Arc::new(record));
+        self.replace(tier, file, &Arc::new(record))
     }
 
     /// Removes what is old, and what a crash left.

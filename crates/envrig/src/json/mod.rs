@@ -21,6 +21,7 @@ mod health;
 #[cfg(feature = "host")]
 mod host;
 mod project;
+mod session;
 mod settings;
 
 use std::ffi::OsStr;
@@ -36,6 +37,7 @@ pub use health::{Checkup, Doctor, Profile, Summary, doctor, profile, summary};
 pub use host::{Contract, ContractCheck, Logs, Shells, contract, contract_check, logs, shells};
 pub use project::{Project, project};
 use serde::Serialize;
+pub use session::{Sessions, sessions};
 pub use settings::{Config, config};
 
 const VERSION: u32 = 1;

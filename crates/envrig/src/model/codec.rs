@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::model::bytes;
+use crate::model::pattern::Pattern;
 
 pub(crate) trait Codec: Sized {
     fn encode(&self, out: &mut Vec<u8>);
@@ -118,6 +119,16 @@ impl Codec for Duration {
 
     fn decode(input: &mut &[u8]) -> Option<Self> {
         u64::decode(input).map(Self::from_micros)
+    }
+}
+
+impl Codec for Pattern {
+    fn encode(&self, out: &mut Vec<u8>) {
+        put_run(self.as_str().as_bytes(), out);
+    }
+
+    fn decode(input: &mut &[u8]) -> Option<Self> {
+        Self::new(&String::decode(input)?).ok()
     }
 }
 

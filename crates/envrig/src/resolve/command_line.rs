@@ -1,36 +1,165 @@
 //! The shell for a command line: with its saved state where there is one, else with the environment alone.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
-use super::Context;
+use bstr::ByteSlice;
+
 use super::environment::Environment;
-use crate::model::error::{Diagnostic, Result};
+use super::options::Options;
+use super::{Context, session};
+use crate::model::bytes;
+use crate::model::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::shell;
+use crate::sys::text;
+
+/// Code for the user's shell. See [`Rig::command_line`](crate::Rig::command_line).
+#[derive(Clone)]
+#[must_use]
+pub struct CommandLine {
+    pub(super) text: OsString,
+    pub(super) arguments: Vec<OsString>,
+    pub(super) aliases: bool,
+    pub(super) options: Vec<String>,
+    pub(super) helper: Option<Vec<OsString>>,
+    pub(super) is_quiet: bool,
+}
+
+impl CommandLine {
+    /// `text` is code. Pass anything that must stay text through [`args`](Self::args).
+    pub fn new(text: impl Into<OsString>) -> Self {
+        Self {
+            text: text.into(),
+            arguments: Vec::new(),
+            aliases: true,
+            options: Vec::new(),
+            helper: None,
+            is_quiet: false,
+        }
+    }
+
+    /// The text of a script file, which may have a byte-order mark and Windows's line ends.
+    ///
+    /// # Errors
+    /// The file cannot be read.
+    pub fn from_file(file: impl AsRef<Path>) -> Result<Self> {
+        let unreadable = |error| Error::new(ErrorKind::Io, format!("cannot read {}: {error}", bytes::shown(&file)));
+        let text = text::decode(std::fs::read(&file).map_err(unreadable)?);
+        let is_from_windows = text.lines_with_terminator().next().is_some_and(|line| line.ends_with(b"\r\n"));
+        Ok(Self::new(bytes::os(if is_from_windows { text.replace("\r\n", "\n") } else { text })))
+    }
+
+    /// Adds arguments. As with `sh -c`, the first is `$0` and the second `$1`. fish's `$argv` starts at the second.
+    pub fn args(mut self, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        self.arguments.extend(arguments.into_iter().map(Into::into));
+        self
+    }
+
+    /// Whether the user's aliases are defined. They are by default.
+    pub fn aliases(self, defined: bool) -> Self {
+        Self { aliases: defined, ..self }
+    }
+
+    /// Turns on an option of `set -o`, such as `errexit`. fish has only `xtrace`.
+    pub fn shell_option(mut self, name: impl Into<String>) -> Self {
+        self.options.push(name.into());
+        self
+    }
+
+    /// Whether a `cd` keeps the new folder's warnings to itself. By default they go to the line's stderr.
+    pub fn quiet(self, is_quiet: bool) -> Self {
+        Self { is_quiet, ..self }
+    }
+
+    /// For the `envrig` command, which is gone once the line runs: a program that calls `Followed::read`.
+    #[doc(hidden)]
+    pub fn followed_by(self, helper: Vec<OsString>) -> Self {
+        Self { helper: Some(helper), ..self }
+    }
+}
+
+impl From<&str> for CommandLine {
+    fn from(text: &str) -> Self {
+        Self::new(text)
+    }
+}
+
+impl From<String> for CommandLine {
+    fn from(text: String) -> Self {
+        Self::new(text)
+    }
+}
+
+impl fmt::Debug for CommandLine {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("CommandLine").field("aliases", &self.aliases).finish_non_exhaustive()
+    }
+}
+
+/// Gives the answer for a folder that a line goes to.
+pub(crate) type Resolver = Arc<dyn Fn(&Path, &Options) -> Result<Environment> + Send + Sync>;
+
+pub(crate) struct Prepared {
+    pub command: Command,
+    pub diagnostics: Vec<Diagnostic>,
+    #[cfg(unix)]
+    pub pending: Option<super::session_end::Pending>,
+}
 
 pub(crate) fn prepare(
     context: &Context,
     environment: &Environment,
-    line: &OsStr,
-    arguments: &[OsString],
-    aliases: bool,
-) -> Result<(Command, Vec<Diagnostic>)> {
-    let bare = |program: &Path| -> Result<Command> {
-        let mut command = environment.command(program)?;
-        shell::line::add(&mut command, program, line, arguments);
-        Ok(command)
-    };
+    line: &CommandLine,
+    resolver: Resolver,
+) -> Result<Prepared> {
+    if line.arguments.iter().chain([&line.text]).any(|text| bytes::of(text).contains(&0)) {
+        return Err(Error::invalid("a command line and its arguments cannot hold a NUL"));
+    }
     #[cfg(unix)]
-    if let Some(restored) = unix::restore(context, environment, line, arguments, aliases)? {
-        let Some(start) = restored.start else { return Ok((bare(&restored.program)?, restored.diagnostics)) };
-        let mut command = environment.command(&restored.program)?;
-        command.args(start.arguments).envs(start.injected);
-        return Ok((command, restored.diagnostics));
+    if let Some(mut prepared) = super::restored::prepare(context, environment, line, resolver)? {
+        prepared.diagnostics.extend(unknown_options(prepared.command.get_program().as_ref(), line));
+        return Ok(prepared);
     }
     #[cfg(windows)]
-    let _ = aliases;
-    Ok((bare(&shell_for_lines(context, environment))?, Vec::new()))
+    let _ = (resolver, &line.helper, line.is_quiet);
+    let program = shell_for_lines(context, environment);
+    bare(environment, &program, line, Vec::from_iter(unknown_options(&program, line)))
+}
+
+/// A shell with the environment alone.
+pub(super) fn bare(
+    environment: &Environment,
+    program: &Path,
+    line: &CommandLine,
+    mut diagnostics: Vec<Diagnostic>,
+) -> Result<Prepared> {
+    let mut command = environment.command(program)?;
+    if shell::line::takes_options(program) {
+        command.args(line.options.iter().flat_map(|option| ["-o", option]));
+    }
+    shell::line::add(&mut command, program, &line.text, &line.arguments);
+    if environment.session.is_some() {
+        diagnostics.push(session::not_saved("that needs the saved state of bash, zsh or fish"));
+    }
+    Ok(Prepared {
+        command,
+        diagnostics,
+        #[cfg(unix)]
+        pending: None,
+    })
+}
+
+fn unknown_options(program: &Path, line: &CommandLine) -> Option<Diagnostic> {
+    let family = shell::family(program);
+    let is_known = |option: &&String| shell::line::takes_options(program) || family == "fish" && *option == "xtrace";
+    let option = line.options.iter().find(|option| !is_known(option))?;
+    Some(Diagnostic::failure(
+        "shell-option-unknown",
+        format!("{family} has no option {option}, so the line runs without it"),
+    ))
 }
 
 /// The shell whose prompt the user sees.
@@ -45,43 +174,4 @@ pub(crate) fn shell_for_lines(context: &Context, environment: &Environment) -> P
 pub(crate) fn shell_for_lines(_context: &Context, environment: &Environment) -> PathBuf {
     let usual = || environment.vars.non_empty("COMSPEC").unwrap_or("cmd".as_ref()).into();
     environment.settings.shell.program.clone().unwrap_or_else(usual)
-}
-
-#[cfg(unix)]
-mod unix {
-    use super::*;
-    use crate::cache::layer::{Effect, Layer};
-    use crate::login::saved::scripts::{self, Request, Restored};
-    use crate::model::pattern::first_match;
-    use crate::resolve::saved;
-
-    /// `None` for a shell that has no saved state.
-    pub fn restore(
-        context: &Context,
-        environment: &Environment,
-        line: &OsStr,
-        arguments: &[OsString],
-        aliases: bool,
-    ) -> Result<Option<Restored>> {
-        let Some((shell, above)) = environment.layers.split_first() else { return Ok(None) };
-        let is_decided = |name: &OsStr| {
-            let unsets = |layer: &Layer| layer.changes.iter().any(|it| it.effect == Effect::Unset && it.name == name);
-            environment.vars.get(name).is_some()
-                || first_match(&context.deny, name).is_some()
-                || above.iter().any(unsets)
-        };
-        let request = Request { env: &environment.vars, line, arguments, aliases, is_decided: &is_decided };
-        let Some(diff) = shell.diff().filter(|diff| diff.state.is_some() || diff.path_only) else { return Ok(None) };
-        let restore = |saved: &_| scripts::restore(saved, &context.places().runtime, &request);
-        if let Some(restored) = saved::use_or_renew(context, diff, &environment.settings, &restore)? {
-            return Ok(Some(restored));
-        }
-        let message = "the shell's functions and aliases could not be saved, so the line runs without them";
-        let mut diagnostics = Vec::new();
-        let program = shell_for_lines(context, environment);
-        if shell::state::support_of(&program).is_some() {
-            diagnostics.push(Diagnostic::failure("shell-state-missing", message));
-        }
-        Ok(Some(Restored { program, start: None, diagnostics }))
-    }
 }

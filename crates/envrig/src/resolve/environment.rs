@@ -13,6 +13,8 @@ use crate::model::own::MARKER;
 use crate::model::path_list::PathSource;
 use crate::model::vars::Vars;
 use crate::resolve::State;
+use crate::resolve::options::Options;
+use crate::resolve::session::InSession;
 use crate::settings::Settings;
 use crate::shell::export;
 use crate::shell::export::{Export, Format};
@@ -30,6 +32,10 @@ pub struct Environment {
     pub(crate) state: State,
     pub(crate) settings: Arc<Settings>,
     pub(crate) settings_file: PathBuf,
+    /// What it was asked for with. A command line asks again when it changes its folder.
+    pub(crate) options: Options,
+    /// The session whose changes `vars` has.
+    pub(crate) session: Option<Arc<InSession>>,
 }
 
 impl Environment {
@@ -113,6 +119,13 @@ impl Environment {
         std::os::unix::process::CommandExt::arg0(&mut command, &program);
         command.env_clear().envs(self.vars.iter()).current_dir(&self.folder);
         Ok(command)
+    }
+
+    /// The variables that name a symlink which each shell makes for itself.
+    #[cfg(unix)]
+    pub(crate) fn links(&self) -> &[std::ffi::OsString] {
+        let usage = self.layers.first().and_then(Layer::diff).and_then(|shell| shell.folder_use.as_ref());
+        usage.map_or(&[], |usage| &usage.links)
     }
 
     /// Says so if what is not found is a function or an alias.

@@ -97,7 +97,7 @@ impl Rules<'_> {
         if self.folder.is_absolute() && vars.get("PWD").is_some_and(is_elsewhere) {
             vars.set("PWD", self.folder);
         }
-        for layer in [self.denials(&vars), self.overrides()] {
+        for layer in [self.denials(&vars), self.overrides(&vars)] {
             if !layer.changes.is_empty() {
                 layer.apply_to(&mut vars);
                 layers.push(layer);
@@ -142,14 +142,14 @@ impl Rules<'_> {
     }
 
     /// The caller's own words come last, so they also win over deny patterns.
-    fn overrides(&self) -> Layer {
+    fn overrides(&self, vars: &Vars) -> Layer {
         let mut changes = Vec::new();
         for (name, value) in self.launch.iter() {
             if first_match(&self.options.keep, name).is_some() && first_match(self.deny, name).is_some() {
                 changes.push(Change::new(name, Some(value)));
             }
         }
-        changes.extend(self.options.overrides.iter().map(|(name, value)| Change::new(name, value.as_deref())));
+        changes.extend(self.options.own_changes(vars).iter().map(|(name, value)| Change::new(name, value.as_deref())));
         Layer::new(Layer::OPTIONS, changes)
     }
 }

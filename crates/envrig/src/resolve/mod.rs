@@ -3,13 +3,16 @@
 //! [`resolve`] takes those steps. [`nesting`] tells what an outer call has applied already. [`base`] and [`stack`]
 //! obtain the shell's and the project's layers, each through a [`lookup`] that follows the [`policy`]. A run's
 //! [`renewal`] makes the next record, [`storage`] keeps it, and the `tracer` completes it. [`fold`] turns the layers
-//! into an [`Environment`].
+//! into an [`Environment`]. A [`command_line`] runs in one, may `follow` a `cd` to another, and may leave its changes in
+//! a [`session`].
 
 mod base;
 pub(crate) mod command_line;
 mod context;
 pub(crate) mod environment;
 mod fold;
+#[cfg(unix)]
+pub(crate) mod follow;
 #[cfg(unix)]
 pub(crate) mod hooks;
 mod lookup;
@@ -18,9 +21,16 @@ pub(crate) mod nesting;
 pub(crate) mod options;
 mod other_path;
 mod policy;
+#[cfg(unix)]
+mod relay;
 mod renewal;
 #[cfg(unix)]
+mod restored;
+#[cfg(unix)]
 mod saved;
+pub(crate) mod session;
+#[cfg(unix)]
+pub(crate) mod session_end;
 mod settings;
 mod shell_layer;
 mod stack;
@@ -237,6 +247,8 @@ impl Call<'_> {
             state,
             settings: base.settings,
             settings_file: base.moved_settings.unwrap_or_else(|| self.context.places().settings.clone()),
+            options: self.options.clone(),
+            session: None,
         }
     }
 }

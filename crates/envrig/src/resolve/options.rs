@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use super::lookup::Mode;
 use super::policy::Needs;
+use crate::model::codec::codec_struct;
 use crate::model::error::{Error, Result};
 use crate::model::pattern::{Pattern, first_match};
 use crate::model::vars::{Vars, check_changes};
-use crate::model::{deny, tools};
+use crate::model::{deny, tools, unattended};
 use crate::settings::Settings;
 
 /// Options for [`Rig::resolve_with`](crate::Rig::resolve_with).
@@ -42,7 +43,27 @@ pub struct Options {
     shell: Option<PathBuf>,
     timeout: Option<Duration>,
     export_dotenv: Option<bool>,
+    pub(crate) agent: bool,
 }
+
+codec_struct!(Options {
+    no_project,
+    no_hooks,
+    only,
+    keep,
+    overrides,
+    deadline,
+    dotenv,
+    never_evaluates_nix,
+    strict,
+    tools,
+    passed,
+    lifted,
+    shell,
+    timeout,
+    export_dotenv,
+    agent
+});
 
 /// The options that stand in for settings.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -176,10 +197,19 @@ impl Options {
         self
     }
 
-    /// Removes a variable after all layers.
+    /// Removes a variable after all layers, or all that match a [`Pattern`]. A command line lacks unexported ones too.
     pub fn unset(mut self, name: impl Into<OsString>) -> Self {
         self.overrides.push((name.into(), None));
         self
+    }
+
+    /// For commands that a model writes: no editor, pager or password prompt waits for a person. Only
+    /// [`set`](Self::set) overrides those variables.
+    ///
+    /// In a command line, aliases that hide a program are off, as are `noclobber` and zsh's `nomatch` and `equals`.
+    /// A [`Session`](crate::Session) gives each warning once.
+    pub fn agent(self, writes_the_commands: bool) -> Self {
+        Self { agent: writes_the_commands, ..self }
     }
 
     /// Waits this long at most. Past it, the answer is the last good one or a fallback, with a `deadline-passed`
@@ -202,7 +232,37 @@ impl Options {
                 return Err(Error::invalid(format!("what {name:?} is to be passed from is no variable's name")));
             }
         }
-        check_changes(&self.overrides)
+        check_changes(&self.overrides)?;
+        let unset = self.overrides.iter().filter(|(_, value)| value.is_none());
+        unset.filter_map(|(name, _)| as_pattern(name)).try_for_each(|pattern| pattern.map(drop))
+    }
+
+    /// What [`agent`](Self::agent), [`set`](Self::set) and [`unset`](Self::unset) do to `vars`, in order.
+    pub(super) fn own_changes(&self, vars: &Vars) -> Vec<(OsString, Option<OsString>)> {
+        let mut changes = if self.agent { unattended::changes(vars) } else { Vec::new() };
+        for (name, value) in &self.overrides {
+            let Some(Ok(pattern)) = as_pattern(name).filter(|_| value.is_none()) else {
+                changes.push((name.clone(), value.clone()));
+                continue;
+            };
+            changes.retain(|(name, _)| !pattern.matches(name));
+            changes.extend(vars.iter().filter(|(name, _)| pattern.matches(name)).map(|(name, _)| (name.into(), None)));
+        }
+        changes
+    }
+
+    /// The names and patterns of [`unset`](Self::unset).
+    pub(super) fn unset_patterns(&self) -> Vec<Pattern> {
+        let unset = self.overrides.iter().filter(|(_, value)| value.is_none());
+        unset.filter_map(|(name, _)| Pattern::new(name.to_str()?).ok()).collect()
+    }
+
+    /// The same options for a call from another folder.
+    #[cfg(unix)]
+    pub(super) fn anchored_in(&self, folder: &Path) -> Self {
+        let anchored = |file: &PathBuf| if file.starts_with("~") { file.clone() } else { folder.join(file) };
+        let dotenv = self.dotenv.iter().map(anchored).collect();
+        Self { dotenv, shell: self.settings().shell, deadline: None, ..self.clone() }
     }
 
     pub(super) fn settings(&self) -> Overrides {
@@ -270,6 +330,11 @@ impl Options {
     }
 }
 
+/// `None` for a plain name.
+fn as_pattern(name: &OsStr) -> Option<Result<Pattern>> {
+    name.to_str().filter(|name| name.contains(['*', '?', '['])).map(Pattern::new)
+}
+
 impl fmt::Debug for Options {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let overridden: Vec<&OsString> = self.overrides.iter().map(|(name, _)| name).collect();
@@ -278,6 +343,6 @@ impl fmt::Debug for Options {
         fields.field("dotenv", &self.dotenv).field("overridden", &overridden).field("deadline", &self.deadline);
         let passed: Vec<&OsString> = self.passed.iter().map(|(name, _)| name).collect();
         fields.field("tools", &self.tools).field("passed", &passed).field("export_dotenv", &self.export_dotenv);
-        fields.field("shell", &self.shell).field("timeout", &self.timeout).finish()
+        fields.field("shell", &self.shell).field("timeout", &self.timeout).field("agent", &self.agent).finish()
     }
 }

@@ -1,47 +1,14 @@
 //! A command line, as it would be typed in a terminal.
 
-use std::ffi::OsString;
 use std::fmt;
+use std::path::PathBuf;
 use std::process::Command;
+use std::sync::Arc;
 
 use super::Rig;
-use crate::model::bytes;
-use crate::model::error::{Diagnostic, Error, Result};
-use crate::resolve::command_line;
+use crate::model::error::{Diagnostic, Result};
+use crate::resolve::command_line::{self, CommandLine};
 use crate::resolve::environment::Environment;
-
-/// Code for the user's shell. See [`Rig::command_line`].
-#[derive(Clone)]
-#[must_use]
-pub struct CommandLine {
-    text: OsString,
-    arguments: Vec<OsString>,
-    aliases: bool,
-}
-
-impl CommandLine {
-    /// `text` is code. Pass anything that must stay text through [`args`](Self::args).
-    pub fn new(text: impl Into<OsString>) -> Self {
-        Self { text: text.into(), arguments: Vec::new(), aliases: true }
-    }
-
-    /// Adds arguments. As with `sh -c`, the first is `$0` and the second `$1`. fish's `$argv` starts at the second.
-    pub fn args(mut self, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
-        self.arguments.extend(arguments.into_iter().map(Into::into));
-        self
-    }
-
-    /// Whether the user's aliases are defined. They are by default.
-    pub fn aliases(self, defined: bool) -> Self {
-        Self { aliases: defined, ..self }
-    }
-}
-
-impl fmt::Debug for CommandLine {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("CommandLine").field("aliases", &self.aliases).finish_non_exhaustive()
-    }
-}
 
 /// What [`Rig::command_line`] gives.
 #[non_exhaustive]
@@ -50,6 +17,24 @@ pub struct PreparedCommand {
     pub command: Command,
     /// What is missing from the shell, such as a function that cannot be restored.
     pub diagnostics: Vec<Diagnostic>,
+    #[cfg(unix)]
+    pending: Option<(Rig, crate::resolve::session_end::Pending)>,
+}
+
+impl PreparedCommand {
+    /// For the environment of a [`Session`](crate::Session), once the shell has ended: adds to the session what the
+    /// line has changed, unless it `was_killed`. Returns the folder that the line ended in, if it has told.
+    ///
+    /// # Errors
+    /// The warning to show, if the changes cannot be stored.
+    pub fn save_session(self, was_killed: bool) -> Result<Option<PathBuf>, Diagnostic> {
+        #[cfg(unix)]
+        if let Some((rig, pending)) = self.pending {
+            return pending.save(&rig.0, was_killed);
+        }
+        let _ = was_killed;
+        Ok(None)
+    }
 }
 
 impl fmt::Debug for PreparedCommand {
@@ -65,6 +50,7 @@ impl Rig {
     ///
     /// bash, zsh and fish have the functions, aliases and unexported variables of a terminal. Any other shell, and
     /// `cmd` on Windows, has the environment alone. If what was saved is gone, this waits for the shell to start.
+    /// After a `cd` in those three, the line has this rig's answer for the new folder, for which a thread stands by.
     ///
     /// ```no_run
     /// let rig = envrig::Rig::from_process()?;
@@ -76,11 +62,37 @@ impl Rig {
     /// # Errors
     /// The shell is not found, the line holds a NUL, or the settings are broken.
     pub fn command_line(&self, environment: &Environment, line: &CommandLine) -> Result<PreparedCommand> {
-        if line.arguments.iter().chain([&line.text]).any(|text| bytes::of(text).contains(&0)) {
-            return Err(Error::invalid("a command line and its arguments cannot hold a NUL"));
-        }
-        let (command, diagnostics) =
-            command_line::prepare(&self.0, environment, &line.text, &line.arguments, line.aliases)?;
-        Ok(PreparedCommand { command, diagnostics })
+        let rig = self.clone();
+        let resolver = Arc::new(move |folder: &std::path::Path, options: &_| rig.resolve_with(folder, options));
+        let prepared = command_line::prepare(&self.0, environment, line, resolver)?;
+        Ok(PreparedCommand {
+            command: prepared.command,
+            diagnostics: prepared.diagnostics,
+            #[cfg(unix)]
+            pending: prepared.pending.map(|pending| (self.clone(), pending)),
+        })
+    }
+}
+
+/// For the `envrig` command: a line's request after a `cd`.
+#[cfg(unix)]
+#[doc(hidden)]
+pub struct Followed(Rig, crate::resolve::follow::Move);
+
+#[cfg(unix)]
+impl Followed {
+    pub fn read(request: &[u8]) -> Result<Self> {
+        let asked = crate::resolve::follow::Move::read(request)?;
+        Ok(Self(Rig::builder().refresh_in_background(false).launch(asked.launch().iter()).build()?, asked))
+    }
+
+    /// The code for the line, and whether a [`refresh`](Self::refresh) is due.
+    pub fn answer(self) -> (Vec<u8>, bool) {
+        let answer = self.0.resolve_with(&self.1.folder, self.1.options());
+        (self.1.code(&answer), answer.is_ok_and(|environment| environment.wants_refresh()))
+    }
+
+    pub fn refresh(self) -> Result<()> {
+        self.0.refresh(&self.1.folder, self.1.options()).map(drop)
     }
 }

@@ -9,6 +9,7 @@ mod deadline;
 pub(crate) mod fix_path;
 mod hook_files;
 pub(crate) mod project;
+pub(crate) mod session;
 pub(crate) mod watch;
 
 use std::fmt;

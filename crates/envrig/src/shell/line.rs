@@ -27,3 +27,8 @@ pub(crate) fn add(command: &mut Command, program: &Path, line: &OsStr, arguments
         command.args(arguments.iter().skip(1));
     }
 }
+
+/// Whether the shell takes `-o NAME`, as those of the POSIX family do.
+pub(crate) fn takes_options(program: &Path) -> bool {
+    super::named(&super::family(program)).is_none_or(|shell| shell.takes_a_name())
+}

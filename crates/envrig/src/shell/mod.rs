@@ -30,7 +30,7 @@ pub(crate) mod pwsh;
 pub(crate) mod state;
 mod statement;
 mod tcsh;
-mod template;
+pub(crate) mod template;
 #[cfg(unix)]
 pub(crate) mod text;
 #[cfg(unix)]
@@ -112,7 +112,7 @@ pub(crate) struct ShellCommand {
 }
 
 /// The letters that a program's name starts with, in lower case: `bash` for `/bin/bash-5.2` and `Bash.exe`.
-fn family(program: &Path) -> String {
+pub(crate) fn family(program: &Path) -> String {
     let letters = bytes::file_name(bytes::of(program)).iter().take_while(|byte| byte.is_ascii_alphabetic());
     letters.map(|&byte| char::from(byte.to_ascii_lowercase())).collect()
 }

@@ -2,7 +2,7 @@
 
 /// Writes any bytes as one word of a shell.
 #[cfg(any(unix, feature = "host"))]
-pub(super) type Quote = fn(&[u8]) -> Vec<u8>;
+pub(crate) type Quote = fn(&[u8]) -> Vec<u8>;
 
 /// Replaces each `@WORD@` that is among `words` by its value, quoted. Any other `@` stays.
 #[cfg(any(unix, feature = "host"))]

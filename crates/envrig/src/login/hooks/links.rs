@@ -1,7 +1,7 @@
 //! Symlinks that each shell makes for itself and puts on PATH, as fnm does.
 //!
-//! A hook changes what PATH finds by pointing such a link elsewhere. Hooks therefore get a copy of it, or one
-//! project's version would become every folder's.
+//! A hook changes what PATH finds by pointing such a link elsewhere. Hooks and command lines therefore get a
+//! copy of it, or one project's version would become every folder's.
 
 use std::ffi::OsString;
 use std::fs;
@@ -13,9 +13,12 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::cache::Run;
 use crate::inputs::{Aspect, Dependency, Inputs};
+use crate::model::codec::codec_struct;
 use crate::model::vars::Vars;
 use crate::model::{bytes, path_list};
 use crate::sys::clock;
+
+const COPY: &str = "_envrig-copy-";
 
 /// The variables that name a link on PATH that was made since `start`. The result depends on where each points.
 pub(super) fn find(env: &Vars, start: SystemTime, inputs: &mut Inputs) -> Vec<OsString> {
@@ -42,7 +45,12 @@ fn watch(link: &Path, inputs: &mut Inputs) {
 }
 
 /// Each link, and its copy.
-pub(super) struct OwnLinks(Vec<(PathBuf, PathBuf)>);
+#[derive(Clone, Default)]
+pub(crate) struct OwnLinks {
+    pairs: Vec<(PathBuf, PathBuf)>,
+}
+
+codec_struct!(OwnLinks { pairs });
 
 impl OwnLinks {
     /// Copies the links, beside themselves, and has `env` name the copies.
@@ -50,7 +58,9 @@ impl OwnLinks {
         let mut pairs = Vec::new();
         for name in names {
             let Some(link) = env.get(name).map(PathBuf::from) else { continue };
-            let copy = bytes::path([bytes::of(&link), format!("_{:x}", bytes::random_u64() >> 32).as_bytes()].concat());
+            // In a session the link may be a copy itself, and names must not grow with each line.
+            let stem = bytes::of(&link).rsplit_once_str(COPY).map_or(bytes::of(&link), |(stem, _)| stem);
+            let copy = bytes::path([stem, format!("{COPY}{:08x}", bytes::random_u64() >> 32).as_bytes()].concat());
             if pairs.iter().all(|(_, made)| *made != link) {
                 // If it cannot be made the hook fails on it, which is better than changing the shared one.
                 let _ = fs::read_link(&link).and_then(|target| std::os::unix::fs::symlink(target, &copy));
@@ -60,13 +70,24 @@ impl OwnLinks {
                 pairs.push((link, copy));
             }
         }
-        Self(pairs)
+        Self { pairs }
+    }
+
+    /// Has `env` name the link again for each copy that still points where its link does.
+    pub fn undo_unchanged(&self, env: &mut Vars) {
+        for (link, copy) in
+            self.pairs.iter().filter(|(link, copy)| fs::read_link(link).ok() == fs::read_link(copy).ok())
+        {
+            for (name, value) in env.clone().iter() {
+                env.set(name, replaced(value, copy, link));
+            }
+        }
     }
 
     /// Takes each copy that still points where its link does out of the result again. Any other is named after its
     /// target, so that every run which chooses that one gives the same values.
     pub fn keep_if_changed(self, run: &mut Run, below: &Vars) {
-        for (link, copy) in self.0 {
+        for (link, copy) in self.pairs {
             let target = fs::read_link(&copy).ok().filter(|target| fs::read_link(&link).ok().as_ref() != Some(target));
             let mut kept = link.clone();
             if let Some(target) = target.filter(|_| run.failure.is_none()) {

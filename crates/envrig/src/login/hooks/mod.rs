@@ -7,7 +7,7 @@
 //! start-up file. The whole start-up is repeated only where that state cannot serve, and to learn the hooks' lines.
 
 pub(super) mod detour;
-mod links;
+pub(crate) mod links;
 pub(super) mod usage;
 
 use std::collections::HashSet;

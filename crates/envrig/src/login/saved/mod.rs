@@ -2,6 +2,7 @@
 //!
 //! A probe only has the state [`keep`]t. The first command line that needs it has [`scripts`] made from it.
 
+pub(crate) mod reach;
 pub(crate) mod scripts;
 
 use std::collections::BTreeSet;
@@ -116,14 +117,19 @@ pub(crate) fn retire(folder: &str, successor: Option<&SavedState>, runtime: &Pat
     let _ = std::fs::remove_dir(folder.path());
 }
 
+/// Whether code that spells out this denied value is to be left out too. A pattern such as `NVM_*` also matches
+/// folders, which are no secret, and which many functions name.
+pub(crate) fn is_worth_a_search(value: &[u8]) -> bool {
+    value.len() >= SHORTEST_SECRET && !value.starts_with(b"/")
+}
+
 /// Removes each denied variable, and whatever spells out the value of one.
 fn withhold<'a>(state: &mut ShellState, exported: impl Iterator<Item = (&'a OsStr, &'a OsStr)>, deny: &[Pattern]) {
     let is_denied = |name: &OsStr| first_match(deny, name).is_some();
     let mut secrets: Vec<Vec<u8>> =
         exported.filter(|(name, _)| is_denied(name)).map(|(_, value)| bytes::of(value).to_vec()).collect();
     secrets.extend(state.variables.extract_if(.., |it| is_denied(&it.name)).map(|it| it.plain_value().to_vec()));
-    // A pattern such as `NVM_*` also matches folders, which are no secret, and which many functions name.
-    secrets.retain(|secret| secret.len() >= SHORTEST_SECRET && !secret.starts_with(b"/"));
+    secrets.retain(|secret| is_worth_a_search(secret));
     let holds_one = |it: &mut Definition| secrets.iter().any(|secret| it.text().contains_str(secret));
     for list in [&mut state.settings, &mut state.variables] {
         list.retain_mut(|it| !holds_one(it));

@@ -3,6 +3,7 @@
 //! A state's folder gets an [`Index`], and a script for each choice of what to leave out. Both are made when they are
 //! first needed or found damaged, so a later call reads only those two, and the functions that its line names.
 
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -12,18 +13,17 @@ use std::time::{Duration, Instant};
 use bstr::ByteSlice;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::reach::{Reach, is_a_cd};
 use crate::cache::diff::SavedState;
 use crate::cache::states::StateFolder;
 use crate::model::bytes;
 use crate::model::codec::{Codec, codec_struct};
 use crate::model::error::Diagnostic;
 use crate::model::vars::Vars;
-use crate::shell::ShellCommand;
+use crate::shell::hooks::Hooks;
 use crate::shell::state::calls::CallGraph;
-use crate::shell::state::restore::{
-    COMPILED, LOADER, LOADER_CODE, RestoreSupport, Script, Start, complaint, push_line,
-};
-use crate::shell::state::{self, Definition, ShellState};
+use crate::shell::state::restore::{COMPILED, LOADER, LOADER_CODE, RestoreSupport, Script, complaint, push_line};
+use crate::shell::state::{self, Definition, ShellState, StateSupport};
 use crate::shell::{posix, text};
 use crate::sys::private_folder::write_new;
 use crate::sys::process::output;
@@ -39,25 +39,39 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 /// One command line, and what it must not get.
 pub(crate) struct Request<'a> {
     pub env: &'a Vars,
-    pub line: &'a OsStr,
-    pub arguments: &'a [OsString],
+    /// The line, with any other code that it may call.
+    pub code: &'a [u8],
     pub aliases: bool,
+    /// Whether it gets unexported variables that may hold a secret.
+    pub secrets: bool,
     /// Whether the environment, or the caller, decides this variable.
     pub is_decided: &'a dyn Fn(&OsStr) -> bool,
+    /// The variables that name a per-shell symlink.
+    pub links: &'a [OsString],
+    /// What the shell layer changes, whatever the caller takes of it.
+    pub exported: &'a [(OsString, Option<OsString>)],
 }
 
 pub(crate) struct Restored {
     pub program: PathBuf,
     /// `None` if the state is too large. A diagnostic says so.
-    pub start: Option<ShellCommand>,
+    pub script: Option<Script>,
     pub diagnostics: Vec<Diagnostic>,
+    /// `None` for a line that can do no more than run programs.
+    pub reach: Option<Reach>,
+    /// The aliases that the line may meet.
+    pub aliases: Vec<OsString>,
 }
 
 /// What a call must know of a state.
 struct Index {
     program: PathBuf,
-    variables: Vec<OsString>,
+    /// Each with whether it may hold a secret.
+    variables: Vec<(OsString, bool)>,
+    aliases: Vec<OsString>,
     calls: CallGraph,
+    /// For each place in `calls`.
+    reaches: Vec<Reach>,
     /// For each function, the file that it is loaded from, if it has one.
     files: Vec<Option<String>>,
     /// The scripts that define the functions which are too many for the main one.
@@ -66,7 +80,7 @@ struct Index {
     missing: Vec<(OsString, Diagnostic)>,
 }
 
-codec_struct!(Index { program, variables, calls, files, parts, missing });
+codec_struct!(Index { program, variables, aliases, calls, reaches, files, parts, missing });
 
 /// How to start the shell. `None` if the state is gone or damaged.
 pub(crate) fn restore(saved: &SavedState, runtime: &Path, request: &Request) -> Option<Restored> {
@@ -74,11 +88,17 @@ pub(crate) fn restore(saved: &SavedState, runtime: &Path, request: &Request) -> 
     if let Some(restored) = folder.as_ref().and_then(|folder| from_folder(folder, request)) {
         return Some(restored);
     }
-    let state = super::load(saved, runtime)?;
+    let mut state = super::load(saved, runtime)?;
     let shell = state::support_of(&state.program)?;
     if state.is_too_large {
         return Some(too_large(state.program, state::LIMIT >> 10));
     }
+    let mut env = request.env.clone();
+    for (name, value) in request.exported {
+        env.put(name, value.as_ref());
+    }
+    let hooks = Hooks::of(&state, &env, request.links);
+    shell.disarm(&mut state, &hooks);
     if let Some(folder) = &folder
         && let Ok(missing) = build(folder, state.clone(), shell, request)
         && let Some(restored) = from_folder(folder, request)
@@ -93,42 +113,64 @@ fn from_folder(folder: &StateFolder, request: &Request) -> Option<Restored> {
     let index = Index::decode(&mut &folder.read(INDEX)?[..])?;
     let shell = state::support_of(&index.program)?;
     let name = script_name(&index, shell, request);
-    for script in index.parts.iter().chain([&name]) {
+    let is_plain = names_nothing(&index, shell, request);
+    for script in index.parts.iter().filter(|_| !is_plain).chain([&name]) {
         folder.read(&format!("{script}{COMPILED}")).or_else(|| folder.read(script))?;
     }
     folder.read(LOADER)?;
 
-    let line = bytes::of(request.line);
+    let (line, reached) = (request.code, index.calls.reached_from(request.code));
     // These may show or copy any function, and must not meet a stub.
     let inspects = text::names(line).any(|word| matches!(word, b"declare" | b"typeset" | b"type"));
-    let reached = if inspects { (0..index.files.len()).collect() } else { index.calls.reached_from(line) };
-    let wanted: Vec<&str> = reached.into_iter().filter_map(|place| index.files.get(place)?.as_deref()).collect();
+    let loaded = if inspects { (0..index.files.len()).collect() } else { reached.clone() };
+    let wanted: Vec<String> = loaded.into_iter().filter_map(|place| index.files.get(place)?.clone()).collect();
     for file in &wanted {
         folder.read(file)?;
     }
-    let script = Script::Stored { file: &folder.path().join(name), wanted: &wanted };
-    let start = start(shell, script, request);
-    Some(Restored { diagnostics: named_in(line, index.missing), program: index.program, start: Some(start) })
-}
-
-fn start(shell: &dyn RestoreSupport, script: Script, request: &Request) -> ShellCommand {
-    shell.start(&Start { script, env: request.env, line: request.line, arguments: request.arguments })
+    let reach = reached
+        .iter()
+        .filter_map(|&at| index.reaches.get(at).copied())
+        .fold(Reach::of(line, request.links), Reach::and);
+    let mut aliases = index.aliases;
+    aliases.retain(|alias| reach.is_open || reached.iter().any(|&at| index.calls.name_at(at) == alias));
+    Some(Restored {
+        program: index.program,
+        script: Some(Script::Stored { file: folder.path().join(name), wanted }),
+        diagnostics: named_in(line, index.missing),
+        reach: (!is_plain || reach.relinks || text::names(line).any(is_a_cd)).then_some(reach),
+        aliases,
+    })
 }
 
 fn script_name(index: &Index, shell: &dyn RestoreSupport, request: &Request) -> String {
-    let decided: Vec<&[u8]> = index.variables.iter().filter(|name| (request.is_decided)(name)).map(bytes::of).collect();
-    let kind = if names_nothing(index, shell, request) { 2 } else { u8::from(request.aliases) };
-    format!("script-{kind}-{:016x}", xxh3_64(&decided.join(&0)))
+    let left_out = index.variables.iter().filter(|(name, may_be_secret)| request.leaves_out(name, *may_be_secret));
+    let left_out: Vec<&[u8]> = left_out.map(|(name, _)| bytes::of(name)).collect();
+    let kind = u8::from(request.aliases) + 2 * u8::from(names_nothing(index, shell, request));
+    format!("script-{kind}-{:016x}", xxh3_64(&left_out.join(&0)))
 }
 
 /// Whether the line is sure to use no function and no alias.
 fn names_nothing(index: &Index, shell: &dyn RestoreSupport, request: &Request) -> bool {
-    let line = bytes::of(request.line);
-    shell.is_literal(line) && index.calls.reached_from(line).is_empty()
+    shell.is_literal(request.code) && index.calls.reached_from(request.code).is_empty()
 }
 
-fn leave_out(state: &mut ShellState, shell: &dyn RestoreSupport, request: &Request) {
-    state.variables.retain(|variable| !(request.is_decided)(&variable.name));
+impl Request<'_> {
+    fn leaves_out(&self, variable: &OsStr, may_be_secret: bool) -> bool {
+        (self.is_decided)(variable) || may_be_secret && !self.secrets
+    }
+}
+
+/// Each variable's name, and whether it holds more than paths and names of functions, which functions need to work.
+fn variables_of(state: &ShellState, shell: &dyn StateSupport) -> Vec<(OsString, bool)> {
+    let functions: HashSet<&[u8]> = state.functions.iter().map(Definition::name).collect();
+    let is_harmless = |item: &Vec<u8>| item.is_empty() || item.starts_with(b"/") || functions.contains(&item[..]);
+    let judge = |it: &Definition| (it.name.clone(), !it.values(shell.text_dialect()).iter().all(is_harmless));
+    state.variables.iter().map(judge).collect()
+}
+
+fn leave_out(state: &mut ShellState, shell: &dyn StateSupport, request: &Request) {
+    let mut judged = variables_of(state, shell).into_iter();
+    state.variables.retain(|_| judged.next().is_some_and(|(name, secret)| !request.leaves_out(&name, secret)));
     if !request.aliases {
         shell.remove_aliases(state);
     }
@@ -138,7 +180,7 @@ fn leave_out(state: &mut ShellState, shell: &dyn RestoreSupport, request: &Reque
 fn build(
     folder: &StateFolder,
     mut state: ShellState,
-    shell: &dyn RestoreSupport,
+    shell: &dyn StateSupport,
     request: &Request,
 ) -> io::Result<Vec<Diagnostic>> {
     let mut missing = withheld(&state);
@@ -150,8 +192,10 @@ fn build(
     }
     let mut index = Index {
         program: state.program.clone(),
-        variables: state.variables.iter().map(|variable| variable.name.clone()).collect(),
+        variables: variables_of(&state, shell),
+        aliases: shell.alias_names(&state),
         calls: CallGraph::of(&state),
+        reaches: state.functions.iter().chain(&state.aliases).map(|it| Reach::of(it.text(), request.links)).collect(),
         files: state.functions.iter().map(|function| shell.file_of(function)).collect(),
         parts: Vec::new(),
         missing,
@@ -162,11 +206,16 @@ fn build(
         }
     }
     leave_out(&mut state, shell, request);
-    if names_nothing(&index, shell, request) {
+    let is_plain = names_nothing(&index, shell, request);
+    if is_plain {
         shell.remove_what_must_be_named(&mut state);
     }
     let mut script = Vec::new();
-    if shell.compiler(&state.program, folder.path()).is_some() {
+    if is_plain {
+        // Another line may have made them, and they must still be checked.
+        index.parts =
+            folder.read(INDEX).and_then(|it| Index::decode(&mut &it[..])).map(|it| it.parts).unwrap_or_default();
+    } else if shell.compiler(&state.program, folder.path()).is_some() {
         let loaded: Vec<_> = state.functions.extract_if(.., |function| function.is_loaded()).collect();
         let mut parts = loaded.chunks(FUNCTIONS_IN_A_PART);
         state.functions.extend_from_slice(parts.next().unwrap_or_default());
@@ -242,9 +291,13 @@ fn scratch_in(folder: &StateFolder) -> io::Result<Scratch> {
 }
 
 /// For a state that may not or cannot be stored.
-fn inline(mut state: ShellState, shell: &dyn RestoreSupport, request: &Request) -> Restored {
-    let line = bytes::of(request.line);
+fn inline(mut state: ShellState, shell: &dyn StateSupport, request: &Request) -> Restored {
+    let (line, aliases) = (request.code, shell.alias_names(&state));
     let diagnostics = named_in(line, withheld(&state));
+    let all: Vec<&Definition> = state.functions.iter().chain(&state.aliases).collect();
+    let reached =
+        CallGraph::of(&state).reached_from(line).into_iter().map(|at| Reach::of(all[at].text(), request.links));
+    let reach = reached.fold(Reach::of(line, request.links), Reach::and);
     leave_out(&mut state, shell, request);
     state.remove_what_holds_a_nul();
     let mut script = shell.script(&state, None);
@@ -258,7 +311,7 @@ fn inline(mut state: ShellState, shell: &dyn RestoreSupport, request: &Request) 
     if script.len() > INLINE_LIMIT {
         return too_large(state.program, INLINE_LIMIT >> 10);
     }
-    Restored { start: Some(start(shell, Script::Inline(&script), request)), program: state.program, diagnostics }
+    Restored { program: state.program, script: Some(Script::Inline(script)), diagnostics, reach: Some(reach), aliases }
 }
 
 fn withheld(state: &ShellState) -> Vec<(OsString, Diagnostic)> {
@@ -278,5 +331,5 @@ fn named_in(line: &[u8], missing: Vec<(OsString, Diagnostic)>) -> Vec<Diagnostic
 fn too_large(program: PathBuf, limit: usize) -> Restored {
     let message = format!("the shell's functions, aliases and variables are past the limit of {limit} KiB");
     let failure = Diagnostic::failure("shell-state-too-large", message).and("the line runs without them");
-    Restored { program, start: None, diagnostics: vec![failure] }
+    Restored { program, script: None, diagnostics: vec![failure], reach: None, aliases: Vec::new() }
 }

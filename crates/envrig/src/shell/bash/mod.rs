@@ -2,6 +2,8 @@
 
 #[cfg(unix)]
 mod folder;
+#[cfg(unix)]
+mod line;
 #[cfg(feature = "host")]
 mod pane;
 #[cfg(unix)]

@@ -9,12 +9,11 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Bash;
 use crate::model::bytes;
-use crate::model::pattern::is_listed;
 use crate::shell::posix::quote;
 use crate::shell::state::calls::CallGraph;
-use crate::shell::state::restore::{LOADER, RestoreSupport, Script, Start, complaint, push_line};
+use crate::shell::state::restore::{LOADER, RestoreSupport, Script, Start, complaint, is_plain_words, push_line};
 use crate::shell::state::{Definition, ShellState};
-use crate::shell::{ShellCommand, template, text};
+use crate::shell::{ShellCommand, template};
 
 /// A function of this length is read as quickly as a stub.
 const SHORT: usize = 80;
@@ -62,8 +61,7 @@ impl RestoreSupport for Bash {
     }
 
     fn is_literal(&self, line: &[u8]) -> bool {
-        let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b" \n_-./:=,+@%~|&;<>".contains(byte);
-        line.iter().all(is_plain) && !text::names(line).any(|word| is_listed(INSPECTING, &bytes::os(word)))
+        is_plain_words(line, INSPECTING)
     }
 
     fn remove_what_must_be_named(&self, state: &mut ShellState) {
@@ -79,7 +77,7 @@ impl RestoreSupport for Bash {
 
     fn start(&self, start: &Start) -> ShellCommand {
         let mut before = start.give_back("BASH_ENV");
-        if let Script::Stored { wanted, .. } = start.script {
+        if let Script::Stored { wanted, .. } = &start.script {
             before.extend(format!("__envrig_wanted='{}'", wanted.join(" ")).bytes());
         }
         let (mut injected, code) = start.carry(&before, "builtin unset __ENVRIG_LOADER", quote);

@@ -16,7 +16,7 @@ use crate::shell::state::{Definition, ShellState};
 use crate::shell::text::Dialect;
 use crate::sys::private_folder::PrivateFolder;
 
-const ON_FOLDER: &str = " --on-variable PWD";
+pub(super) const ON_FOLDER: &str = " --on-variable PWD";
 
 fn handles(function: &Definition, event: &str) -> bool {
     let header = function.text().lines().next().unwrap_or_default();

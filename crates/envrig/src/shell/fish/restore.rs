@@ -7,8 +7,8 @@ use bstr::ByteSlice;
 
 use super::{Fish, quote};
 use crate::shell::ShellCommand;
-use crate::shell::state::ShellState;
 use crate::shell::state::restore::{RestoreSupport, Start, complaint, push_line};
+use crate::shell::state::{Definition, ShellState};
 
 /// An alias is a function with this in its first line.
 const ALIAS: &str = "--description 'alias ";
@@ -37,17 +37,13 @@ impl RestoreSupport for Fish {
         &["--no-config"]
     }
 
+    fn alias_names(&self, state: &ShellState) -> Vec<OsString> {
+        state.functions.iter().filter(|function| is_an_alias(function)).map(|alias| alias.name.clone()).collect()
+    }
+
     fn remove_aliases(&self, state: &mut ShellState) {
-        state.functions.retain(|function| !function.text().lines().next().is_some_and(|it| it.contains_str(ALIAS)));
-        // Those of `alias --save` are files. Erasing one keeps fish from loading it.
-        state.options.push(format!(
-            r#"for __envrig_file in $fish_function_path[1]/*.fish
-    if builtin string match -q -- "function *{ALIAS}*" <$__envrig_file
-        builtin functions --erase -- (builtin string replace -r '.*/(.*)\.fish$' '$1' -- $__envrig_file)
-    end
-end
-set -e __envrig_file"#
-        ));
+        state.functions.retain(|function| !is_an_alias(function));
+        state.options.push(erase_saved_aliases("builtin true"));
     }
 
     fn start(&self, start: &Start) -> ShellCommand {
@@ -58,4 +54,21 @@ set -e __envrig_file"#
         let arguments = [&flags[..], &[start.line.into(), "--".into()], arguments].concat();
         ShellCommand { argv0: None, arguments, injected }
     }
+}
+
+fn is_an_alias(function: &Definition) -> bool {
+    function.text().lines().next().is_some_and(|header| header.contains_str(ALIAS))
+}
+
+/// Those of `alias --save` are files. Erasing one keeps fish from loading it. `test` is asked about each name.
+pub(super) fn erase_saved_aliases(test: &str) -> String {
+    format!(
+        r#"for __envrig_file in $fish_function_path[1]/*.fish
+    set -l name (builtin string replace -r '.*/(.*)\.fish$' '$1' -- $__envrig_file)
+    if {test} $name; and builtin string match -q -- "function *{ALIAS}*" <$__envrig_file
+        builtin functions --erase -- $name
+    end
+end
+set -e __envrig_file"#
+    )
 }

@@ -1,6 +1,6 @@
 //! Whether a piece of shell code, by itself, may change the environment. In doubt it may.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 use bstr::ByteSlice;
 
@@ -12,15 +12,13 @@ use crate::shell::text::{self, Command, Dialect, assignment};
 pub(super) struct Judge<'a> {
     dialect: Dialect,
     env: &'a Vars,
-    /// `fnm` for a link in `FNM_MULTISHELL_PATH`.
     link_owners: Vec<Bytes>,
     links: &'a [OsString],
 }
 
 impl<'a> Judge<'a> {
     pub fn new(dialect: Dialect, env: &'a Vars, links: &'a [OsString]) -> Self {
-        let owner = |name| bytes::of(name).split_str("_").next().unwrap_or_default().to_ascii_lowercase();
-        Self { dialect, env, link_owners: links.iter().map(owner).collect(), links }
+        Self { dialect, env, link_owners: links.iter().map(|link| owner_of(link)).collect(), links }
     }
 
     pub fn changes_the_environment(&self, code: &[u8]) -> bool {
@@ -59,6 +57,11 @@ impl<'a> Judge<'a> {
             is_exported && deny::reason(&name).is_none()
         })
     }
+}
+
+/// `fnm` for a link in `FNM_MULTISHELL_PATH`.
+pub(crate) fn owner_of(link: &OsStr) -> Bytes {
+    bytes::of(link).split_str("_").next().unwrap_or_default().to_ascii_lowercase()
 }
 
 #[cfg(test)]

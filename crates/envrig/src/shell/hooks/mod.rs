@@ -13,6 +13,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+pub(crate) use effects::owner_of;
 
 use super::Bytes;
 use super::state::{Definition, ShellState, support_of};
@@ -110,6 +111,11 @@ impl Hooks {
 
     pub fn wraps_cd(&self) -> bool {
         self.acting.contains(&b"cd"[..])
+    }
+
+    /// Whether a layer does this hook's work: the `hooks` layer, or that of its own tool.
+    pub fn is_a_layers(&self, name: &[u8]) -> bool {
+        self.acting.contains(name) || is_a_providers(name)
     }
 
     pub fn all(&self) -> impl Iterator<Item = &[u8]> {

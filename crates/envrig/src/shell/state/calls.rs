@@ -34,6 +34,10 @@ impl CallGraph {
         Self { nodes }
     }
 
+    pub fn name_at(&self, place: usize) -> &OsString {
+        &self.nodes[place].0
+    }
+
     /// The places of those that `code` names, and of those that they name in turn.
     pub fn reached_from(&self, code: &[u8]) -> Vec<usize> {
         let mut words: Vec<&[u8]> = names(code).collect();

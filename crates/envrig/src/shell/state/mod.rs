@@ -2,9 +2,12 @@
 //!
 //! At the end of a probe, the shell's `state` script prints all that in [`Section`]s, and [`ShellState::read`] turns
 //! them into [`Definition`]s. Whatever is named `__envrig_*`, and each function or alias that holds that word, is the
-//! probe's own, and is left out. [`restore`] turns a state back into code.
+//! probe's own, and is left out. [`restore`] turns a state back into code, and [`line`] adds what one command line
+//! needs. In a session, that line prints a [`report`] of what it has changed.
 
 pub(crate) mod calls;
+pub(crate) mod line;
+pub(crate) mod report;
 pub(crate) mod restore;
 
 use std::ffi::{OsStr, OsString};
@@ -28,7 +31,7 @@ pub(super) const AUTOLOAD: &str = "autoload";
 pub(crate) const LIMIT: usize = 16 << 20;
 
 /// How one shell's state is read.
-pub(crate) trait StateSupport: restore::RestoreSupport + super::hooks::HookSupport {
+pub(crate) trait StateSupport: restore::RestoreSupport + line::LineSupport + super::hooks::HookSupport {
     /// Adds what the section tells.
     fn read(&self, section: &Section, state: &mut ShellState);
 }
@@ -140,13 +143,11 @@ impl ShellState {
             return Some(state);
         }
         let mut is_whole = false;
-        for piece in report.split_str(MARK).skip(1) {
-            let mut fields = piece.splitn(3, |&byte| byte == 0);
-            let (Some(kind), Some(name), Some(text)) = (fields.next(), fields.next(), fields.next()) else { continue };
-            match kind {
-                b"version" => state.version = name.to_str_lossy().into_owned(),
+        for section in sections(report) {
+            match section.kind {
+                b"version" => state.version = section.name.to_str_lossy().into_owned(),
                 b"end" => is_whole = true,
-                _ => support.read(&Section { kind, name, text }, &mut state),
+                _ => support.read(&section, &mut state),
             }
         }
         state.leave_out_the_probe(nonce);
@@ -181,6 +182,13 @@ impl ShellState {
     pub fn body_of(&self, name: impl AsRef<OsStr>) -> Option<&[u8]> {
         self.aliases.iter().chain(&self.functions).find(|it| it.name == name.as_ref()).map(Definition::text)
     }
+}
+
+fn sections(printed: &[u8]) -> impl Iterator<Item = Section<'_>> {
+    printed.split_str(MARK).skip(1).filter_map(|piece| {
+        let mut fields = piece.splitn(3, |&byte| byte == 0);
+        Some(Section { kind: fields.next()?, name: fields.next()?, text: fields.next()? })
+    })
 }
 
 /// What follows the state in the probe's `names` pipe.

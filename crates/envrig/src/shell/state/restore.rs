@@ -4,14 +4,15 @@
 //! a script. Where nothing may be stored, it is that script.
 
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::{Definition, ShellState};
 use crate::model::bytes;
+use crate::model::pattern::is_listed;
 use crate::model::vars::Vars;
-use crate::shell::ShellCommand;
 use crate::shell::template::Quote;
+use crate::shell::{ShellCommand, text};
 
 /// The file that makes bash and zsh run the code before they read the line. zsh decides its name.
 pub(crate) const LOADER: &str = ".zshenv";
@@ -49,6 +50,10 @@ pub(crate) trait RestoreSupport: Sync {
         None
     }
 
+    fn alias_names(&self, state: &ShellState) -> Vec<OsString> {
+        state.aliases.iter().map(|alias| alias.name.clone()).collect()
+    }
+
     fn remove_aliases(&self, state: &mut ShellState) {
         state.aliases.clear();
     }
@@ -59,18 +64,20 @@ pub(crate) trait RestoreSupport: Sync {
 /// What a compiled script's name ends with. The shell finds it under the script's own name.
 pub(crate) const COMPILED: &str = ".zwc";
 
-pub(crate) enum Script<'a> {
+pub(crate) enum Script {
     /// In the folder that has the [`LOADER`] too. `wanted` are the function files to load at once.
     Stored {
-        file: &'a Path,
-        wanted: &'a [&'a str],
+        file: PathBuf,
+        wanted: Vec<String>,
     },
-    Inline(&'a [u8]),
+    Inline(Vec<u8>),
 }
 
 /// One command line to run.
 pub(crate) struct Start<'a> {
-    pub script: Script<'a>,
+    pub script: Script,
+    /// Code for after the script.
+    pub setup: &'a [u8],
     pub env: &'a Vars,
     pub line: &'a OsStr,
     /// `$0`, then the arguments.
@@ -80,7 +87,7 @@ pub(crate) struct Start<'a> {
 impl Start<'_> {
     /// The folder with the [`LOADER`].
     pub(in crate::shell) fn folder(&self) -> Option<&Path> {
-        match self.script {
+        match &self.script {
             Script::Stored { file, .. } => file.parent(),
             Script::Inline(_) => None,
         }
@@ -94,11 +101,11 @@ impl Start<'_> {
         unset: &str,
         quote: Quote,
     ) -> (Vec<(String, OsString)>, String) {
-        let code = match self.script {
+        let code = match &self.script {
             Script::Stored { file, .. } => [before, b"\nbuiltin source ", &quote(bytes::of(file))].concat(),
             Script::Inline(script) => [before, b"\n", script].concat(),
         };
-        in_variables(&code, unset)
+        in_variables(&[&code, &b"\n"[..], self.setup].concat(), unset)
     }
 
     /// For bash and zsh: a statement that gives `name` its value in the environment again.
@@ -124,6 +131,12 @@ pub(in crate::shell) fn in_variables(code: &[u8], unset: &str) -> (Vec<(String, 
     pieces[0].splice(..0, format!("{unset} {}\n", names.join(" ")).into_bytes());
     let word = format!("\"${}\"", names.join("$"));
     (names.into_iter().zip(pieces.into_iter().map(bytes::os)).collect(), word)
+}
+
+/// For bash and zsh: whether `line` has nothing to expand, and none of the words of `except`.
+pub(in crate::shell) fn is_plain_words(line: &[u8], except: &str) -> bool {
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b" \n_-./:=,+@%~|&;<>".contains(byte);
+    line.iter().all(is_plain) && !text::names(line).any(|word| is_listed(except, &bytes::os(word)))
 }
 
 /// The line that a script prints for a function that does not parse.

@@ -2,10 +2,14 @@
 
 #[cfg(unix)]
 mod folder;
+#[cfg(unix)]
+mod line;
 #[cfg(feature = "host")]
 mod pane;
 #[cfg(unix)]
 mod probe;
+#[cfg(unix)]
+mod quotes;
 #[cfg(unix)]
 mod restore;
 #[cfg(unix)]

@@ -9,10 +9,18 @@ use bstr::ByteSlice;
 
 use super::{Zsh, system_file_reads_zdotdir};
 use crate::model::bytes;
+use crate::model::pattern::is_listed;
 use crate::shell::ShellCommand;
 use crate::shell::posix::quote;
-use crate::shell::state::restore::{RestoreSupport, Start, complaint, push_line};
+use crate::shell::state::calls::CallGraph;
+use crate::shell::state::restore::{RestoreSupport, Start, complaint, is_plain_words, push_line};
 use crate::shell::state::{Definition, ShellState};
+
+/// Builtins that list definitions, run code from elsewhere, or fire hooks.
+const INSPECTING: &str = ". alias autoload cd chdir command declare emulate eval export fc functions hash let local popd \
+    pushd readonly set source trap type typeset unalias unfunction unhash unset whence where which zcompile zstyle";
+/// What `compinit` fills. They are long, and only completion reads them.
+const COMPLETION_TABLES: &str = "_comp* _services _patcomps _postpatcomps";
 
 impl RestoreSupport for Zsh {
     fn script(&self, state: &ShellState, folder: Option<&Path>) -> Vec<u8> {
@@ -40,6 +48,24 @@ impl RestoreSupport for Zsh {
         // One line, so that it is read before any alias or option can change it.
         push_line(&mut script, &[b"builtin setopt aliases; ", state.options.join("; ").as_bytes()]);
         script
+    }
+
+    fn is_literal(&self, line: &[u8]) -> bool {
+        is_plain_words(line, INSPECTING)
+    }
+
+    fn remove_what_must_be_named(&self, state: &mut ShellState) {
+        // These two kinds of alias are found inside a line, by no whole name.
+        state.aliases.retain(|alias| !alias.flags.is_empty());
+        let unnamed = state.aliases.iter().map(Definition::text).chain([&b"command_not_found_handler"[..]]);
+        let reached = CallGraph::of(state).reached_from(&unnamed.collect::<Vec<_>>().join(&b' '));
+        let kept: Vec<Definition> = reached.into_iter().filter_map(|at| state.functions.get(at).cloned()).collect();
+        // What a function that is not yet loaded calls is not known.
+        if kept.iter().all(Definition::is_loaded) {
+            state.functions = kept;
+        }
+        state.variables.retain(|variable| !is_listed(COMPLETION_TABLES, &variable.name));
+        state.settings.retain(|setting| setting.name != "zstyle" || !state.functions.is_empty());
     }
 
     fn script_flags(&self) -> &'static [&'static str] {
@@ -74,18 +100,24 @@ impl RestoreSupport for Zsh {
     }
 }
 
+/// With redirections of its own, a function has its braces already.
+fn has_braces(function: &Definition) -> bool {
+    function.text().starts_with(b"{")
+}
+
+pub(super) fn whole_function(function: &Definition) -> Vec<u8> {
+    let (open, close): (&[u8], &[u8]) = if has_braces(function) { (b"", b"") } else { (b"{\n", b"\n}") };
+    [&quote(function.name()), &b" () "[..], open, function.text(), close].concat()
+}
+
 fn define(script: &mut Vec<u8>, function: &Definition, is_checked: bool) {
-    let (name, body) = (quote(function.name()), function.text());
-    // With redirections of its own, it has its braces already.
-    let has_braces = body.starts_with(b"{");
-    let whole =
-        if has_braces { [&name, &b" () "[..], body].concat() } else { [&name, &b" () {\n"[..], body, b"\n}"].concat() };
+    let (name, body, whole) = (quote(function.name()), function.text(), whole_function(function));
     if is_checked {
         return push_line(script, &[&whole]);
     }
     // An assignment to `functions` only parses, so no part of a damaged text runs.
     let mut attempt = [b"functions[$1]=", &quote(body)[..], b"; (( $+functions[$1] ))"].concat();
-    if has_braces {
+    if has_braces(function) {
         attempt.extend([b" && builtin eval -- ", &quote(&whole)[..]].concat());
     }
     let complaint = quote(complaint(&function.name).as_bytes());

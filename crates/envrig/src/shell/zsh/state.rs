@@ -33,7 +33,7 @@ impl StateSupport for Zsh {
             b"modules" => state.settings.extend(text.lines().filter_map(module)),
             b"setting" if !text.is_empty() => state.settings.push(Definition::new(name, text.trim_ascii_end())),
             // `printf` runs once even with nothing to print.
-            _ if name.is_empty() && kind != b"autoload" => {}
+            _ if name.is_empty() && !matches!(kind, b"autoload" | b"compiled") => {}
             b"disabled" if name != b"fc" => state.settings.push(statement("builtin disable -- ")),
             b"unique" => state.settings.push(statement("builtin typeset -gU ")),
             b"alias" | b"alias-g" | b"alias-s" => {
@@ -44,6 +44,7 @@ impl StateSupport for Zsh {
             // The `autoload` section says more of these.
             b"function" if text.starts_with(b"builtin autoload -X") => {}
             b"function" => state.functions.push(Definition::new(name, text)),
+            b"compiled" => super::quotes::mend(&mut state.functions, text),
             b"autoload" => state.functions.extend(text.split_str("\n}\n").filter_map(autoloaded)),
             b"variable" => state.variables.extend(variable(name, text.trim_ascii_end())),
             _ => {}

@@ -1,6 +1,7 @@
 # Prints the shell's state. It is sourced with the user's options and aliases in force, and leaves zsh's default options.
 \builtin \printf '\0\035envrig\035%s\0%s\0' \version "$ZSH_VERSION ${ZSH_PATCHLEVEL-}" \options ''
 \builtin \set \+o
+[[ ! -o rcquotes ]] || __envrig_quotes=$__ENVRIG_PROBE/quotes.zwc
 \builtin \emulate \-R \zsh
 \builtin \unsetopt \aliases \rcs \xtrace
 # powerlevel10k's own are a megabyte, and only draw the prompt.
@@ -24,6 +25,9 @@ builtin unfunction -m '_p9k_*' 2>/dev/null
   builtin printf $__envrig_form'alias-g\0%s\0%s' "${(@kv)galiases}"
   builtin printf $__envrig_form'alias-s\0%s\0%s' "${(@kv)saliases}"
   builtin printf $__envrig_form'function\0%s\0%s' "${(@kv)functions}"
+  if [[ -n $__envrig_quotes ]] && builtin zcompile -c $__envrig_quotes ${(k)functions[(R)*\'*\'*\'*]} 2>/dev/null; then
+    builtin printf $__envrig_form'compiled\0\0%s' "$(<$__envrig_quotes)"
+  fi
   builtin setopt multibyte
   builtin printf $__envrig_form'autoload\0\0'
   builtin functions -u

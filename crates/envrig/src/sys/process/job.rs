@@ -52,6 +52,10 @@ pub(crate) struct Session {
 
 impl Session {
     pub fn start(mut command: Command) -> io::Result<Self> {
+        Self::start_line(&mut command)
+    }
+
+    pub fn start_line(command: &mut Command) -> io::Result<Self> {
         let leader = command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW).spawn()?;
         Ok(Self { job: Job::around(leader.as_handle()), leader })
     }
@@ -65,12 +69,16 @@ impl Session {
         !matches!(self.leader.try_wait(), Ok(None))
     }
 
-    /// Windows has no hang-up, so only [`End::Kill`] ends what is left.
+    /// Windows has no hang-up, so [`End::HangUp`] ends nothing.
     pub fn end(mut self, how: End) -> Option<ExitStatus> {
-        if how == End::Kill {
+        if how != End::HangUp {
             self.job.end();
             let _ = self.leader.kill();
         }
+        self.reap()
+    }
+
+    pub fn reap(mut self) -> Option<ExitStatus> {
         self.leader.wait().ok()
     }
 }

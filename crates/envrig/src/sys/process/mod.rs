@@ -2,7 +2,8 @@
 //!
 //! What envrig starts may fork, hang, ignore signals or hold a pipe open for good, and none of that may reach the host.
 //! So each program is a [`Session`] of its own, which is ended whole: a Unix session, or a Windows job object.
-//! [`output`] runs one to its end and keeps what it printed. [`table`] tells what other processes are doing.
+//! [`output`] runs one to its end and keeps what it printed, and [`line`] streams a command line's.
+//! [`table`] tells what other processes are doing.
 //! A [`watchdog`] cleans up if the host ends first. [`inspect`] reads any process's environment.
 
 #[cfg(unix)]
@@ -13,6 +14,7 @@ pub(crate) mod idle;
 pub(crate) mod inspect;
 #[cfg(windows)]
 pub(crate) mod job;
+pub(crate) mod line;
 pub(crate) mod output;
 #[cfg(unix)]
 pub(crate) mod session;
@@ -32,7 +34,6 @@ pub(crate) enum End {
     /// As when a terminal closes: they are hung up, and may ignore that.
     HangUp,
     /// They are hung up, and killed two seconds later. So are the sessions that they have started.
-    #[cfg(all(unix, feature = "host"))]
     HangUpThenKill,
     /// They are killed, with the daemons that still carry the run's mark.
     Kill,

@@ -71,15 +71,15 @@ fn wait(mut session: Session, timeout: Duration, clock: &mut Stopwatch, meter: &
 }
 
 /// A pipe, and the thread that reads it.
-struct Stream {
-    writer: PipeWriter,
+pub(crate) struct Stream {
+    pub writer: PipeWriter,
     reader: JoinHandle<Vec<u8>>,
     /// A daemon may hold the pipe open for good, so this marks where the output ends.
     end: String,
 }
 
 impl Stream {
-    fn open(limit: usize) -> io::Result<Self> {
+    pub fn open(limit: usize) -> io::Result<Self> {
         let (pipe, writer) = io::pipe()?;
         let end = format!("\0{:016x}", bytes::random_u64());
         let mark = end.clone();
@@ -87,7 +87,7 @@ impl Stream {
         Ok(Self { writer, reader, end })
     }
 
-    fn finish(mut self) -> io::Result<Vec<u8>> {
+    pub fn finish(mut self) -> io::Result<Vec<u8>> {
         self.writer.write_all(self.end.as_bytes())?;
         self.reader.join().map_err(|_| io::Error::other("its output was lost"))
     }

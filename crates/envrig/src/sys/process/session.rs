@@ -63,6 +63,18 @@ impl Session {
         Self::spawn(command, take_terminal)
     }
 
+    /// Starts a command line, which has no terminal. It is the host's own child in all else.
+    pub fn start_line(command: &mut Command) -> io::Result<Self> {
+        let prepare = || {
+            rustix::process::setsid()?;
+            forked::reset_signals();
+            Ok(())
+        };
+        // SAFETY: between fork and exec this makes only system calls, and allocates nothing.
+        let leader = unsafe { command.pre_exec(prepare) }.spawn()?;
+        Ok(Self { leader, mark: None, status: None, _watchdog: None })
+    }
+
     /// For a program whose result is for all callers: it sheds this one's limits, and is killed with its whole session
     /// if the host ends first. The command is as [`Exec::prepare`] needs it.
     fn start_watched(command: Command, argv0: &OsStr, reprieve: Option<Reprieve>, then: impl Step) -> io::Result<Self> {
@@ -210,7 +222,6 @@ pub(crate) fn end_members(leader: Pid, how: End, mark: Option<&OsStr>) {
     // One that is stuck in the kernel, or is another user's, may never go.
     let (kill_after, give_up_after) = match how {
         End::HangUp => (Duration::MAX, Duration::from_millis(30)),
-        #[cfg(feature = "host")]
         End::HangUpThenKill => (Duration::from_secs(2), Duration::from_secs(4)),
         End::Kill => (Duration::ZERO, Duration::from_millis(250)),
     };
@@ -218,14 +229,12 @@ pub(crate) fn end_members(leader: Pid, how: End, mark: Option<&OsStr>) {
         let _ = kill_process_group(leader, Signal::KILL);
     }
     let (start, mut pause) = (Instant::now(), Duration::from_millis(1));
-    #[cfg(feature = "host")]
     let mut sessions = HashSet::new();
     let mut hung_up = HashSet::new();
     // More than once: a job may fork just as it is told.
     while start.elapsed() <= give_up_after {
         let members = match how {
             End::HangUp => table::living_in_session(leader),
-            #[cfg(feature = "host")]
             End::HangUpThenKill => table::living_in_tree(leader, &mut sessions),
             End::Kill => [table::living_in_session(leader), marked(mark)].concat(),
         };

@@ -49,7 +49,6 @@ pub(super) fn living_in_session(leader: Pid) -> Vec<Pid> {
 
 /// The same, with the sessions that those processes have started. `sessions` remembers them from call to call, since
 /// a parent may end first. An empty one is forgotten, since its id may be used again.
-#[cfg(feature = "host")]
 pub(super) fn living_in_tree(leader: Pid, sessions: &mut std::collections::HashSet<i32>) -> Vec<Pid> {
     let all: Vec<(Pid, i32)> = all().into_iter().map(|pid| (pid, session_of(pid))).collect();
     if all.is_empty() {
@@ -118,7 +117,6 @@ mod system {
         }
     }
 
-    #[cfg(feature = "host")]
     pub(crate) fn parent(pid: Pid) -> Option<Pid> {
         let status = fs::read(format!("/proc/{pid}/stat")).ok()?;
         Pid::from_raw(String::from_utf8_lossy(&status).rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()?)
@@ -179,7 +177,6 @@ mod system {
         activity(pid) == Activity::Running
     }
 
-    #[cfg(feature = "host")]
     pub(crate) fn parent(pid: Pid) -> Option<Pid> {
         // SAFETY: this flavor fills a `proc_bsdinfo`.
         Pid::from_raw(unsafe { info::<libc::proc_bsdinfo>(pid, libc::PROC_PIDTBSDINFO) }?.pbi_ppid.try_into().ok()?)
