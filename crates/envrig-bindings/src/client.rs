@@ -8,11 +8,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use envrig::{CommandLine, Environment, Rig, Subscription, json};
+use envrig::{Cancel, CommandLine, Environment, Rig, Subscription, json};
 
 use crate::failure::guarded;
 use crate::request::Call;
-use crate::{Failure, Request, Result, Value, answer};
+use crate::{Event, Failure, Request, Result, Value, answer, session};
 
 /// How long the command's detached process gets to start a refresh, before this process would start it.
 const HEAD_START: Duration = Duration::from_millis(500);
@@ -62,7 +62,13 @@ impl Client {
                         self.refresh(&rig, request);
                     }
                     let line = CommandLine::new(&request.subject).args(&request.arguments).aliases(request.aliases);
+                    // The host starts the shell from its arguments, so no thread of ours can stand by for a `cd`.
+                    let envrig = self.command.clone().unwrap_or_else(|| "envrig".into());
+                    let line = line.followed_by(vec![envrig.into(), "follow-folder".into()]);
                     answer::command(request, &environment, &rig.command_line(&environment, &line)?)?
+                }
+                Call::EndSession => {
+                    Value::Map(vec![("ended".into(), Value::Bool(rig.session(&request.subject).end()))])
                 }
                 Call::Summary => {
                     let summary = rig.summary(folder, options)?;
@@ -81,6 +87,31 @@ impl Client {
         let client = self.clone();
         match thread::Builder::new().name("envrig".into()).spawn(move || done(client.call(&request))) {
             Ok(_) => Ok(()),
+            Err(error) => Err(Failure::io(format!("cannot start a thread: {error}"))),
+        }
+    }
+
+    /// Runs a session's line on a thread, which waits for `listener` to take each event.
+    pub fn run(&self, mut request: Request, mut listener: impl FnMut(Event) + Send + 'static) -> Result<Cancel> {
+        let (client, cancel) = (self.clone(), Cancel::new());
+        let switch = cancel.clone();
+        let work = move || {
+            let done = guarded(|| {
+                let rig = client.rig(&request)?;
+                let done = session::run(&rig, &request, &switch, &mut listener)?;
+                request.folder.clone_from(&done.folder);
+                if rig.cached(&done.folder, &request.options).is_ok_and(|it| it.is_some_and(|it| it.wants_refresh())) {
+                    client.refresh(&rig, &request);
+                }
+                Ok(done)
+            });
+            listener(match done {
+                Ok(mut done) => Event::End(std::mem::take(&mut done.output), Ok(session::fields(&done))),
+                Err(failure) => Event::End(Vec::new(), Err(failure)),
+            });
+        };
+        match thread::Builder::new().name("envrig".into()).spawn(work) {
+            Ok(_) => Ok(cancel),
             Err(error) => Err(Failure::io(format!("cannot start a thread: {error}"))),
         }
     }

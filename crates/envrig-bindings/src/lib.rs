@@ -7,10 +7,12 @@ mod answer;
 mod client;
 mod failure;
 mod request;
+mod session;
 mod value;
 
 pub use client::Client;
-pub use envrig::Subscription;
+pub use envrig::{Cancel, Subscription};
 pub use failure::{Failure, Result};
 pub use request::{Language, Request};
+pub use session::Event;
 pub use value::Value;

@@ -7,6 +7,7 @@ use std::time::Duration;
 use envrig::json::Values;
 use envrig::{AllowOptions, Options, Pattern, SummaryFormat};
 
+use crate::session::SessionRequest;
 use crate::{Failure, Result, Value};
 
 /// The package that asks. It decides how options are spelt, and their units.
@@ -28,6 +29,8 @@ pub(crate) enum Call {
     Why,
     Which,
     Command,
+    Run,
+    EndSession,
     Watch,
     Doctor,
     Summary,
@@ -52,6 +55,7 @@ pub struct Request {
     pub(crate) arguments: Vec<OsString>,
     pub(crate) aliases: bool,
     pub(crate) allow: AllowOptions,
+    pub(crate) session: SessionRequest,
 }
 
 impl Request {
@@ -62,6 +66,8 @@ impl Request {
             "why" => (Call::Why, variable_name(subject)?),
             "which" => (Call::Which, text("the command's name", subject)?),
             "command" => (Call::Command, text("the command line", subject)?),
+            "run" => (Call::Run, text("the command line", subject)?),
+            "end" => (Call::EndSession, text("the session's name", subject)?),
             "watch" => (Call::Watch, OsString::new()),
             "doctor" => (Call::Doctor, OsString::new()),
             "summary" => (Call::Summary, OsString::new()),
@@ -84,6 +90,7 @@ impl Request {
             arguments: Vec::new(),
             aliases: true,
             allow: AllowOptions::new(),
+            session: SessionRequest::default(),
         };
         let Value::Map(mut options) = options else { return Err(Failure::invalid("the options must be an object")) };
         options.retain(|(_, value)| *value != Value::Null);
@@ -117,8 +124,15 @@ impl Request {
                 self.strict = flag(&label, value)?;
                 self.options = std::mem::take(&mut self.options).wait_for_checks(self.strict);
             }
-            ("args", Call::Command) => self.arguments = texts(&label, value)?,
-            ("aliases", Call::Command) => self.aliases = flag(&label, value)?,
+            ("session", Call::Run) => self.session.name = text("the session's name", value)?,
+            ("run.cwd", Call::Run) => self.session.move_to = Some(text("`cwd`", value)?.into()),
+            ("run.timeout", Call::Run) => self.session.time_limit = Some(duration("`timeout`", value, self.language)?),
+            ("run.streams", Call::Run) => self.session.streams = flag(&label, value)?,
+            (_, Call::Run) if name == self.language.spells("outputLimit", "output_limit") => {
+                self.session.output_limit = Some(count(&label, value)?);
+            }
+            ("args", Call::Command | Call::Run) => self.arguments = texts(&label, value)?,
+            ("aliases", Call::Command | Call::Run) => self.aliases = flag(&label, value)?,
             (_, Call::Why) if name == self.language.spells("showValues", "show_values") => {
                 self.values = if flag(&label, value)? { Values::Shown } else { Values::Masked };
             }
@@ -153,6 +167,7 @@ impl Request {
             _ if name == self.language.spells("exportDotenv", "export_dotenv") => {
                 options.export_dotenv(flag(label, value)?)
             }
+            "agent" => options.agent(flag(label, value)?),
             "tools" => options.tools(flag(label, value)?),
             _ if name == self.language.spells("pass", "pass_") => {
                 let mut options = options;
@@ -191,6 +206,14 @@ fn flag(label: &str, value: Value) -> Result<bool> {
     match value {
         Value::Bool(flag) => Ok(flag),
         _ => Err(must_be(label, "a boolean")),
+    }
+}
+
+fn count(label: &str, value: Value) -> Result<usize> {
+    match value {
+        Value::Integer(number @ 0..) => Ok(number as usize),
+        Value::Float(number) if number >= 0.0 && number.fract() == 0.0 => Ok(number as usize),
+        _ => Err(must_be(label, "a whole number of bytes")),
     }
 }
 

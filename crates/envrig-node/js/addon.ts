@@ -9,6 +9,7 @@ export interface Addon {
   call(request: string): string;
   start(request: string, done: (reply: string) => void): string | null;
   watch(request: string, listener: (reply: string) => void): { close(): void } | string;
+  run(request: string, listener: (output: Buffer, reply: string | null) => void): { cancel(): void } | string;
   exec(program: string, args: string[]): string;
 }
 

@@ -50,7 +50,7 @@ export function subscribe(options: FolderOptions, listener: (update: Update) => 
 }
 
 /** Holds the event loop until the signal aborts, or the function that this returns is called. */
-function keepAlive(signal: AbortSignal | undefined, onAbort: (signal: AbortSignal) => void): () => void {
+export function keepAlive(signal: AbortSignal | undefined, onAbort: (signal: AbortSignal) => void): () => void {
   // The timer also keeps `onAbort`, and so a watch, from being collected.
   const timer = setInterval(() => abort, 2 ** 30);
   const release = (): void => {
@@ -65,7 +65,7 @@ function keepAlive(signal: AbortSignal | undefined, onAbort: (signal: AbortSigna
   return release;
 }
 
-function request(name: string, subject: string | null, options: FolderOptions): string {
+export function request(name: string, subject: string | null, options: FolderOptions): string {
   if (typeof options !== "object" || options === null || Array.isArray(options) || options instanceof URL) {
     throw failure("invalid-input", "the options must be an object, such as { cwd }");
   }
@@ -94,14 +94,14 @@ function losslessly(_name: string, value: unknown): unknown {
   return value;
 }
 
-function parse<T>(text: string): Reply<T> {
+export function parse<T>(text: string): Reply<T> {
   const reply = JSON.parse(text);
   if (reply.failure) return { error: failure(reply.failure.code, reply.failure.message, reply.failure.diagnostics) };
   if (reply.value.env) hideValues(reply.value.env);
   return reply;
 }
 
-function unwrap<T>(reply: Reply<T>): T {
+export function unwrap<T>(reply: Reply<T>): T {
   if ("error" in reply) throw reply.error;
   return reply.value;
 }

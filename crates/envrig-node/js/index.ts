@@ -19,6 +19,7 @@ import type {
 } from "./types.js";
 
 export { fixPath, shellEnv, shellEnvSync, shellPath, shellPathSync } from "./drop-in.js";
+export { session } from "./session.js";
 export type * from "./types.js";
 
 /**

@@ -27,7 +27,7 @@ export interface Options extends FolderOptions {
   project?: boolean | undefined;
   /** Variables to set after all layers. */
   set?: Readonly<Record<string, string | undefined>> | undefined;
-  /** Names to remove after all layers and `set`. */
+  /** Names or globs to remove after all layers and `set`. */
   unset?: OneOrMore | undefined;
   /** `.env` files to load above the project's layers. They need no `allow`. */
   dotenv?: OneOrMore | undefined;
@@ -41,6 +41,8 @@ export interface Options extends FolderOptions {
   tools?: boolean | undefined;
   /** `"NAME"` or `"NAME=FROM"`: variables to hand on from the layers, whatever `tools` and `only` say. */
   pass?: OneOrMore | undefined;
+  /** For commands that a model writes: no editor, pager or password prompt, and no alias that hides a program. */
+  agent?: boolean | undefined;
   /** The shell to ask, in place of the user's. */
   shell?: string | undefined;
   /** How long the shell and each provider may take, in milliseconds. */
@@ -62,6 +64,47 @@ export interface CommandOptions extends ResolveOptions {
   args?: readonly string[] | undefined;
   /** `false` leaves the user's aliases out. */
   aliases?: boolean | undefined;
+}
+
+/** `cwd` is where a new session starts. */
+export interface SessionOptions extends Omit<Options, "signal"> {
+  /** The name for `envrig run --session`, which may be any text. By default it is a new one. */
+  name?: string | undefined;
+}
+
+export interface RunOptions extends Pick<CommandOptions, "args" | "aliases"> {
+  /** Moves the session before the line. */
+  cwd?: string | URL | undefined;
+  /** After this many milliseconds, the line and all that it has started are ended. */
+  timeout?: number | undefined;
+  /** Ends the line as the time limit would. The result then has `cancelled`. */
+  signal?: AbortSignal | undefined;
+  /** Gets all of the output as it comes. */
+  onOutput?: ((chunk: Uint8Array) => void) | undefined;
+  /** How many bytes of the output are kept, half from its start and half from its end. 1 MiB by default. */
+  outputLimit?: number | undefined;
+}
+
+export interface Session {
+  readonly name: string;
+  /** Runs a line with no input and no terminal. A line that fails is no error, and a background job lives on. */
+  run(line: string, options?: RunOptions): Promise<Finished>;
+  /** Forgets the session. Returns whether it had begun. */
+  end(): boolean;
+}
+
+/** How a line has ended. */
+export interface Finished extends Report {
+  /** A `Buffer` with stdout and stderr, in the order of writing. */
+  output: Uint8Array;
+  /** How many bytes are left out of its middle. A line there says so. */
+  omitted: number;
+  /** As a shell gives it. `null` after the time limit, or if it was cancelled. */
+  status: number | null;
+  timed_out: boolean;
+  cancelled: boolean;
+  /** Where it left the session. */
+  folder: string;
 }
 
 export interface SummaryOptions extends Options {

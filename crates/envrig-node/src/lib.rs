@@ -6,13 +6,18 @@
 #[cfg(unix)]
 mod exec;
 
-use envrig_bindings::{Client, Failure, Language, Request, Result, Subscription, Value};
+use envrig_bindings::{Cancel, Client, Event, Failure, Language, Request, Result, Subscription, Value};
 use napi::Status;
+use napi::bindgen_prelude::{Buffer, FnArgs};
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi_derive::napi;
 
 /// Takes a reply, and is weak.
 type Callback = ThreadsafeFunction<String, (), String, Status, false, true>;
+
+/// A piece of a line's output; or, last, the output that was kept and a reply. The line waits while 16 are queued.
+type Listener = ThreadsafeFunction<Piece, (), Piece, Status, false, true, 16>;
+type Piece = FnArgs<(Buffer, Option<String>)>;
 
 #[napi]
 pub struct Addon(Client);
@@ -47,6 +52,22 @@ impl Addon {
         }
     }
 
+    /// Returns a reply if the line cannot start.
+    #[napi(catch_unwind)]
+    pub fn run(&self, request: String, listener: Listener) -> napi::Either<Running, String> {
+        let tell = move |event| {
+            let piece = match event {
+                Event::Output(chunk) => (chunk.into(), None),
+                Event::End(output, answer) => (output.into(), Some(reply(answer))),
+            };
+            listener.call(piece.into(), ThreadsafeFunctionCallMode::Blocking);
+        };
+        match parse(&request).and_then(|request| self.0.run(request, tell)) {
+            Ok(cancel) => napi::Either::A(Running(cancel)),
+            Err(failure) => napi::Either::B(reply(Err(failure))),
+        }
+    }
+
     /// Becomes the program. It returns only if that fails, with the reason.
     #[napi(catch_unwind)]
     pub fn exec(&self, program: String, arguments: Vec<String>) -> String {
@@ -65,6 +86,17 @@ impl Watch {
     #[napi(catch_unwind)]
     pub fn close(&mut self) {
         drop(self.0.take());
+    }
+}
+
+#[napi]
+pub struct Running(Cancel);
+
+#[napi]
+impl Running {
+    #[napi(catch_unwind)]
+    pub fn cancel(&self) {
+        self.0.cancel();
     }
 }
 

@@ -7,9 +7,10 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use envrig_bindings::{Failure, Language, Request, Result, Subscription, Value};
+use envrig_bindings::{Cancel, Event, Failure, Language, Request, Result, Subscription, Value};
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
 
 use convert::{from_python, to_python};
 
@@ -49,6 +50,14 @@ impl Client {
         to_python(py, raising(py, answer.unwrap_or_else(|| Err(Failure::io("the call's thread has ended"))))?)
     }
 
+    fn run(&self, line: &Object<'_>, launch: &Object<'_>, options: &Object<'_>) -> PyResult<Running> {
+        let request = request("run", line, launch, options)?;
+        // The line waits while its output is not taken.
+        let (sender, receiver) = mpsc::sync_channel(16);
+        let cancel = raising(line.py(), self.0.run(request, move |event| drop(sender.send(event))))?;
+        Ok(Running { cancel, events: Mutex::new(receiver) })
+    }
+
     fn watch(&self, launch: &Object<'_>, options: &Object<'_>) -> PyResult<Watch> {
         let py = launch.py();
         let request = request("watch", &py.None().into_bound(py), launch, options)?;
@@ -74,6 +83,31 @@ impl Watch {
 
     fn close(&self) {
         self.subscription.lock().unwrap_or_else(PoisonError::into_inner).take();
+    }
+}
+
+#[pyclass(frozen)]
+struct Running {
+    cancel: Cancel,
+    events: Mutex<Receiver<Event>>,
+}
+
+#[pymethods]
+impl Running {
+    /// Waits a moment for output, which is empty if none comes. The last has the other fields beside it.
+    fn next<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyBytes>, Option<Object<'py>>)> {
+        match py.detach(|| self.events.lock().unwrap_or_else(PoisonError::into_inner).recv_timeout(SIGNAL_CHECK)) {
+            Ok(Event::Output(chunk)) => Ok((PyBytes::new(py, &chunk), None)),
+            Ok(Event::End(output, fields)) => {
+                Ok((PyBytes::new(py, &output), Some(to_python(py, raising(py, fields)?)?)))
+            }
+            Err(RecvTimeoutError::Timeout) => Ok((PyBytes::new(py, b""), None)),
+            Err(RecvTimeoutError::Disconnected) => raising(py, Err(Failure::io("the line's thread has ended"))),
+        }
+    }
+
+    fn cancel(&self) {
+        self.cancel.cancel();
     }
 }
 
@@ -104,7 +138,7 @@ fn raising<T>(py: Python<'_>, result: Result<T>) -> PyResult<T> {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{Client, Failed, Watch};
+    use super::{Client, Failed, Running, Watch};
 
     #[pymodule_export]
     #[allow(non_upper_case_globals, reason = "Python's name")]

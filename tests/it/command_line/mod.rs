@@ -1,6 +1,11 @@
 //! `run -c`: a command line with the user's functions and aliases, and no start-up.
 
+mod agent;
+mod folders;
+mod library;
+mod live;
 mod oracle;
+mod sessions;
 mod storage;
 
 use std::os::unix::process::ExitStatusExt;
@@ -94,7 +99,7 @@ fn arguments_stay_text_and_lines_keep_their_numbers() {
 }
 
 #[test]
-fn cd_fires_the_folder_hooks() {
+fn cd_fires_the_hooks_that_change_no_variable() {
     let bash = r#"cd() { builtin cd "$@" && echo "in $PWD"; }"#;
     let zsh = "entered() { echo in $PWD }; chpwd_functions+=(entered)";
     let fish = "function entered --on-variable PWD; echo in $PWD; end";
@@ -147,8 +152,8 @@ fn a_bash_line_that_names_no_function_still_has_those_that_run_unnamed() {
 
 #[test]
 fn a_function_that_cannot_be_restored_costs_only_itself() {
-    // zsh prints this body with one quote too few.
-    let rc = "setopt rc_quotes\nbroken() { echo 'it''s' }\ngood() { echo 'good' }";
+    // zsh prints this body with one quote too few, and its compiled form has no text so short.
+    let rc = "setopt rc_quotes\nbroken() { echo '''' }\ngood() { echo 'good' }";
     let Some(home) = home_with("zsh", rc, "") else { return };
     let first = home.envrig(&["-c", "good"]).ok();
     assert!(first.out == "good\n" && first.err.contains("function broken cannot be restored"), "{first:?}");
@@ -157,6 +162,75 @@ fn a_function_that_cannot_be_restored_costs_only_itself() {
     home.settings("[cache]\nstore_values = false\n");
     let inline = home.envrig(&["-c", "good"]).ok();
     assert!(inline.out == "good\n" && inline.err.contains("function broken cannot be restored"), "{inline:?}");
+}
+
+#[test]
+fn quotes_stay_as_they_were_read_under_rc_quotes() {
+    let rc = r#"early() { print -r -- 'a''b' 'c'\''d' }
+        setopt rc_quotes
+        late() { print -r -- 'a''b' 'é''ł' $'c\'d' "e''f" $(print 'g''h') }"#;
+    let Some(home) = home_with("zsh", rc, "") else { return };
+    let expected = "ab c'd\na'b é'ł c'd e''f g'h\n";
+    assert_eq!(run(&home, "early; late"), expected);
+    home.envrig(&["run", "--session", "s", "-c", "own() { print -r -- 'it''s' }"]).ok();
+    assert_eq!(home.envrig(&["run", "--session", "s", "-c", "own"]).ok().out, "it's\n");
+    home.settings("[cache]\nstore_values = false\n");
+    assert_eq!(run(&home, "early; late"), expected);
+}
+
+#[test]
+fn it_takes_the_usual_flags_of_a_shell() {
+    for shell in ["bash", "zsh", "dash"] {
+        let Some(home) = home_with(shell, "", "") else { continue };
+        for flags in [&["-lc"][..], &["-l", "-c"], &["-c", "-l"], &["-ic"], &["--login", "-c", "--"]] {
+            assert_eq!(home.envrig(&[flags, &["false; echo $1", "name", "-e"]].concat()).ok().out, "-e\n", "{shell}");
+        }
+        for (flags, line) in
+            [(&["-ec"][..], "false"), (&["-eu", "-c"], "echo $ABSENT"), (&["-o", "errexit", "-c"], "false")]
+        {
+            let output = home.envrig(&[flags, &[&format!("echo a; {line}; echo b")]].concat());
+            assert!(output.out == "a\n" && output.status != Some(0), "{shell} {flags:?} {output:?}");
+        }
+    }
+    let Some(home) = home_with("fish", "", "") else { return };
+    assert!(home.envrig(&["-ec", "true"]).ok().err.contains("fish has no option errexit"));
+}
+
+#[test]
+fn a_script_may_be_longer_than_an_argument_and_saved_on_windows() {
+    for shell in SHELLS {
+        let Some(home) = home_with(shell, "alias say=echo", "alias say=echo") else { continue };
+        let first = if shell == "fish" { "$argv[1]" } else { "$1" };
+        home.write(
+            "long",
+            &format!("{}say {first}; exit 3\n", "# canary, and some more text to fill the line\n".repeat(9000)),
+        );
+        let output = home.envrig(&["run", "--script", "long", "word"]);
+        assert_eq!((output.status, output.out.as_str(), output.err.as_str()), (Some(3), "word\n", ""), "{shell}");
+        assert_eq!(home.sh("@ENVRIG@ run --session s --script - word <long || echo $?"), "word\n3\n", "{shell}");
+        assert_eq!(Home::files_holding(&home.root.path().join("run"), "canary"), [""; 0].map(std::path::PathBuf::from));
+        home.write("windows", "\u{feff}say one\r\nsay two\r\n");
+        assert_eq!(home.envrig(&["run", "--script", "windows"]).ok().out, "one\ntwo\n", "{shell}");
+        assert!(home.envrig(&["run", "--script", "absent"]).err.contains("cannot read absent"));
+    }
+}
+
+#[test]
+fn unset_takes_a_pattern_and_tools_gives_no_unexported_token() {
+    for shell in SHELLS {
+        let posix = "export RC_TOKEN=a; PLAIN_TOKEN=b; where=/usr; f() { echo $where; }";
+        let fish = "set -x RC_TOKEN a; set PLAIN_TOKEN b; set where /usr; function f; echo $where; end";
+        let Some(mut home) = home_with(shell, posix, fish) else { continue };
+        home.set("LAUNCH_TOKEN", "c");
+        let with = |options: &[&str]| {
+            let line = r#"echo "[$RC_TOKEN$PLAIN_TOKEN$LAUNCH_TOKEN]"; f"#;
+            home.envrig(&[&["run"], options, &["-c", line]].concat()).ok().out
+        };
+        assert_eq!(with(&[]), "[abc]\n/usr\n", "{shell}");
+        assert_eq!(with(&["--unset", "*_TOKEN"]), "[]\n/usr\n", "{shell}");
+        assert_eq!(with(&["--tools"]), "[c]\n/usr\n", "{shell}");
+        assert!(home.envrig(&["run", "--unset", "A_[", "--", "true"]).err.contains("is not closed"));
+    }
 }
 
 #[test]

@@ -45,9 +45,11 @@ fn compare(shell: &Path, prompt: &str, rc: &str, lister: &str, expected: &[&str]
         }
         let is_extra = |name: &&String| !real.contains_key(*name) && !own.contains_key(*name);
         let extra: Vec<&String> = ours.keys().filter(is_extra).filter(|name| !name.contains("ENVRIG_ACTIVE")).collect();
-        // What `-c` and `--no-config` set, and what bash's stubs call.
-        let of_the_start = ["_EXECUTION_STRING", " fish_history", " fish_private_mode", " __envrig_load"];
-        let is_the_shells = |name: &&String| of_the_start.iter().any(|end| name.ends_with(end));
+        // What `-c` and `--no-config` set, and what loads a function or follows a `cd`.
+        let of_the_start =
+            ["_EXECUTION_STRING", " fish_history", " fish_private_mode", " chpwd_functions", " cd", " pushd", " popd"];
+        let is_the_shells =
+            |name: &&String| of_the_start.iter().any(|end| name.ends_with(end)) || name.contains(" __envrig_");
         assert!(extra.iter().all(is_the_shells), "{extra:?}");
     }
 }

@@ -14,7 +14,8 @@ pub fn from(root: &Path) -> Vec<Pid> {
 pub fn is_a_refresh(pid: Pid) -> bool {
     let by_ps = || Command::new("ps").args(["-o", "args=", "-p", &pid.to_string()]).output().map(|it| it.stdout);
     let arguments = if cfg!(target_os = "linux") { fs::read(format!("/proc/{pid}/cmdline")) } else { by_ps() };
-    String::from_utf8_lossy(&arguments.unwrap_or_default()).contains("background-refresh")
+    let arguments = String::from_utf8_lossy(&arguments.unwrap_or_default()).replace('\0', " ");
+    arguments.contains("background-refresh") || arguments.contains("follow-folder --refresh")
 }
 
 pub fn parent(pid: Pid) -> Option<Pid> {

@@ -11,13 +11,15 @@ import os
 
 from ._calls import Watch
 from ._calls import call as _call
+from ._calls import run as _run
 from ._native import __version__
-from ._results import Checkup, Command, Diagnostic, Environment, Error, Project, Summary, Update, Which, Why
+from ._results import Checkup, Command, Diagnostic, Environment, Error, Finished, Project, Summary, Update, Which, Why
 
 # Importing `typing` takes longer than all of envrig.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Callable, Iterable, Mapping
+    from threading import Event
     from typing import Literal, TypedDict, Union
 
     from typing_extensions import Unpack
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
         only: str | Iterable[str] | None
         keep: str | Iterable[str] | None
         tools: bool
+        agent: bool
         pass_: str | Iterable[str] | None
         shell: _Path | None
         timeout: float | None
@@ -44,7 +47,9 @@ __all__ = [
     "Diagnostic",
     "Environment",
     "Error",
+    "Finished",
     "Project",
+    "Session",
     "Summary",
     "Update",
     "Watch",
@@ -90,6 +95,42 @@ def command(
     `line` is code. Pass text in `args`: as with `sh -c`, the first is `$0` and the second `$1`.
     """
     return Command(_call("command", line, cwd, {**options, "args": args, "aliases": aliases, "strict": strict}))
+
+
+class Session:
+    """A shell's folder, variables, functions and aliases from line to line, with no process that stays.
+
+    `name` is that of `envrig run --session`, and by default a new one. A new session starts in `cwd`.
+    """
+
+    def __init__(self, name: str | None = None, cwd: _Path = ".", **options: Unpack[_Options]) -> None:
+        self.name = os.urandom(16).hex() if name is None else name
+        self._options = {**options, "session": self.name, "cwd": os.path.abspath(os.path.expanduser(cwd))}
+
+    def run(
+        self,
+        line: str,
+        *,
+        cwd: _Path | None = None,
+        timeout: float | None = None,
+        cancel: Event | None = None,
+        on_output: Callable[[bytes], object] | None = None,
+        output_limit: int | None = None,
+        args: Iterable[_Path] = (),
+        aliases: bool = True,
+    ) -> Finished:
+        """Runs a line with no input and no terminal. A line that fails is no error, and a background job lives on.
+
+        `cwd` moves the session first. After `timeout` seconds, once `cancel` is set, or at Ctrl-C, the line and all
+        that it has started are ended. `on_output` gets all of the output as it comes; `output_limit` bytes of it are
+        kept, 1 MiB by default.
+        """
+        own = {"run.cwd": cwd, "run.timeout": timeout, "output_limit": output_limit, "args": args, "aliases": aliases}
+        return Finished(_run(line, {**self._options, **own}, cancel, on_output))
+
+    def end(self) -> bool:
+        """Forgets the session. Returns whether it had begun."""
+        return bool(_call("end", self.name, None, {})["ended"])
 
 
 def why(

@@ -10,7 +10,8 @@ from ._results import Diagnostic, Error, Update
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping
+    from threading import Event
     from typing import Any
 
     from typing_extensions import Self
@@ -69,6 +70,32 @@ def _error(failed: _native.Failed) -> Error:
 def call(name: str, subject: object, cwd: object, options: Mapping[str, object]) -> dict[str, Any]:
     try:
         return _client.call(name, subject, _launch(), {**options, "cwd": cwd})
+    except _native.Failed as failed:
+        raise _error(failed) from None
+
+
+def run(
+    line: str, options: Mapping[str, object], cancel: Event | None, on_output: Callable[[bytes], object] | None
+) -> dict[str, Any]:
+    try:
+        running = _client.run(line, _launch(), {**options, "run.streams": on_output is not None})
+        try:
+            while True:
+                if cancel is not None and cancel.is_set():
+                    running.cancel()
+                output, fields = running.next()
+                if fields is not None:
+                    return {**fields, "output": output}
+                if output and on_output is not None:
+                    on_output(output)
+        except _native.Failed:
+            raise
+        except BaseException:
+            # Ctrl-C does not reach the line, and the process may end right after this.
+            running.cancel()
+            while running.next()[1] is None:
+                pass
+            raise
     except _native.Failed as failed:
         raise _error(failed) from None
 

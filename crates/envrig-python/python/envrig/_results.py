@@ -83,6 +83,27 @@ class Report(Result):
     diagnostics: list[Diagnostic]
 
 
+class Finished(Report):
+    """How a session's line has ended."""
+
+    _shown = ("status", "folder", "diagnostics")
+    #: stdout and stderr, in the order of writing.
+    output: bytes
+    #: How many bytes are left out of its middle. A line there says so.
+    omitted: int
+    #: As a shell gives it. `None` after the time limit, or if it was cancelled.
+    status: int | None
+    timed_out: bool
+    cancelled: bool
+    #: Where it left the session.
+    folder: str
+
+    @property
+    def text(self) -> str:
+        """The output, with U+FFFD for what is not UTF-8."""
+        return self.output.decode(errors="replace")
+
+
 class Change(Result):
     _shown = ("name", "effect", "reason")
     name: str

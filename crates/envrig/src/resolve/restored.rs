@@ -8,7 +8,7 @@ use std::path::Path;
 use super::command_line::{CommandLine, Prepared, Resolver, bare, shell_for_lines};
 use super::environment::Environment;
 use super::follow::Place;
-use super::session::Kept;
+use super::session::{self, Kept};
 use super::session_end::{Listener, Pending};
 use super::{Context, relay, saved};
 use crate::cache::layer::{Effect, Layer};
@@ -50,6 +50,10 @@ pub(super) fn prepare(
 
     let (mut command, mut vars) = (environment.command(&restored.program)?, environment.vars.clone());
     let (reach, in_a_session) = (restored.reach, environment.session.is_some());
+    // The command's memory ends with it.
+    if in_a_session && line.helper.is_some() && !environment.settings.cache.store_values {
+        restored.diagnostics.push(session::not_saved("with `cache.store_values` off, it keeps only its folder"));
+    }
     let mut place =
         (reach.is_some() || in_a_session).then(|| Place::new(context, environment, &restored.program, line.is_quiet));
     if let Some(place) = &mut place {

@@ -25,7 +25,9 @@ builtin unfunction -m '_p9k_*' 2>/dev/null
   builtin printf $__envrig_form'alias-g\0%s\0%s' "${(@kv)galiases}"
   builtin printf $__envrig_form'alias-s\0%s\0%s' "${(@kv)saliases}"
   builtin printf $__envrig_form'function\0%s\0%s' "${(@kv)functions}"
-  if [[ -n $__envrig_quotes ]] && builtin zcompile -c $__envrig_quotes ${(k)functions[(R)*\'*\'*\'*]} 2>/dev/null; then
+  # Under `rc_quotes` the text above may be wrong. See quotes.rs.
+  __envrig_name="*'*'*'*"
+  if [[ -n $__envrig_quotes ]] && builtin zcompile -c $__envrig_quotes ${(k)functions[(R)$__envrig_name]} 2>/dev/null; then
     builtin printf $__envrig_form'compiled\0\0%s' "$(<$__envrig_quotes)"
   fi
   builtin setopt multibyte
