@@ -1,6 +1,6 @@
 //! `run -c` on a home with 300 KB of functions, against a bare shell and against sourcing a plain dump.
 
-use crate::heavy::tool;
+use crate::heavy::{self, tool};
 use crate::measure::{Target, envrig, medians, program, ratio};
 use crate::support::{Home, finish, rc_of};
 
@@ -53,5 +53,50 @@ pub fn cached() {
         ratio(&format!("envrig run -c true ÷ {shell} {bare} true"), run, bare_shell, Target::AtMost(4.0));
         ratio("sourcing a plain dump ÷ envrig run -c true", sourcing, run, Target::AtLeast(4.0));
         ratio("a line that calls one of the longest ÷ the bare shell", calling, bare_shell, Target::None);
+    }
+}
+
+/// A session and a `cd`, on a home with those functions, compinit, pyenv, starship, mise and direnv.
+pub fn agents() {
+    for (shell, bare) in [("zsh", "-fc"), ("bash", "-c")] {
+        let home = heavy::home(shell);
+        let rc = std::fs::read_to_string(home.join(rc_of(shell))).unwrap();
+        home.write(rc_of(shell), &format!("{rc}\n{}", definitions())).settings("cache.recheck = 3600");
+        home.write("a/.envrc", "export A=1\n").write("b/.envrc", "export B=1\n");
+        for folder in ["a", "b"] {
+            home.envrig(&["allow", "-C", folder]).ok();
+            home.envrig(&["run", "--strict", "-C", folder, "--", "true"]).ok();
+        }
+        let session = |line| ["run", "--session", "s", "-c", line];
+        for line in ["true", "t40", "cd ../b"] {
+            home.envrig(&["run", "-C", "a", "-c", line]).ok();
+        }
+        home.envrig(&session("cd a; export OWN=1; own() { :; }")).ok();
+
+        let starts = home.starts();
+        let [bare_shell, plain, in_a_session, calling, calling_in_a_session, one_cd, five_cds, cached_run] = medians(
+            200,
+            [
+                program(&home, "a", tool(shell), &[bare, "true"]),
+                envrig(&home, "a", &["run", "-c", "true"]),
+                envrig(&home, "a", &session("true")),
+                envrig(&home, "a", &["run", "-c", "t40"]),
+                envrig(&home, "a", &session("t40")),
+                envrig(&home, "a", &["run", "-c", "cd ../b"]),
+                envrig(&home, "a", &["run", "-c", "cd ../b; cd ../a; cd ../b; cd ../a; cd ../b"]),
+                envrig(&home, "b", &["run", "--", "true"]),
+            ],
+        );
+        assert_eq!(home.starts(), starts, "a shell was started, so these were not cached runs");
+        println!("  {shell}, the heavy home with those functions, in a direnv project");
+        ratio(&format!("envrig run -c true ÷ {shell} {bare} true"), plain, bare_shell, Target::AtMost(4.0));
+        ratio("that line in a session ÷ without", in_a_session, plain, Target::AtMost(2.0));
+        ratio(
+            "a line that calls a function, in a session ÷ without",
+            calling_in_a_session,
+            calling,
+            Target::AtMost(2.0),
+        );
+        ratio("one more cd ÷ a cached run", five_cds.saturating_sub(one_cd) / 4, cached_run, Target::AtMost(2.0));
     }
 }

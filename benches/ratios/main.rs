@@ -36,6 +36,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("cached", shell::cached),
     ("project", project::cached),
     ("line", command_line::cached),
+    ("agent", command_line::agents),
     ("hooks", hooks::cached_and_first),
     ("sandbox", sandbox::cached),
     ("first", shell::first_run),

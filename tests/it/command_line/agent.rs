@@ -47,8 +47,8 @@ fn no_password_prompt_reaches_the_callers_terminal() {
     let Some(home) = home_with("bash", "", "") else { return };
     let line = r#"if (: </dev/tty) 2>/dev/null || [ -t 0 ]; then echo "has $1"; else echo "lacks $1"; fi"#;
     let script = r#""$0" run -c "$1" sh plain; "$0" run --agent -c "$1" sh agent; echo "the end""#;
-    let mut command = std::process::Command::new("/bin/sh");
-    command.env_clear().envs(&home.env).current_dir(&home.path).args(["-c", script]).arg(binary()).arg(line);
+    let mut command = home.command("/bin/sh");
+    command.args(["-c", script]).arg(binary()).arg(line);
     Terminal::open(&mut command).wait_until(|screen| screen.contains("has plain") && screen.contains("lacks agent"));
 }
 

@@ -19,6 +19,8 @@ fn two_projects(shell: &str) -> Option<Home> {
     home.link(&crate::support::find("direnv")?).link(&crate::support::find("mise")?);
     home.write("a/.envrc", "export PROFILE=prod BOTH=a A_TOKEN=hunter2hunter2; PATH_add bin\n").write("a/sub/x", "");
     home.write("b/mise.toml", "[env]\nDB = \"it's b\"\n_.path = ['./tools']\n");
+    // A check would give mise's variables for one shell other values.
+    home.settings("cache.recheck = 3600");
     allow(&home, &["a", "b"]);
     Some(home)
 }
@@ -37,6 +39,8 @@ fn the_variables_are_those_of_a_line_that_starts_there() {
             assert_eq!(output.err, "", "{shell}: {line}");
             without_the_shells(parse_env(&output.bytes))
         };
+        // mise's first run makes a folder that its hook looks at, so the shell is asked once more.
+        after("b", "true");
         let [a, b, outside] = ["a", "b", "."].map(|folder| after(folder, "true"));
         assert!(a["PROFILE"] == "prod" && b["DB"] == "it's b" && outside["BOTH"] == "rc", "{shell}");
         assert_eq!(after("a", "cd ../b"), b, "{shell}");
@@ -57,7 +61,7 @@ fn what_the_line_has_set_and_what_the_caller_has_decided_stay() {
         let output = home.envrig(&["run", "-C", "a", "-c", &line]).ok();
         assert_eq!(output.out, format!("own []\n/own:{}\n", path.display()), "{shell}");
 
-        let line = r#"cd ~/a/sub; echo "$PROFILE [$BOTH$A_TOKEN]"; set | grep -c hunter2; true"#;
+        let line = r#"cd ~/a/sub; echo "$PROFILE [$BOTH$A_TOKEN]"; set | grep -c "hunter[2]"; true"#;
         home.settings("shell.deny = ['*_TOKEN']");
         let output = home.envrig(&["run", "--set", "PROFILE=test", "--unset", "BOTH", "-c", line]).ok();
         assert_eq!(output.out, "test []\n0\n", "{shell}");

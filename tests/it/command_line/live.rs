@@ -58,6 +58,7 @@ fn compare(shell: &str) {
         "zsh" => &["-f"],
         _ => &["--no-config"],
     };
+    let vars = home.vars(&[]);
     let check = |mut lines: Vec<String>| {
         lines.insert(0, "cd ~/d1".into());
         lines.insert(lines.len() / 2, show.clone());
@@ -72,7 +73,7 @@ fn compare(shell: &str) {
             if is_fish { "for __line in $argv; eval $__line; end" } else { r#"for __line; do eval "$__line"; done"# };
         let script = format!("source ~/{}; {each}", rc_of(shell));
         let mut live = home.command(&home.env["SHELL"]);
-        live.args(flags).args(["-c", &script]).args((!is_fish).then_some(shell)).args(&lines);
+        live.envs(&vars).args(flags).args(["-c", &script]).args((!is_fish).then_some(shell)).args(&lines);
         prop_assert_eq!(in_a_session, finish(&mut live).out);
         Ok(())
     };

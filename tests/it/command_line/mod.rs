@@ -183,7 +183,7 @@ fn it_takes_the_usual_flags_of_a_shell() {
     for shell in ["bash", "zsh", "dash"] {
         let Some(home) = home_with(shell, "", "") else { continue };
         for flags in [&["-lc"][..], &["-l", "-c"], &["-c", "-l"], &["-ic"], &["--login", "-c", "--"]] {
-            assert_eq!(home.envrig(&[flags, &["false; echo $1", "name", "-e"]].concat()).ok().out, "-e\n", "{shell}");
+            assert_eq!(home.envrig(&[flags, &["false; echo $1", "name", "-l"]].concat()).ok().out, "-l\n", "{shell}");
         }
         for (flags, line) in
             [(&["-ec"][..], "false"), (&["-eu", "-c"], "echo $ABSENT"), (&["-o", "errexit", "-c"], "false")]

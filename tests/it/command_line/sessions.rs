@@ -179,13 +179,13 @@ fn it_is_stored_as_values_are() {
         assert_eq!(run(&home, "echo $B_TOKEN $OTHER"), "canary-plain canary-other\n", "{shell}");
 
         home.settings("shell.deny = ['*_TOKEN']");
-        run(&home, &set);
+        assert!(line(&home, &set).ok().err.contains("starts anew"), "{shell}");
         assert_eq!([holders("canary-secret"), holders("canary-plain"), holders("canary-other")], [0, 0, 1], "{shell}");
         home.envrig(&["cache", "clear"]).ok();
         assert_eq!(holders("canary"), 0, "{shell}");
 
         home.settings("cache.store_values = false");
         assert!(line(&home, &set).ok().err.contains("cache.store_values"), "{shell}");
-        assert_eq!((holders("canary"), line(&home, "echo $PWD$OTHER").ok().out.as_str()), (0, "/usr\n"), "{shell}");
+        assert_eq!((holders("canary"), line(&home, "echo \"$PWD$OTHER\"").ok().out.as_str()), (0, "/usr\n"), "{shell}");
     }
 }

@@ -121,6 +121,12 @@ impl Session {
             Diagnostic::failure("folder-gone", format!("the session's folder {gone} is gone, so it goes on in {left}"))
         });
         saved.folder = folder;
+        if load().is_none() {
+            let message = "the session held a value that the settings no longer let envrig store, so it starts anew";
+            environment.diagnostics.push(Diagnostic::warning("session-not-saved", message));
+            saved = Saved::new(&self.name, &saved.folder);
+            self.update(|stored| *stored = saved.clone());
+        }
         environment = session::enter(&self.rig.0, saved, environment);
         environment.diagnostics.extend(gone);
         if let Some(it) = &environment.session {

@@ -2,7 +2,8 @@
 __envrig_definitions() {
   builtin printf '\0\035envrig\035%s\0%s\0' version "$BASH_VERSION" code umask
   builtin umask -p
-  builtin printf '\0\035envrig\035code\0folders\0builtin dirs -c'
+  # The folder only makes this text change with it.
+  builtin printf '\0\035envrig\035code\0folders\0builtin : %q; builtin dirs -c' "$PWD"
   [[ -z ${OLDPWD-} ]] || builtin printf '; OLDPWD=%q' "$OLDPWD"
   builtin local __envrig_at
   for ((__envrig_at = ${#DIRSTACK[@]} - 1; __envrig_at > 0; __envrig_at--)); do
@@ -37,7 +38,7 @@ function trap {
     builtin return
   fi
   (($# > 1)) || builtin set -- - "$1"
-  builtin local __envrig_signal __envrig_action=$1
+  builtin local __envrig_signal __envrig_action="$1"
   builtin shift
   for __envrig_signal; do
     case $BASH_SUBSHELL:$__envrig_signal:$__envrig_action in

@@ -9,7 +9,7 @@ function __envrig_definitions
     # Emptying the path makes fish forget the functions that it has loaded by itself. Later versions have those built in.
     set -l __envrig_path $fish_function_path
     set -g fish_function_path
-    set -l __envrig_built_in (builtin status list-files functions/ |
+    set -l __envrig_built_in (builtin status list-files functions/ 2>/dev/null |
         builtin string replace --regex --filter '^functions/(.*)\.fish$' '$1')
     for __envrig_name in (builtin functions --all --names)
         if not builtin contains -- $__envrig_name $__envrig_built_in

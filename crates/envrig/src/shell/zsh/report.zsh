@@ -3,9 +3,9 @@ __envrig_definitions() {
   builtin local -a __envrig_own
   builtin printf $__envrig_form'code\0umask\0builtin umask '
   builtin umask
-  # `cd -` does not read OLDPWD.
-  builtin printf $__envrig_form'code\0folders\0() { builtin cd -q -- %s && builtin cd -q -- $1 } $PWD; dirstack=(%s)' \
-    ${(qq)OLDPWD} "${(j: :)${(@qq)dirstack}}"
+  # `cd -` does not read OLDPWD. The second argument only makes this text change with the folder.
+  builtin printf $__envrig_form'code\0folders\0() { builtin cd -q -- %s && builtin cd -q -- $1 } $PWD %s; dirstack=(%s)' \
+    ${(qq)OLDPWD} ${(qq)PWD} "${(j: :)${(@qq)dirstack}}"
   # Printing every function would take too long. The saved state's are known by their file, as those that zsh loads.
   builtin printf $__envrig_form'unchanged\0\0'
   builtin print -rN -- ${(k)functions}
@@ -52,6 +52,7 @@ __envrig_save() {
 __envrig_states=@SCRATCH@
 __envrig_states=${__envrig_states:h}
 # The line may set a trap of its own, and `set -e` ends zsh without its exit hooks.
-builtin trap __envrig_save EXIT
+# Any other trap is off within a function.
+() { builtin setopt localoptions nolocaltraps posixtraps; builtin trap __envrig_save EXIT }
 zshexit_functions=(__envrig_save)
 __envrig_save first
