@@ -54,5 +54,6 @@ __envrig_states=${__envrig_states:h}
 # The line may set a trap of its own, and `set -e` ends zsh without its exit hooks.
 # Any other trap is off within a function.
 () { builtin setopt localoptions nolocaltraps posixtraps; builtin trap __envrig_save EXIT }
+builtin trap '[[ ! -o errexit ]] || __envrig_save' ZERR
 zshexit_functions=(__envrig_save)
 __envrig_save first
