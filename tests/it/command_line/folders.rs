@@ -69,6 +69,20 @@ fn what_the_line_has_set_and_what_the_caller_has_decided_stay() {
 }
 
 #[test]
+fn a_trace_of_the_line_shows_nothing_of_the_layers() {
+    for shell in SHELLS {
+        let Some(home) = two_projects(shell) else { continue };
+        let all = if shell == "fish" { "set -g fish_trace on" } else { "set -ax" };
+        for cd in ["cd", "builtin cd"] {
+            let output = home.envrig(&["run", "--session", cd, "-c", &format!("{all}; {cd} a; env")]).ok();
+            assert!(output.out.contains("A_TOKEN=hunter2") && !output.out.contains("__envrig"), "{shell}");
+            let longest = output.err.lines().map(str::len).max().unwrap();
+            assert!(!output.err.contains("hunter2") && longest < 200, "{shell} {}", output.err);
+        }
+    }
+}
+
+#[test]
 fn a_subshell_and_a_function_follow_too() {
     for shell in ["bash", "zsh"] {
         let Some(home) = two_projects(shell) else { continue };

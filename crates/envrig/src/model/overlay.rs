@@ -10,7 +10,7 @@ use super::vars::Vars;
 use super::{bytes, path_list};
 
 /// The shell keeps these itself.
-const OF_THE_SHELL: &str = "_ BASHOPTS BASH_FUNC_* OLDPWD PWD SHELLOPTS SHLVL __ENVRIG_*";
+const OF_THE_SHELL: &str = "_ BASHOPTS BASH_FUNC_* OLDPWD PWD SHELLOPTS SHLVL __ENVRIG_* __envrig_*";
 const MOST_EARLIER_PATHS: usize = 16;
 
 #[derive(Clone, Default, PartialEq)]
@@ -59,12 +59,17 @@ impl Overlay {
 
     /// Takes in what a line has changed. It was given this overlay on `layers`, and has `actual` now.
     pub fn absorb(&mut self, layers: &Vars, actual: &Vars) {
+        // Only what ends an activation is taken to bring an old PATH back. `nvm use` may choose the same one.
+        let has_deactivated = self.names().any(|name| actual.get(name).is_none());
+        let earlier = if has_deactivated { self.earlier_paths.clone() } else { Vec::new() };
         for (name, value) in self.laid_over(layers).changes_to(actual) {
             if is_the_shells(&name) || name == MARKER {
                 continue;
             }
             self.entries.retain(|entry| entry.name != name);
-            let below = value.as_ref().filter(|_| is_a_list(&name)).and_then(|it| self.origin_of(&name, it, layers));
+            let earlier = earlier.iter().filter(|_| layers.same_name(&name, "PATH")).map(OsString::as_os_str);
+            let lists = layers.get(&name).into_iter().chain(earlier);
+            let below = value.as_ref().filter(|_| is_a_list(&name)).and_then(|value| origin_of(value, lists));
             if value.as_deref() != below.as_deref().or(layers.get(&name)) {
                 self.entries.push(Entry { name, value, below });
             }
@@ -76,16 +81,6 @@ impl Overlay {
             self.earlier_paths.insert(0, path.to_owned());
             self.earlier_paths.truncate(MOST_EARLIER_PATHS);
         }
-    }
-
-    /// The list of the layers, now or earlier, that is most like `value`. `None` if the line has replaced it whole.
-    fn origin_of(&self, name: &OsStr, value: &OsStr, layers: &Vars) -> Option<OsString> {
-        let own = path_list::split(value);
-        let earlier = self.earlier_paths.iter().filter(|_| layers.same_name(name, "PATH")).map(OsString::as_os_str);
-        let lists = layers.get(name).into_iter().chain(earlier).map(|list| (list, path_list::split(list)));
-        let missing = |one: &[PathBuf], other: &[PathBuf]| one.iter().filter(|it| !other.contains(it)).count();
-        let related = lists.filter(|(_, list)| missing(list, &own) < list.len());
-        related.min_by_key(|(_, list)| missing(list, &own) + missing(&own, list)).map(|(list, _)| list.to_owned())
     }
 
     /// Makes the changes that led from `start` to `end`. What a parallel line has changed meanwhile stays.
@@ -114,6 +109,14 @@ pub(crate) fn is_the_shells(name: &OsStr) -> bool {
 fn is_a_list(name: &OsStr) -> bool {
     let name = bytes::of(name).to_ascii_uppercase();
     name.ends_with(b"PATH") || name.ends_with(b"_DIRS")
+}
+
+/// The first of `lists` that is most like `value`. `None` if the line has replaced them whole.
+fn origin_of<'a>(value: &OsStr, lists: impl Iterator<Item = &'a OsStr>) -> Option<OsString> {
+    let own = path_list::split(value);
+    let missing = |one: &[PathBuf], other: &[PathBuf]| one.iter().filter(|it| !other.contains(it)).count();
+    let related = lists.map(|list| (list, path_list::split(list))).filter(|(_, list)| missing(list, &own) < list.len());
+    related.min_by_key(|(_, list)| missing(list, &own) + missing(&own, list)).map(|(list, _)| list.to_owned())
 }
 
 /// `new`, with the folders added, moved and removed that make `value` of `old`.
@@ -186,9 +189,12 @@ mod tests {
     #[test]
     fn a_path_that_is_brought_back_does_not_bring_its_project_back() {
         let mut overlay = Overlay::default();
-        overlay.absorb(&path("a:u"), &path("venv:a:u"));
+        overlay.absorb(&path("a:u"), &Vars::from_iter([("PATH", "venv:a:u"), ("VIRTUAL_ENV", "venv")]));
         overlay.absorb(&path("b:u"), &path("a:u"));
-        assert_eq!(overlay.laid_over(&path("b:u")), path("b:u"));
+        assert_eq!(overlay.laid_over(&path("b:u")).get("PATH").unwrap(), "b:u");
+        // With nothing to end, the same PATH is the line's own choice.
+        overlay.absorb(&path("b:u"), &path("a:u"));
+        assert_eq!(overlay.laid_over(&path("b:u")).get("PATH").unwrap(), "a:u");
     }
 
     proptest! {
@@ -202,7 +208,8 @@ mod tests {
             let (layers, mut overlay) = (Vars::from_iter(layers), Overlay::default());
             for actual in lines.into_iter().map(Vars::from_iter) {
                 overlay.absorb(&layers, &actual);
-                prop_assert_eq!(overlay.laid_over(&layers).iter().collect::<Vec<_>>(), actual.iter().collect::<Vec<_>>());
+                let given = overlay.laid_over(&layers);
+                prop_assert_eq!(given.iter().collect::<Vec<_>>(), actual.iter().collect::<Vec<_>>());
             }
         }
     }

@@ -1,10 +1,13 @@
 # shellcheck shell=bash
 __envrig_folder=$PWD
-# Its argument is `$_`, which a trap would otherwise change.
+# Its argument is `$_`, which a trap would otherwise change. A trace must not show the values.
 __envrig_follow() {
-  [[ ${PWD-} != "$__envrig_folder" ]] || builtin return 0
-  __envrig_folder=${PWD-}
-  builtin eval "$({ builtin printf '%s\0' "$__envrig_place" "$__envrig_folder"; @PRINT@; } | command @PROGRAM@)"
+  { builtin local __envrig_options="${-//[^avx]/}"; builtin set +avx; } 2>/dev/null
+  if [[ ${PWD-} != "$__envrig_folder" ]]; then
+    __envrig_folder=${PWD-}
+    builtin eval "$({ builtin printf '%s\0' "$__envrig_place" "$__envrig_folder"; @PRINT@; } | command @PROGRAM@)"
+  fi
+  [[ -z $__envrig_options ]] || builtin set "-$__envrig_options"
 }
 for __envrig_name in cd pushd popd; do
   builtin declare -F $__envrig_name >/dev/null ||

@@ -40,7 +40,7 @@ builtin shopt -s extglob
         );
         // A trap before every command is slow, and `-T` hands RETURN traps down too.
         if setup.follower.as_ref().is_some_and(|follower| follower.may_bypass_cd) {
-            code.extend(br#"; builtin set -T; builtin trap '__envrig_follow "$_"' DEBUG"#);
+            code.extend(br#"; builtin set -T; builtin trap '{ [[ ${PWD-} = "$__envrig_folder" ]]; } 2>/dev/null || __envrig_follow "$_"' DEBUG"#);
         }
         for option in setup.options {
             code.extend([b"; builtin set -o ", &quote(option.as_bytes())[..]].concat());

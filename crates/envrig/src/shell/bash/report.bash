@@ -22,7 +22,7 @@ __envrig_definitions() {
 }
 __envrig_save() {
   builtin local __envrig_status=$? __envrig_options=$-
-  builtin set +eux
+  builtin set +aeux
   builtin trap - DEBUG ERR RETURN
   builtin printf '\0\035envrig\035%s\0%s\0%s' folder "$PWD" "$__envrig_place" environment '' ''
   command @PRINT@

@@ -1,5 +1,6 @@
 __envrig_follow() {
-  builtin emulate -L zsh
+  # A trace must not show the values.
+  { builtin emulate -L zsh; builtin unsetopt xtrace verbose } 2>/dev/null
   builtin eval "$({ builtin printf '%s\0' "$__envrig_place" "$PWD"; @PRINT@; } | command @PROGRAM@)"
 }
 builtin typeset -gH __envrig_place
