@@ -134,6 +134,54 @@ test("Allow approves only the text that was shown, and a .env shows no value", a
   await shows(row(page, "A"), "third");
 });
 
+test("a save between the page's two requests replaces no text that waits for Allow", async (t) => {
+  const { page, home } = await open(t, browser, "Folder", { files: { "app/.envrc": "export A=read" }, args: IN_APP });
+  const texts = files(page).locator("pre:visible");
+  await shows(texts, "A=read");
+  await page.route("**/api/folder/files", (route) => {
+    home.write("app/.envrc", "export A=unread");
+    return route.continue();
+  });
+  home.write(".zshrc", "export OTHER=1");
+  await shows(files(page), "The files have changed since they were shown");
+  assert.equal(await texts.textContent(), "export A=read");
+});
+
+test("Show values and Hide values replace no text that waits for Allow", async (t) => {
+  const project = { "app/.envrc": "export A=read", "app/.env": "KEY=canary" };
+  project[SETTINGS] = "providers.export_dotenv = true";
+  const { page, home } = await open(t, browser, "Folder", { files: project, args: IN_APP });
+  const texts = files(page).locator("pre:visible");
+  await press(page, "Show values");
+  await shows(texts, "KEY=canary");
+  home.write("app/.envrc", "export A=unread");
+  for (const [at, name] of ["Hide values", "Show values"].entries()) {
+    await press(page, name);
+    home.write(".zshrc", `export SEEN${at}=1`);
+    await row(page, `SEEN${at}`).waitFor();
+    await shows(files(page), "The files have changed since they were shown");
+    assert.deepEqual((await texts.allTextContents()).sort(), ["KEY=••••••••\n", "export A=read"]);
+  }
+  await press(page, "Allow");
+  await shows(files(page).getByRole("alert"), "the files had changed");
+  await shows(texts, "A=unread");
+});
+
+test("an answer that comes while a button is held down does not swallow the click", async (t) => {
+  const { page, home } = await open(t, browser, "Folder", { files: { "app/.envrc": "export A=1" }, args: IN_APP });
+  await shows(files(page).locator("pre:visible"), "A=1");
+  await page.getByRole("button", { name: "Allow" }).hover();
+  await page.mouse.down();
+  home.write(".zshrc", "export OTHER=1");
+  // Time for the page to draw the answer, if it were to.
+  await row(page, "OTHER")
+    .waitFor({ timeout: 4000 })
+    .catch(() => {});
+  await page.mouse.up();
+  await row(page, "A").waitFor();
+  await row(page, "OTHER").waitFor();
+});
+
 test("the shell's hooks wait for Allow, and a file that they load shows no value", async (t) => {
   const zshrc = "chpwd() { [[ ! -f .nvmrc ]] || export NODE=$(<.nvmrc); [[ ! -f vars ]] || source ./vars }";
   const given = { ".zshrc": zshrc, "app/.nvmrc": "18", "app/vars": "export KEY=canary" };

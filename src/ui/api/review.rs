@@ -35,8 +35,7 @@ struct Text {
 /// The text of each file. `revision` stands for all of them, and `folder/allow` takes it back.
 pub fn files(server: &Server, arguments: &Arguments) -> Reply {
     let project = server.rig().project(chosen(server, arguments)?)?;
-    // First, so that a file that is saved meanwhile makes the revision stale, and not the text.
-    let revision = revision(server, &project);
+    let before = revision(server, &project);
     let mut files = Vec::new();
     for file in &project.files {
         let is_masked = may_hold_values(file) && !arguments.is_set("values");
@@ -44,6 +43,8 @@ pub fn files(server: &Server, arguments: &Arguments) -> Reply {
         let (text, note) = shown.unwrap_or_else(|error| (String::new(), Some(format!("Not shown: {error}"))));
         files.push(Text { path: json::string(&file.path), text, note });
     }
+    // Text that was read during a save belongs to no revision.
+    let revision = if revision(server, &project) == before { before } else { String::new() };
     Ok(Json::of(&Review { revision, files }))
 }
 

@@ -25,6 +25,29 @@ const ICONS = {
   dark: "M20 14.5A8.5 8.5 0 1 1 9.5 4 7 7 0 0 0 20 14.5z",
 };
 
+/** @type {PromiseWithResolvers<void> | undefined} */
+let click;
+addEventListener("pointerdown", ({ button, target }) => {
+  if (button === 0 && target instanceof Element && target.closest("button, summary, label")) {
+    click ??= Promise.withResolvers();
+  }
+});
+for (const name of ["pointerup", "pointercancel", "contextmenu", "blur"]) {
+  addEventListener(name, () => {
+    // The click itself comes after this event.
+    if (click) setTimeout(click.resolve);
+    click = undefined;
+  });
+}
+
+/**
+ * Waits while a control is held down. One that is replaced before its release never gets the click.
+ * @returns {Promise<void>}
+ */
+export async function clickEnded() {
+  await click?.promise;
+}
+
 /**
  * An element. An attribute that is false or undefined is left out, and a function listens to the event of its name.
  * @template {keyof HTMLElementTagNameMap} Tag

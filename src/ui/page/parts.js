@@ -2,7 +2,7 @@
 
 /** @import { Child, Diagnostic, Place } from "./types.js" */
 
-import { fill, h, icon } from "./dom.js";
+import { clickEnded, fill, h, icon } from "./dom.js";
 import { ask } from "./server.js";
 import { short, withTilde } from "./state.js";
 
@@ -277,6 +277,7 @@ export class Loader {
       (answer) => ({ answer, error: "" }),
       (error) => ({ answer: undefined, error: messageOf(error) }),
     );
+    await clickEnded();
     const shown = JSON.stringify(outcome);
     if (generation !== this.#generation || shown === this.#shown) return;
     this.#shown = shown;

@@ -26,7 +26,9 @@ export function folderView() {
   /** @returns {Promise<{ report: FolderReport, card: object }>} */
   async function load() {
     clearTimeout(retry);
-    const report = await ask("folder", { folder: state.folder, values: state.showsValues, quick: true });
+    const { folder } = state;
+    const report = await ask("folder", { folder, values: state.showsValues, quick: true });
+    if (folder !== state.folder) return { report, card: {} };
     if (report.loading) retry = setTimeout(() => loader.refresh(), RETRY_MILLISECONDS);
     return { report, card: await project.load(report) };
   }

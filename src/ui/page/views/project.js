@@ -60,15 +60,16 @@ function waits(file, report) {
 }
 
 export class ProjectCard {
-  /** @type {Review | undefined} The text on the page, which is what Allow approves. */
+  /** @type {Review | undefined} The text on the page, which is what Allow approves. It holds no values. */
   #review;
+  /** @type {Review | undefined} The same revision with its values, while those are shown. */
+  #withValues;
   /** Whether that text waits for a decision. It is then never replaced unasked. */
   #isHeld = false;
-  #hasValues = false;
   #wasRefused = false;
   /** Whether the user has opened a file that needs no decision. */
   #wantsText = false;
-  /** Counts the requests for new text. An answer that was on its way before one may be old. */
+  /** Counts how often the text was dropped. An answer that was on its way by then may be old. */
   #turn = 0;
   #refresh;
 
@@ -76,8 +77,8 @@ export class ProjectCard {
   constructor(refresh) {
     this.#refresh = refresh;
     on("folder", () => {
-      this.#review = undefined;
-      this.#isHeld = this.#wasRefused = this.#wantsText = false;
+      this.#dropText();
+      this.#wasRefused = this.#wantsText = false;
     });
   }
 
@@ -87,18 +88,31 @@ export class ProjectCard {
    * @returns {Promise<object>} What the card depends on beside the report.
    */
   async load(report) {
-    const turn = this.#turn;
-    const [folder, values, awaits] = [state.folder, state.showsValues, awaitsDecision(report)];
-    const keeps = this.#isHeld && awaits && this.#review?.revision !== report.revision && this.#hasValues === values;
-    if (!keeps) {
-      const isWanted = awaits || this.#wantsText;
-      const review = isWanted ? await ask("folder/files", { folder: report.folder, values }) : undefined;
-      if (folder !== state.folder) return {};
-      if (turn !== this.#turn) return this.load(report);
-      [this.#review, this.#isHeld, this.#hasValues] = [review, awaits, values];
-      this.#wasRefused &&= awaits;
+    const [turn, awaits] = [this.#turn, awaitsDecision(report)];
+    if (!state.showsValues) this.#withValues = undefined;
+    if (!this.#isOutdated(report)) {
+      /** @type {(values: boolean) => Promise<Review>} */
+      const read = (values) => ask("folder/files", { folder: report.folder, values });
+      const kinds = state.showsValues ? [false, true] : [false];
+      const reviews = await Promise.all(awaits || this.#wantsText ? kinds.map(read) : []);
+      if (turn === this.#turn && reviews.every(({ revision }) => revision === report.revision)) {
+        [this.#review, this.#withValues] = reviews;
+        this.#isHeld = awaits;
+        this.#wasRefused &&= awaits;
+      } else {
+        // The files were saved after the report was made, so the two do not belong together.
+        this.#refresh();
+      }
     }
-    return { review: this.#review, wasRefused: this.#wasRefused };
+    return { review: this.#review, withValues: this.#withValues, wasRefused: this.#wasRefused };
+  }
+
+  /**
+   * @param {FolderReport} report
+   * @returns {boolean} Whether the files have changed under text that waits for a decision.
+   */
+  #isOutdated(report) {
+    return this.#isHeld && awaitsDecision(report) && this.#review?.revision !== report.revision;
   }
 
   /**
@@ -108,10 +122,14 @@ export class ProjectCard {
   draw(report) {
     const [title, { files }] = ["Project files", report.project];
     if (files.length === 0) return card({ title }, empty("No project file applies in this folder."));
+    // Taken now: by the click, a newer text may be known and not yet drawn.
+    const revision = this.#review?.revision;
     const deny = button("Deny", () => this.#decide("folder/deny", "Denied", report));
-    const allow = button("Allow", () => this.#decide("folder/allow", "Allowed", report), { primary: true });
+    const allow = button("Allow", () => this.#decide("folder/allow", "Allowed", report, { revision }), {
+      primary: true,
+    });
     deny.ariaDisabled = String(files.every((file) => !isCovered(file, report) || file.trust === "denied"));
-    allow.ariaDisabled = String(!awaitsDecision(report));
+    allow.ariaDisabled = String(!awaitsDecision(report) || revision === undefined);
     const about = state.about.has_project ? "They run code, so read them first." : "Left out by --no-project.";
     const rows = files.map((file) => h("li", {}, this.#file(file, report)));
     const notes = report.project.notes.filter(({ code }) => code !== "venv-not-allowed").map((note) => notice(note));
@@ -141,10 +159,11 @@ export class ProjectCard {
    * @returns {Child}
    */
   #warning(report) {
-    if (this.#isHeld && this.#review?.revision !== report.revision) {
+    if (this.#isOutdated(report)) {
       const message = "The files have changed since they were shown.";
       const update = button("Show the new text", () => this.#showNewText());
-      return notice({ message, fix: null, failure: false }, update);
+      const fix = state.showsValues && !this.#withValues ? "Their values show only with the new text." : null;
+      return notice({ message, fix, failure: false }, update);
     }
     const message = "Not allowed: the files had changed since they were shown.";
     return this.#wasRefused && notice({ message, fix: "This is their new text. Read it again.", failure: true });
@@ -165,21 +184,26 @@ export class ProjectCard {
       this.#wantsText = true;
       this.#refresh();
     };
-    // Hiding takes hold at once, before the answer without values has come.
-    const isHidden = this.#hasValues && !state.showsValues;
-    const shown = isHidden ? undefined : this.#review?.files.find((it) => it.path === path);
+    const review = (state.showsValues && this.#withValues) || this.#review;
+    const shown = review?.files.find((it) => it.path === path);
     const text = shown?.text ? h("pre", { class: "mono", tabindex: "0" }, shown.text) : null;
-    const missing = this.#review && !isHidden ? "This file is new." : "Reading…";
+    const missing = review ? "This file is new." : "Reading…";
     const note = shown ? (shown.note ?? (text ? null : "The file is empty.")) : missing;
     const open = waits(file, report);
     const body = h("div", { class: "content" }, text, note && h("p", { class: "about note" }, note));
     return h("details", { class: "file", open, "data-key": `file ${path} ${open}` }, summary, body);
   }
 
+  /** @returns {void} */
+  #dropText() {
+    this.#turn += 1;
+    this.#review = this.#withValues = undefined;
+    this.#isHeld = false;
+  }
+
   /** @returns {Promise<void>} */
   #showNewText() {
-    this.#turn += 1;
-    this.#isHeld = false;
+    this.#dropText();
     return this.#refresh();
   }
 
@@ -187,13 +211,12 @@ export class ProjectCard {
    * @param {"folder/allow" | "folder/deny"} route
    * @param {string} done
    * @param {FolderReport} report
-   * @param {{ dotenv?: boolean }} choices
+   * @param {{ dotenv?: boolean, revision?: string | undefined }} choices
    * @returns {Promise<void>}
    */
   async #decide(route, done, report, choices = {}) {
-    const revision = this.#review?.revision ?? report.revision;
     try {
-      const { diagnostics } = await ask(route, { folder: report.folder, revision, ...choices });
+      const { diagnostics } = await ask(route, { folder: report.folder, revision: report.revision, ...choices });
       this.#isHeld = this.#wasRefused = false;
       announce("environment");
       const others = report.project.files.filter((file) => !isCovered(file, report) && file.trust === "blocked");
