@@ -9,7 +9,7 @@ use envrig::host::{Color, Event, Events, Host, Identity, Pane, PaneOptions};
 use serde::Serialize;
 use tokio::sync::watch;
 
-use super::output::Output;
+use super::output::{Output, Recording, Resize};
 use crate::output::{json, text};
 use crate::ui::lock;
 use crate::ui::log::Log;
@@ -48,23 +48,24 @@ struct State {
 pub struct Viewer {
     pub session: Arc<Session>,
     number: u64,
-    /// The screen as it was when the tab came, until that is sent.
-    snapshot: Vec<u8>,
-    replay: Replay,
-    /// The position of the output that follows the snapshot.
+    /// What had been drawn when the tab came, until that is sent.
+    recording: Vec<u8>,
+    replayed: u64,
+    /// The position of the output that follows the recording.
     start: u64,
     sent: u64,
 }
 
-/// How a tab catches up. It draws at the pane's size, and only then changes to its own.
-#[derive(Clone, Copy, Serialize)]
+/// How a tab catches up. It draws at the sizes that the pane had, and only then changes to its own.
+#[derive(Serialize)]
 pub struct Replay {
-    /// The length of the snapshot.
+    /// The length of the recording.
     replayed: u64,
     /// That, and the output that had come already.
     backlog: u64,
     columns: usize,
     rows: usize,
+    resizes: Vec<Resize>,
 }
 
 /// What the page shows around a pane.
@@ -170,13 +171,12 @@ impl Session {
         state.viewers_so_far += 1;
         state.viewer = Some(state.viewers_so_far);
         let (number, output) = (state.viewers_so_far, &state.output);
-        let (start, (columns, rows)) = (output.start(), output.screen.size());
-        let snapshot = if start == 0 { Vec::new() } else { output.screen.snapshot() };
-        let replayed = snapshot.len() as u64;
-        let replay = Replay { replayed, backlog: replayed + output.end() - start, columns, rows };
+        let (start, Recording { size: (columns, rows), bytes, resizes }) = (output.drawn(), output.recording());
+        let replayed = bytes.len() as u64;
+        let replay = Replay { replayed, backlog: replayed + output.end() - start, columns, rows, resizes };
         drop(state);
         self.changed.send_replace(());
-        (Viewer { session: self, number, snapshot, replay, start, sent: start }, replay)
+        (Viewer { session: self, number, recording: bytes, replayed, start, sent: start }, replay)
     }
 
     pub fn changes(&self) -> watch::Receiver<()> {
@@ -236,8 +236,8 @@ impl Viewer {
         if state.viewer != Some(self.number) {
             return None;
         }
-        if !self.snapshot.is_empty() {
-            return Some(std::mem::take(&mut self.snapshot));
+        if !self.recording.is_empty() {
+            return Some(std::mem::take(&mut self.recording));
         }
         let piece = state.output.piece(self.sent);
         self.sent += piece.len() as u64;
@@ -246,7 +246,7 @@ impl Viewer {
 
     /// The tab has drawn `count` bytes in all.
     pub fn has_drawn(&self, count: u64) {
-        let position = self.start.saturating_add(count.saturating_sub(self.replay.replayed)).min(self.sent);
+        let position = self.start.saturating_add(count.saturating_sub(self.replayed)).min(self.sent);
         let mut state = lock(&self.session.state);
         if state.viewer == Some(self.number) {
             state.output.mark_drawn(position);
@@ -257,7 +257,7 @@ impl Viewer {
     pub fn resize(&self, columns: u16, rows: u16) {
         let mut state = lock(&self.session.state);
         if state.viewer == Some(self.number) {
-            state.output.screen.resize(columns, rows);
+            state.output.resize(columns, rows);
             let _ = self.session.pane.resize(columns, rows);
         }
     }

@@ -7,7 +7,7 @@
 //!
 //! | from the server | |
 //! |---|---|
-//! | `{"replayed": N, "backlog": B, "columns": C, "rows": R}` | first: N bytes restore the screen, and the first B were made for this size |
+//! | `{"replayed": N, "backlog": B, "columns": C, "rows": R, "resizes": […]}` | first: N bytes restore the screen, starting at this size. Each resize has `at`, `columns` and `rows`. The tab takes its own size after B bytes |
 //! | `{"pane": …}` | the folder, the identity, the state of the layers, or the end |
 //! | `{"typed": true}` | the last input is in the terminal |
 

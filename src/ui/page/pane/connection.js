@@ -5,6 +5,9 @@
 
 import { openSocket } from "../server.js";
 
+/** @typedef {{ columns: number, rows: number }} Size */
+/** @typedef {Size & { at: number }} Resize */
+
 /** Within the server's limit for one message. */
 const INPUT_PIECE = 32 * 1024;
 
@@ -17,6 +20,8 @@ export class Connection {
   #replayed = 0;
   /** Until this many bytes are drawn, the terminal has the size that they were made for. */
   #backlog = Number.POSITIVE_INFINITY;
+  /** @type {Resize[]} The old changes of size that are yet to be made again. */
+  #resizes = [];
   #isCurrent = false;
   #onCurrent;
   /** @type {Uint8Array<ArrayBuffer>[]} */
@@ -43,10 +48,10 @@ export class Connection {
     };
     this.#socket.onmessage = ({ data }) => {
       if (data instanceof ArrayBuffer) return this.#draw(new Uint8Array(data));
-      /** @type {{ replayed?: number, backlog: number, columns: number, rows: number, pane?: PaneReport, typed?: true }} */
+      /** @type {Size & { replayed?: number, backlog: number, resizes: Resize[], pane?: PaneReport, typed?: true }} */
       const news = JSON.parse(data);
       if (news.replayed !== undefined) {
-        [this.#replayed, this.#backlog] = [news.replayed, news.backlog];
+        [this.#replayed, this.#backlog, this.#resizes] = [news.replayed, news.backlog, news.resizes];
         terminal.resize(news.columns, news.rows);
         this.#noteProgress();
       }
@@ -66,8 +71,11 @@ export class Connection {
    * @returns {void}
    */
   #draw(bytes) {
-    const old = Math.max(0, this.#replayed - this.#received);
-    for (const piece of [bytes.subarray(0, old), bytes.subarray(old)].filter(({ length }) => length > 0)) {
+    const stops = [0, ...this.#resizes.map(({ at }) => at), this.#replayed].map((at) =>
+      Math.max(0, at - this.#received),
+    );
+    const pieces = stops.map((from, at) => bytes.subarray(from, stops[at + 1]));
+    for (const piece of pieces.filter(({ length }) => length > 0)) {
       this.#received += piece.length;
       this.#terminal.write(piece, () => {
         this.#drawn += piece.length;
@@ -79,6 +87,8 @@ export class Connection {
 
   /** @returns {void} */
   #noteProgress() {
+    for (const { at, columns, rows } of this.#resizes) if (at <= this.#drawn) this.#terminal.resize(columns, rows);
+    this.#resizes = this.#resizes.filter(({ at }) => at > this.#drawn);
     if (this.#isCurrent || this.#drawn < this.#backlog) return;
     this.#isCurrent = true;
     this.#onCurrent();

@@ -1,4 +1,4 @@
-//! What a pane's terminal shows, kept so that a tab that reloads can be shown the same.
+//! What a pane's older output has left on its terminal, kept for a tab that reloads.
 //!
 //! The emulator `avt` holds the screens and the scrollback, and reflows them. [`modes`] and [`clusters`] keep what it
 //! does not, and [`snapshot`] writes it all as escape sequences for xterm.js.

@@ -3,7 +3,7 @@
 use avt::{Cell, Color, Pen, Row, Terminal};
 use regex_lite::{Captures, Regex};
 
-/// The emulator's own dump has no scrollback. So all lines are written first, and the dump then paints over the last.
+/// The emulator's own dump has no scrollback. So all lines are written here, and the dump adds the rest of the state.
 pub fn of(terminal: &Terminal) -> String {
     let mut text = String::new();
     let mut rows = terminal.primary_screen().all_rows().peekable();
@@ -24,6 +24,10 @@ fn translated_dump(terminal: &Terminal) -> String {
     let style = Regex::new("\x1b\\[([0-9;:]*)m").expect("it is well formed");
     // An unfinished sequence starts with the one-character form.
     let dump = terminal.dump().replace('\u{9b}', "\x1b[");
+    // It starts with the rows, padded with spaces that xterm.js would copy and wrap as text. Only their styles stay.
+    let rows = Regex::new("^(?:[^\x1b\u{90}]|\x1b\\[[0-9;:]*[mb])*").expect("it is well formed");
+    let dump =
+        rows.replace(&dump, |found: &Captures| style.find_iter(&found[0]).map(|it| it.as_str()).collect::<String>());
     let last = cursor.find_iter(&dump).last().map(|found| found.start());
     let dump = cursor.replace_all(&dump, |found: &Captures| {
         let place = format!("\x1b[{};{}H", &found[1], &found[2]);
