@@ -1,10 +1,12 @@
 // What a pane shows over time: its project, a reload of the tab, and its end.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { after, test } from "node:test";
-import { eventually, find, launchBrowser, newPane, open, press, shows, type } from "./support.js";
+import { setTimeout as sleep } from "node:timers/promises";
+import { eventually, find, isRunning, launchBrowser, newPane, open, press, shows, type } from "./support.js";
 
 const browser = await launchBrowser();
 after(() => browser.close());
@@ -39,9 +41,9 @@ test("the first command of a bash pane with a cold cache has the project, and th
   await inFolder(page, "  ~/app ");
   const pane = await newPane(page);
   await shows(status(pane), "Loading");
-  await shows(screen(pane), "still loading");
   home.write("go", "");
   await status(pane).getByText("Loading").waitFor({ state: "detached" });
+  assert.doesNotMatch(await screen(pane).textContent(), /envrig:/);
   await type(pane, 'echo "<$URL>"');
   await shows(screen(pane), /<[a-z]+>/);
   assert.match(await screen(pane).textContent(), /<project>/);
@@ -85,6 +87,70 @@ for (const shell of ["zsh", "bash"]) {
   });
 }
 
+/** Waits until the shell of a pane that has become narrower has heard of it, and has drawn its line again. */
+async function narrow(page, pane, home) {
+  const width = () => execFileSync("stty", ["-F", home.read("tty").trim(), "size"], { encoding: "utf8" });
+  const wide = width();
+  await newPane(page);
+  await eventually("it is narrower", () => width() !== wide);
+  await eventually("the screen rests", async () => {
+    const before = String(await rows(pane));
+    await sleep(500);
+    return before === String(await rows(pane));
+  });
+}
+
+async function reload(page, pane) {
+  const before = await rows(pane);
+  await page.reload();
+  await eventually(`the screen is ${before}`, async () => String(await rows(pane)) === String(before));
+}
+
+/** What copying the first three rows gives. */
+async function copiedRows(pane) {
+  const [first, fourth] = await Promise.all([0, 3].map((at) => screen(pane).locator("> div").nth(at).boundingBox()));
+  const { mouse, keyboard } = pane.page();
+  await mouse.move(first.x + 1, first.y + 5);
+  await mouse.down();
+  await mouse.move(fourth.x + 1, fourth.y + 5, { steps: 3 });
+  await mouse.up();
+  await keyboard.press("Control+Shift+C");
+  return pane.page().evaluate(() => navigator.clipboard.readText());
+}
+
+const PROMPTS = { ".zshrc": "PS1='%% '", ".bash_profile": "PS1='$ '" };
+const NUMBERS = ["1", "2", "3", "4", "5", "6", "7", "8", "9", "10"];
+
+// Past 256 KiB, the lines come from the server's own emulator.
+for (const [age, filler] of Object.entries({ recent: 0, old: 300_000 })) {
+  test(`a reload and then a narrower pane keep ${age} lines as they were`, async (t) => {
+    const { page, home } = await open(t, browser, "Terminals", { files: PROMPTS });
+    const pane = await newPane(page);
+    await type(pane, `tty >tty; clear; seq 10; head -c ${filler} /dev/zero; echo end$((1+1))`);
+    await shows(screen(pane), /end2\s*%/);
+    await reload(page, pane);
+    assert.equal(await copiedRows(pane), "1\n2\n3\n");
+    await narrow(page, pane, home);
+    assert.deepEqual((await rows(pane)).slice(0, 12), [...NUMBERS, "end2", "%"]);
+  });
+}
+
+for (const shell of ["zsh", "bash"]) {
+  test(`a narrower pane and then a reload keep the top rows and a half-typed command, in ${shell}`, async (t) => {
+    const { page, home } = await open(t, browser, "Terminals", { files: PROMPTS, env: { SHELL: find(shell) } });
+    const pane = await newPane(page);
+    await type(pane, "tty >tty; seq 3; printf '%0200d\\n' 7");
+    await shows(screen(pane), /07\s*[%$]/);
+    await page.keyboard.insertText(`echo ${"half ".repeat(18)}typed`);
+    await shows(screen(pane), "typed");
+    await narrow(page, pane, home);
+    await reload(page, pane);
+    await type(pane, "$((1+1))");
+    await shows(screen(pane), /t\s*y\s*p\s*e\s*d\s*2/);
+    await reload(page, pane);
+  });
+}
+
 test("a reload after much output on the alternate screen keeps both screens", async (t) => {
   const program = [
     "#!/bin/sh",
@@ -125,6 +191,9 @@ test("a double click opens one pane, and closes one", async (t) => {
     assert.equal(await panes.count(), count);
   };
   await doubleClick(page.getByRole("button", { name: "New pane" }), 1);
+  await shows(screen(panes), "%");
+  await page.keyboard.type("echo first $((1+1))\n");
+  await shows(screen(panes), "first 2");
   await newPane(page);
   await doubleClick(panes.last().getByRole("button", { name: "Close pane" }), 1);
   await type(panes, "echo alive$((1+1))");
@@ -161,6 +230,34 @@ test("Tab leads past a pane to the shells, and Enter leads into it", async (t) =
   for (const key of ["Shift+Tab", "Enter"]) await page.keyboard.press(key);
   await page.keyboard.type("echo in$((1+1))\n");
   await shows(screen(pane), "in2");
+});
+
+test("a second Enter on Close opens no pane", async (t) => {
+  const { page } = await open(t, browser, "Terminals");
+  const pane = await newPane(page);
+  const opened = [];
+  page.on("request", (request) => request.url().endsWith("/panes/open") && opened.push(request));
+  await pane.getByRole("button", { name: "Close pane" }).press("Enter");
+  await pane.waitFor({ state: "detached" });
+  await page.keyboard.press("Enter");
+  await page.keyboard.press("Shift+Tab");
+  assert.equal(await page.locator(":focus").textContent(), "New pane");
+  assert.equal(opened.length, 0);
+});
+
+test("exit leaves a nohup job running, and Tab leads out of the ended pane", async (t) => {
+  const { page, home } = await open(t, browser, "Terminals", { env: { SHELL: find("bash") } });
+  const pane = await newPane(page);
+  await page.getByRole("radio", { name: /^Automatic/ }).waitFor();
+  await type(pane, "nohup sh -c 'echo $$ >pid; exec sleep 600' & until [ -s pid ]; do sleep 0.05; done; exit");
+  await shows(pane.getByRole("heading"), "ended: status 0");
+  await page.keyboard.press("Tab");
+  assert.equal(await page.locator(":focus").getAttribute("name"), "default-shell");
+  await press(pane, "Close pane");
+  await pane.waitFor({ state: "detached" });
+  const pid = Number(home.read("pid"));
+  assert(isRunning(pid));
+  process.kill(pid);
 });
 
 test("a folder without permission is named as the cause, and the error goes once a pane opens", async (t) => {

@@ -58,7 +58,7 @@ test("the default shell goes to the settings file, and a pane's own choice wins"
   await eventually("it is automatic", () => JSON.parse(home.envrig("shells", "--json")).setting === null);
 });
 
-test("the title and the focused border follow the identity, and stay visible on both themes", async (t) => {
+test("the title and the border follow the identity, and stay visible on both themes", async (t) => {
   const { page } = await open(t, browser, "Terminals");
   await page.getByLabel("Agent").fill("Aria");
   await page.getByLabel("Colour").fill("#e0245e");
@@ -73,9 +73,10 @@ test("the title and the focused border follow the identity, and stay visible on 
     const backgrounds = new Set();
     for (const theme of ["Dark theme", "Light theme"]) {
       await page.getByRole("radio", { name: theme }).check();
-      const unfocused = await border();
+      const [unfocused, ring] = [await border(), await style(pane, "boxShadow")];
       await pane.locator("textarea").focus();
-      assert.notEqual(await border(), unfocused);
+      assert.equal(await border(), unfocused);
+      assert.notEqual(await style(pane, "boxShadow"), ring);
       for (const side of [pane, page.locator("body")]) {
         const background = await style(side, "backgroundColor");
         backgrounds.add(background);
@@ -145,7 +146,7 @@ test("the keyboard moves between panes, leaves one and closes it, which ends its
   for (const key of ["Alt+Shift+ArrowUp", "Tab", "Enter"]) await page.keyboard.press(key);
   await eventually("the pane goes", async () => (await page.locator(".pane").count()) === 1);
   assert(!isRunning(pid));
-  assert.equal(await page.locator(":focus").textContent(), "New pane");
+  assert.equal(await page.locator(":focus").getAttribute("aria-label"), "Panes");
 });
 
 test("a pane that cannot open says why", async (t) => {

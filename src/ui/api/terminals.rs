@@ -22,7 +22,8 @@ pub fn list(server: &Server, _: &Arguments) -> Reply {
 }
 
 pub fn open(server: &Server, arguments: &Arguments) -> Reply {
-    let options = PaneOptions::new().folder(chosen(server, arguments)?).project(server.has_project).show_warnings(true);
+    let options = PaneOptions::new().folder(chosen(server, arguments)?).project(server.has_project);
+    let options = options.show_warnings(true).show_loading(false);
     let mut options = arguments.optional_text("shell").into_iter().fold(options, PaneOptions::shell);
     for (field, suffix) in [("agent", "AGENT_ID"), ("color", "AGENT_COLOR")] {
         if let Some(value) = arguments.optional_text(field) {

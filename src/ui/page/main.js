@@ -56,6 +56,7 @@ function showViews() {
   addEventListener("hashchange", navigate);
   addEventListener("keydown", focusSearch);
   for (const name of ["click", "keydown"]) addEventListener(name, ignoreRepeats, { capture: true });
+  keepFocusOnDoubleClicks();
   on("saved", forgetFailure);
   for (const topic of /** @type {const} */ (["environment", "folder", "values", "panes"])) on(topic, refresh);
   on("disconnected", () => {
@@ -101,6 +102,21 @@ function ignoreRepeats(event) {
   if (!isRepeat || !(event.target instanceof Element && event.target.closest("button"))) return;
   event.preventDefault();
   event.stopPropagation();
+}
+
+/**
+ * A button may hand the focus on, as to a new pane. The second press of a double click must not take it back, whatever
+ * is under the pointer by then.
+ * @returns {void}
+ */
+function keepFocusOnDoubleClicks() {
+  let beganOnButton = false;
+  /** @type {(event: MouseEvent) => void} */
+  const onPress = (event) => {
+    if (event.detail <= 1) beganOnButton = event.target instanceof Element && event.target.closest("button") !== null;
+    else if (beganOnButton) event.preventDefault();
+  };
+  addEventListener("mousedown", onPress, { capture: true });
 }
 
 /**

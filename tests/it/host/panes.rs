@@ -105,7 +105,7 @@ fn muxlog_reads_the_current_log(shell: &Shell) {
 }
 
 #[test]
-fn an_end_takes_the_whole_tree_along_but_no_daemon() {
+fn closing_takes_the_whole_tree_along_but_no_daemon_and_exit_takes_nothing() {
     let home = Home::new(need!("bash"));
     need!("setsid");
     home.write("job", "#!/bin/sh\ntrap '' HUP TERM\necho $$ >$1.new; mv $1.new $1\nexec sleep 600\n");
@@ -128,7 +128,7 @@ fn an_end_takes_the_whole_tree_along_but_no_daemon() {
             }
         }
         let left = home.processes();
-        assert!(!left.contains(&stubborn) && !left.contains(&apart), "{ending}");
+        assert_eq!([stubborn, apart].map(|pid| left.contains(&pid)), [ending == "exit"; 2], "{ending}");
         assert!(test_kill_process(daemon).is_ok() && left.contains(&daemon), "{ending}");
     }
 }

@@ -92,7 +92,7 @@ fn a_slow_provider_holds_no_pane_up(shell: &Shell) {
     allow(&home);
     let mut window = Window::open(&home, in_app(&home).show_warnings(true));
     assert_eq!(window.var("SLOW"), None);
-    assert!(window.pane.is_loading() && window.shown.contains("still loading"), "{}", window.shown);
+    assert!(window.pane.is_loading() && window.shown.contains("was not ready"), "{}", window.shown);
     home.write("go", "");
     eventually("the layers", || !window.pane.is_loading());
     assert_eq!(window.pane.diagnostics().len(), 1);

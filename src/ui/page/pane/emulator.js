@@ -54,6 +54,8 @@ export function openTerminal(parent, theme) {
   // A terminal keeps Tab for itself, so Tab must lead past it and not into it.
   if (terminal.textarea) terminal.textarea.tabIndex = -1;
   terminal.attachCustomKeyEventHandler((event) => {
+    // Once its shell has ended, it has no use for Tab.
+    if (event.key === "Tab" && terminal.options.disableStdin) return false;
     if (!event.ctrlKey || !event.shiftKey || event.code !== "KeyC") return true;
     event.preventDefault();
     if (event.type === "keydown" && terminal.hasSelection()) navigator.clipboard.writeText(terminal.getSelection());

@@ -153,6 +153,7 @@ export class Pane {
     const colors = identity?.[theme()];
     this.element.style.setProperty("--identity", colors?.border ?? null);
     this.element.style.setProperty("--on-identity", colors?.text ?? null);
+    this.element.classList.toggle("identified", Boolean(colors));
     this.element.ariaLabel = `${identity ? `${identity.id}, ` : ""}${shell} in ${place}`;
     fill(
       this.#title,

@@ -23,7 +23,6 @@ export function terminalsView() {
     },
   );
   const form = openingForm(shellField, grid);
-  grid.element.addEventListener("leave", () => form.querySelector("button")?.focus());
 
   const keys = ["Alt+Shift+↑", " leaves a pane, and ", "Alt+Shift+← →", " move between them."];
   const hint = keys.map((text, at) => (at % 2 ? text : h("kbd", {}, text)));
@@ -84,9 +83,13 @@ function openingForm(shell, grid) {
   return form;
 }
 
-/** The server's panes. It sends itself a `leave` event when the focus should go elsewhere. */
+/** The server's panes. */
 class Grid {
-  element = h("div", { class: "panes" }, empty("No panes are open. Start one with New pane."));
+  element = h(
+    "div",
+    { class: "panes", tabindex: "-1", role: "group", "aria-label": "Panes" },
+    empty("No panes are open. Start one with New pane."),
+  );
   /** @type {Map<string, Pane>} */
   #panes = new Map();
   /** Opening and listing take turns, or a list could lack a pane that is there. */
@@ -120,7 +123,8 @@ class Grid {
       const { panes } = await ask("panes");
       for (const [id, pane] of this.#panes) {
         if (panes.some((report) => report.id === id)) continue;
-        if (pane.element.contains(document.activeElement)) this.element.dispatchEvent(new Event("leave"));
+        // Not to a button or a terminal: the key that closed the pane may be pressed once more.
+        if (pane.element.contains(document.activeElement)) this.element.focus({ preventScroll: true });
         pane.dispose();
         this.#panes.delete(id);
       }

@@ -135,7 +135,7 @@ impl Pane {
         resized.map_err(|error| Error::new(ErrorKind::Io, format!("cannot resize the pane: {error}")))
     }
 
-    /// Waits until the shell has ended, and its processes with it.
+    /// Waits until the shell has ended. If it ends by itself, a `nohup` job of its goes on, as in any terminal.
     pub fn wait(&self) -> ExitStatus {
         *self.status.wait()
     }

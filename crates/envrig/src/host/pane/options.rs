@@ -20,6 +20,7 @@ pub struct PaneOptions {
     pub(super) no_project: bool,
     pub(super) no_integration: bool,
     pub(super) shows_warnings: bool,
+    pub(super) hides_loading: bool,
 }
 
 impl PaneOptions {
@@ -79,6 +80,12 @@ impl PaneOptions {
     /// load. They are not by default.
     pub fn show_warnings(self, shown: bool) -> Self {
         Self { shows_warnings: shown, ..self }
+    }
+
+    /// Whether [`show_warnings`](Self::show_warnings) includes that notice, which it does by default. An app that shows
+    /// [`is_loading`](super::Pane::is_loading) itself turns it off.
+    pub fn show_loading(self, shown: bool) -> Self {
+        Self { hides_loading: !shown, ..self }
     }
 }
 

@@ -194,7 +194,7 @@ impl Steps<'_> {
         if self.options.shows_warnings && self.terminal == TerminalKind::New {
             first.warn(warnings);
         }
-        if self.options.shows_warnings && is_loading {
+        if self.options.shows_warnings && !self.options.hides_loading && is_loading {
             first.say_loading();
         }
         if is_loading {

@@ -164,7 +164,8 @@ impl Records {
     }
 
     pub fn say_loading(&mut self) {
-        let text = "the environment is still loading. Until it is ready, commands run without the project";
+        // It stays on the screen until the next command, so it must be true after the layers have come, too.
+        let text = "the environment was not ready when this shell opened. Commands get the project once it is";
         self.add("", Action::Loading, "", format!("{}: {text}", self.contract.app()));
     }
 

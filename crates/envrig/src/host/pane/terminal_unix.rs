@@ -34,8 +34,9 @@ struct Shared {
     end: PipeReader,
     has_ended: AtomicBool,
     leader: Pid,
-    /// Whether the tree was ended. The leader is not reaped before, so that its id names no other session meanwhile.
-    is_swept: Mutex<bool>,
+    /// Whether closing still ends the tree. The leader is not reaped before this is false, so that its id names no other
+    /// session meanwhile.
+    may_sweep: Mutex<bool>,
 }
 
 pub(super) struct Output {
@@ -67,12 +68,13 @@ impl Terminal {
             };
             drop(slave);
             let leader = session.leader();
-            let shared = Arc::new(Shared { master, end, has_ended: false.into(), leader, is_swept: false.into() });
+            let shared = Arc::new(Shared { master, end, has_ended: false.into(), leader, may_sweep: true.into() });
             let _ = sender.send(Ok(Arc::clone(&shared)));
             layers.set_shell(Some(leader.as_raw_pid().unsigned_abs()));
             wait_for_exit(leader);
             layers.set_shell(None);
-            shared.sweep();
+            // A shell that ends by itself decides what becomes of its jobs, as in any terminal.
+            *shared.may_sweep.lock().unwrap_or_else(PoisonError::into_inner) = false;
             let status = session.reap().unwrap_or(ExitStatus::from_raw(255 << 8));
             shared.has_ended.store(true, Ordering::Release);
             on_end(status);
@@ -128,8 +130,8 @@ impl Shared {
     }
 
     fn sweep(&self) {
-        let mut is_swept = self.is_swept.lock().unwrap_or_else(PoisonError::into_inner);
-        if !std::mem::replace(&mut *is_swept, true) {
+        let mut may_sweep = self.may_sweep.lock().unwrap_or_else(PoisonError::into_inner);
+        if std::mem::take(&mut *may_sweep) {
             session::end_members(self.leader, End::HangUpThenKill, None);
         }
     }
