@@ -100,7 +100,8 @@ fn muxlog_reads_the_current_log(shell: &Shell) {
     assert!(window.run("muxlog bad cat").contains("must hold a file name or a whole path"));
     window.type_line("muxlog srv tail");
     window.wait_until(|window| window.shown.contains("error 1"));
-    home.sh("echo followed >> srv.log");
+    // PowerShell shows a line that comes just as it begins to wait only with the next one.
+    home.sh("for n in $(seq 60); do echo followed >> srv.log; sleep 1; done >/dev/null 2>&1 &");
     window.wait_until(|window| window.shown.contains("followed"));
 }
 
