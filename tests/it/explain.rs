@@ -202,6 +202,24 @@ fn doctor_gives_each_problem_with_its_fix_and_no_value() {
 }
 
 #[test]
+fn doctor_names_an_inherited_mistake_once_and_a_pattern_that_removes_path() {
+    let mut home = Home::new(need!("zsh"));
+    home.set("PATH", home.fill("@HOME@/gone:.:/usr/bin:/bin")).set("DONE", "1");
+    home.write(".zshrc", "[[ -n $DONE ]] || export DONE=1 PATH=~/gone:$PATH");
+    let found = |home: &Home| -> Vec<String> {
+        let report = home.envrig(&["doctor", "--json"]).json();
+        let line = |it: &serde_json::Value| format!("{} {} {}", it["code"], it["in_bare_launch"], it["fix"]);
+        report["findings"].as_array().unwrap().iter().map(line).collect()
+    };
+    assert_snapshot!(found(&home).join("\n"), @r#"
+    "path-entry-missing" true "Correct the path, install the tool, or remove the entry"
+    "path-entry-relative" false "No start-up file adds it now. Open a new terminal, or mend the program that started envrig"
+    "#);
+    home.settings("shell.deny = ['*ATH']");
+    assert!(found(&home).iter().any(|line| line.contains("path-denied")));
+}
+
+#[test]
 fn doctor_fails_only_with_the_probe() {
     let home = Home::new(need!("zsh"));
     assert!(home.write(".zshrc", "export A=1").envrig(&["doctor"]).ok().out.contains("No problems"));

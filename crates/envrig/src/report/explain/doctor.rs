@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::why::PathEntry;
+use super::why::{LAUNCH, PathEntry};
 use crate::cache::layer::{Effect, Layer};
 use crate::cache::misses;
 use crate::model::bytes::shown;
@@ -85,11 +85,13 @@ impl Rig {
             let notes = self.project(&folder).map(|project| project.notes).unwrap_or_default();
             everywhere.extend(notes.into_iter().filter(|note| !is_exported || note.code() != "dotenv-not-exported"));
         }
-        let mut in_this = problems(&this);
+        everywhere.extend(denied_path(&this));
         // A start-up that hangs is not waited for a second time.
         let hangs = this.diagnostics.iter().any(|diagnostic| diagnostic.code() == "shell-timeout");
         let bare = if cfg!(unix) && !hangs { self.bare(fixed)?.refresh(&folder, options).ok() } else { None };
-        let mut in_bare = bare.as_ref().map_or_else(|| in_this.clone(), problems);
+        let of_bare = bare.as_ref().map(Environment::explain_path).unwrap_or_default();
+        let mut in_this = problems(&this, &of_bare);
+        let mut in_bare = bare.as_ref().map_or_else(|| in_this.clone(), |bare| problems(bare, &of_bare));
         in_bare.extend(bare.iter().filter(|bare| !has_failed(bare)).filter_map(|bare| only_inherited(&this, bare)));
         in_this.extend(everywhere.iter().cloned());
         in_bare.extend(everywhere);
@@ -121,14 +123,25 @@ fn has_failed(environment: &Environment) -> bool {
     shell_layer(environment).is_some_and(Layer::has_failed)
 }
 
-fn problems(environment: &Environment) -> Vec<Diagnostic> {
+fn denied_path(environment: &Environment) -> Option<Diagnostic> {
+    let pattern = first_match(&environment.settings.shell.deny, "PATH".as_ref())?.as_str();
+    let message = format!("the deny pattern `{pattern}` removes PATH, so programs will not find other programs");
+    Some(Diagnostic::warning("path-denied", message).with_fix("Narrow that pattern in the setting `shell.deny`"))
+}
+
+/// `of_bare` is a bare launch's PATH.
+fn problems(environment: &Environment, of_bare: &[PathEntry]) -> Vec<Diagnostic> {
     let mut found = environment.diagnostics.clone();
     let dotenv = environment.layers.iter().filter(|layer| layer.name == Layer::DOTENV);
     found.extend(dotenv.flat_map(|layer| crate::project::dotenv::siblings::findings(layer, &environment.vars)));
     if !has_failed(environment) {
         found.extend(environment.layers.iter().flat_map(|layer| layer.details().findings));
         found.extend(unwatched_values(environment));
-        found.extend(environment.explain_path().iter().filter_map(entry_problem));
+        for entry in environment.explain_path() {
+            // A launch from a terminal has inherited the entry, and the bare one knows which line adds it.
+            let added = of_bare.iter().find(|it| it.folder == entry.folder && entry.origin.layer == LAUNCH);
+            found.extend(entry_problem(added.unwrap_or(&entry)));
+        }
         found.extend(ignored_library_paths(environment));
     }
     found
@@ -185,6 +198,10 @@ fn entry_problem(entry: &PathEntry) -> Option<Diagnostic> {
     let (folder, origin) = (&entry.folder, &entry.origin);
     let place = origin.caller.as_ref().or(origin.location.as_ref());
     let from = place.map_or_else(|| format!("the {}", origin.layer), ToString::to_string);
+    let or_inherited = |fix| match origin.layer == LAUNCH {
+        true => "No start-up file adds it now. Open a new terminal, or mend the program that started envrig",
+        false => fix,
+    };
     if folder.is_relative() {
         let entry = if folder.as_os_str().is_empty() {
             "an empty entry".to_owned()
@@ -193,13 +210,13 @@ fn entry_problem(entry: &PathEntry) -> Option<Diagnostic> {
         };
         let message = format!("PATH has {entry}, from {from}, so any folder that you work in can supply programs");
         let fix = "Remove it, or make it absolute. A stray `:`, an unset variable and a quoted `~` all cause this";
-        return Some(Diagnostic::warning("path-entry-relative", message).with_fix(fix));
+        return Some(Diagnostic::warning("path-entry-relative", message).with_fix(or_inherited(fix)));
     }
     // The system's own files list folders that few machines have, and the user cannot mend that.
     let is_systems = place.is_some_and(|place| place.file.starts_with("/etc"));
     let message = format!("PATH has {}, from {from}, but there is no such folder", shown(folder));
     let missing = Diagnostic::warning("path-entry-missing", message)
-        .with_fix("Correct the path, install the tool, or remove the entry");
+        .with_fix(or_inherited("Correct the path, install the tool, or remove the entry"));
     (!is_systems && !folder.is_dir()).then_some(missing)
 }
 
@@ -208,7 +225,9 @@ fn only_inherited(this: &Environment, bare: &Environment) -> Option<Diagnostic> 
     let real = |entry: &PathEntry| entry.folder.canonicalize().ok();
     let of_bare: Vec<PathBuf> = bare.explain_path().iter().filter_map(real).collect();
     let is_lost = |entry: &PathEntry| {
-        entry.origin.layer == "launch" && real(entry).is_some_and(|folder| !of_bare.contains(&folder))
+        entry.origin.layer == LAUNCH
+            && entry.folder.is_absolute()
+            && real(entry).is_some_and(|folder| !of_bare.contains(&folder))
     };
     let lost: Vec<String> = this.explain_path().into_iter().filter(is_lost).map(|entry| shown(entry.folder)).collect();
     let message =
