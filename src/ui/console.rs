@@ -16,7 +16,6 @@ pub async fn attend(server: &Server, start: &Start<'_>) -> Outcome {
     let mut lines = lines().map_err(cannot_attend)?;
     let link = new_link(server)?;
     output::print_bytes(format!("{link}\n").as_bytes())?;
-    server.rig().warm();
     let is_quiet = start.is_quiet;
     let say = move |text: String| drop((!is_quiet).then(|| writeln!(anstream::stderr(), "{text}")));
     say(paint(DIM, "The link works once, for 60 seconds. Press Enter for a new one, or Ctrl-C to stop."));

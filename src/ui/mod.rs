@@ -6,6 +6,7 @@ mod browser;
 mod changes;
 mod console;
 mod guard;
+mod launch;
 mod link;
 mod log;
 mod panes;
@@ -16,7 +17,7 @@ use std::hash::RandomState;
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use axum::handler::Handler;
 use axum::serve::ListenerExt;
@@ -29,6 +30,7 @@ use link::Links;
 use log::Log;
 use panes::Panes;
 
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// The most bytes in a request's body, and in a socket's message.
 const MESSAGE_LIMIT: usize = 64 << 10;
 
@@ -40,8 +42,10 @@ pub struct Start<'a> {
 }
 
 struct Server {
-    host: Host,
-    bare_rig: Option<Rig>,
+    /// With the environment that this process was started with.
+    launched: Host,
+    /// With a new terminal's, if that differs and is known. See [`launch`].
+    renewed: OnceLock<Host>,
     /// For fingerprints that reach the page.
     hash_key: RandomState,
     /// `127.0.0.1:PORT`.
@@ -60,8 +64,26 @@ struct Server {
 }
 
 impl Server {
+    /// This may wait for the shell.
+    fn host(&self) -> &Host {
+        if self.renewed.get().is_none()
+            && launch::is_from_a_shell()
+            && let Some(launch) = launch::of_a_new_terminal(self.any_folder())
+            && let Ok(host) = Host::new(self.launched.contract().clone(), VERSION, Rig::builder().launch(launch))
+            && let Ok(host) = host.with_local_url(&format!("http://{}", self.address))
+        {
+            let _ = self.renewed.set(host);
+        }
+        self.known_host()
+    }
+
+    fn known_host(&self) -> &Host {
+        self.renewed.get().unwrap_or(&self.launched)
+    }
+
+    /// This may wait for the shell.
     fn rig(&self) -> &Rig {
-        self.host.rig()
+        self.host().rig()
     }
 
     /// For a folder. Evaluating Nix can build for minutes, so the page does that only when it is told to.
@@ -96,8 +118,8 @@ pub fn serve(host: Host, start: &Start) -> Outcome {
     let log = Arc::new(Log::start(host.logs()));
     log.write(&format!("serving on {address}"));
     let server = Arc::new(Server {
-        host: host.with_local_url(&format!("http://{address}"))?,
-        bare_rig: api::origins::bare_rig(),
+        launched: host.with_local_url(&format!("http://{address}"))?,
+        renewed: OnceLock::new(),
         hash_key: RandomState::new(),
         address,
         key: AuthKey::generate()?,
@@ -117,6 +139,8 @@ pub fn serve(host: Host, start: &Start) -> Outcome {
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         let service = routes::answer.with_state(Arc::clone(&server)).into_make_service();
         tokio::spawn(axum::serve(listener, service).into_future());
+        let warming = Arc::clone(&server);
+        tokio::task::spawn_blocking(move || warming.rig().warm());
         console::attend(&server, start).await
     });
     // A shell that hangs in its start-up must not hold the end up.

@@ -8,15 +8,18 @@ const files = {
     "export PATH=$HOME/.cargo/bin:$PATH",
     "export DATABASE_URL=postgres://localhost/dev",
     "source ~/.nvm/nvm.sh",
+    "chpwd() { [[ ! -f .nvmrc ]] || export NODE_VERSION=$(<.nvmrc) }",
   ].join("\n"),
   ".nvm/nvm.sh": "export NVM_DIR=$HOME/.nvm",
+  "src/shop/.nvmrc": "22",
+  "src/shop/.env": "SECRET_KEY=example",
   "src/shop/.venv/pyvenv.cfg": "",
   "src/shop/.envrc": "export GOPATH=$PWD/.go PORT=8080 DATABASE_URL=postgres://localhost/shop\nPATH_add bin",
 };
 const browser = await launchBrowser();
 const cleanUps = [];
 try {
-  const looks = { viewport: { width: 1200, height: 800 }, colorScheme: "dark" };
+  const looks = { viewport: { width: 1200, height: 900 }, colorScheme: "dark" };
   const options = { files, env: { LOGNAME: "tester" }, args: ["--no-open", "-C", "src/shop"], ...looks };
   const { page } = await open({ after: (cleanUp) => cleanUps.push(cleanUp) }, browser, "Environment", options);
   await go(page, "Folder");

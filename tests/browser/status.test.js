@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { after, test } from "node:test";
-import { eventually, find, go, launchBrowser, open, press, row, shows } from "./support.js";
+import { eventually, find, go, launchBrowser, newPane, open, press, row, shows, type } from "./support.js";
 
 const SETTINGS = ".config/envrig/config.toml";
 const IN_APP = ["--no-open", "-C", "app"];
@@ -27,6 +27,132 @@ test("a server that an interactive shell started lists what the start-up files s
   await shows(row(page, "PLAIN").locator("summary"), /shell~\/\.zshrc:1$/);
   await shows(row(page, "GUARDED").locator("summary"), /shell~\/\.zshrc:3$/);
   await shows(page.getByRole("region", { name: "PATH" }).getByRole("listitem"), /~\/bin.*shell~\/\.zshrc:4/);
+});
+
+test("a server that a terminal started shows what a new one gets, and marks what only its launch has", async (t) => {
+  const zshrc = (level) => `export CFLAGS="$CFLAGS -O2" LEVEL=\${LEVEL:-${level}}\n`;
+  const guarded = "[[ -n $DONE ]] || export DONE=1 PATH=~/gone:$PATH";
+  const env = { BY_HAND: "1", PATH: "/usr/bin:/bin:/usr/lib" };
+  const options = { files: { ".zshrc": zshrc("old") + guarded }, env, fromShell: true };
+  const { page, home } = await open(t, browser, "Environment", options);
+  const value = (name) => row(page, name).locator("summary .value");
+  await press(page, "Show values");
+  await shows(value("LEVEL"), "old");
+  assert.equal(await value("CFLAGS").textContent(), " -O2");
+  assert.match(await row(page, "BY_HAND").textContent(), /this launch only/);
+  assert.doesNotMatch(await row(page, "HOME").textContent(), /this launch only/);
+
+  await go(page, "Health");
+  const mistakes = page.getByLabel("Doctor").locator(".notice", { hasText: "~/gone" });
+  await shows(mistakes, "~/.zshrc:2");
+  assert.equal(await mistakes.count(), 1);
+  home.write(".zshrc", zshrc("new"));
+  await mistakes.waitFor({ state: "detached" });
+
+  await go(page, "Folder");
+  await shows(value("LEVEL"), "new");
+  const entries = page.getByRole("region", { name: "PATH" }).getByRole("listitem");
+  assert.deepEqual(
+    await entries
+      .filter({ hasText: /this launch only|gone/ })
+      .locator(".mono")
+      .allTextContents(),
+    ["/usr/lib"],
+  );
+  await go(page, "Terminals");
+  const pane = await newPane(page);
+  await type(pane, 'echo "<$CFLAGS $LEVEL $BY_HAND $DONE>"');
+  await shows(pane.locator(".xterm-rows"), "< -O2 new 1 >");
+});
+
+test("saves are followed in a denied project, and of a .env that waits or is new", async (t) => {
+  const project = { "app/.envrc": "export A=first", [SETTINGS]: "providers.export_dotenv = true" };
+  const { page, home } = await open(t, browser, "Folder", { files: project, args: IN_APP });
+  const texts = files(page).locator("pre:visible");
+  const save = async (name, text, shown) => {
+    home.write(name, text);
+    await press(page, "Show the new text");
+    await shows(texts, shown);
+  };
+  await shows(texts, "A=first");
+  await save("app/.env", "ONE=1", "ONE=");
+  await save("app/.env", "TWO=1", "TWO=");
+  await press(page, "Deny");
+  await shows(layers(page), /direnv.*denied/);
+  await save("app/.envrc", "export A=second", "A=second");
+  await save("app/.env", "THREE=1", "THREE=");
+});
+
+test("a PATH that is replaced is not said to build on the shell's", async (t) => {
+  const project = { ".zshrc": "PATH=~/bin:$PATH", "app/.env": "PATH=/app:$PATH" };
+  const { page, home } = await open(t, browser, "Folder", { files: project, args: IN_APP });
+  const summary = row(page, "PATH").locator("summary");
+  await press(page, "Export .env");
+  await shows(summary, "builds on shell");
+  home.write("app/.env", "PATH=/app");
+  await shows(summary, "replaces shell");
+  home.write("app/.env", "PATH=/app:/usr/bin");
+  await shows(summary, /drops \d+ of \d+ folders from shell/);
+});
+
+test("each layer says when it was last checked", async (t) => {
+  const { page } = await open(t, browser, "Folder", { files: { ".zshrc": "export A=1" } });
+  const time = layers(page)
+    .filter({ hasText: /^shell/ })
+    .locator("time");
+  await shows(time, /^checked (just now|\d+ s ago)$/);
+  const first = await time.getAttribute("datetime");
+  await go(page, "Environment");
+  await press(page, "Reload");
+  await go(page, "Folder");
+  await eventually("it is checked again", async () => (await time.getAttribute("datetime")) > first);
+  await page.clock.setFixedTime(Date.now() + 600_000);
+  await shows(time, "checked 10 min ago");
+});
+
+test("Nix is evaluated only by Evaluate now, also after an edit", async (t) => {
+  const shellNix = (value) =>
+    `derivation { name = "dev"; builder = "/bin/bash"; outputs = [ "out" ]; system = builtins.currentSystem;
+      FROM_NIX = "${value}"; shellHook = "echo ${value} >>$HOME/evaluated"; }`;
+  const zshrc = [
+    `PATH=${find("nix").replace(/\/nix$/, "")}:$PATH`,
+    "export NIX_STORE_DIR=$TMPDIR/nix/store NIX_STATE_DIR=$TMPDIR/nix/state NIX_LOG_DIR=$TMPDIR/nix/log",
+    "export NIX_CONFIG=$'sandbox = false\\nbuild-users-group =\\nsubstituters =\\nflake-registry ='",
+  ];
+  const project = { ".zshrc": zshrc.join("\n"), "app/shell.nix": shellNix("one") };
+  const { page, home } = await open(t, browser, "Folder", { files: project, args: IN_APP });
+  const evaluate = page.getByRole("button", { name: "Evaluate now" });
+  await shows(files(page).locator("pre:visible"), "derivation");
+  await press(page, "Allow");
+  await evaluate.waitFor();
+  await shows(layers(page), /^nixnot evaluated$/);
+  assert.equal(home.read("evaluated"), "");
+  await press(page, "Show values");
+  await evaluate.click();
+  await shows(row(page, "FROM_NIX").locator("summary"), /onenix~\/app\/shell\.nix/);
+  await evaluate.waitFor({ state: "detached" });
+
+  home.write("app/shell.nix", shellNix("two"));
+  await evaluate.waitFor();
+  await shows(layers(page), /^nix.*out of date/);
+  assert.equal(home.read("evaluated"), "one\n");
+  await evaluate.click();
+  await shows(row(page, "FROM_NIX").locator("summary"), "two");
+});
+
+test("the deny editor drops quotes around a pattern and refuses a stray one, and Health finds a denied PATH", async (t) => {
+  const { page, home } = await open(t, browser, "Environment", { files: { ".zshrc": "export AWS_KEY=1" } });
+  const patterns = page.getByLabel("Deny patterns, one");
+  await patterns.fill('"AWS_*');
+  await shows(page.locator("#deny-results"), "without quotes");
+  await patterns.fill('"AWS_*"');
+  await shows(page.locator("#deny-results"), "AWS_KEY");
+  await press(page, "Save");
+  await eventually("the quotes go", async () => (await patterns.inputValue()) === "AWS_*");
+  assert.match(home.read(SETTINGS), /deny = \["AWS_\*"\]/);
+  home.write(SETTINGS, "shell.deny = ['*ATH']");
+  await go(page, "Health");
+  await shows(page.getByLabel("Doctor"), "*ATH removes PATH");
 });
 
 test("a project's value that loads is not called denied, and Path is masked", async (t) => {
@@ -89,7 +215,7 @@ test("a shell that fails or is switched off is called so", async (t) => {
   await press(page, "Reload");
   await shows(page.locator(".toast"), "The reload failed");
   await go(page, "Folder");
-  await shows(layers(page), /^shellfailed$/);
+  await shows(layers(page), /^shellfailedchecked/);
 
   home.write(".zshrc", withMise());
   home.write("mise.toml", "[env]\nA = '1'");
@@ -189,6 +315,9 @@ test("the shell's hooks wait for Allow, and a file that they load shows no value
   const texts = files(page).locator("pre:visible");
   await texts.first().waitFor();
   assert.deepEqual((await texts.allTextContents()).sort(), ["18", "KEY=••••••••\n"]);
+  await shows(layers(page), /^hooksnot loaded: not allowed yet$/);
+  await press(page, "Deny");
+  await shows(layers(page), /^hooksnot loaded: denied$/);
   await press(page, "Allow");
   await shows(row(page, "NODE").locator("summary"), /hooks~\/\.zshrc:1$/);
 });

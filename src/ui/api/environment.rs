@@ -7,11 +7,10 @@ use envrig::json::{Report, Variable};
 use envrig::{Effect, Layer, Options, Pattern};
 use serde::Serialize;
 
-use super::origins::Origins;
 use super::settings::patterns_in_file;
 use crate::output::json;
-use crate::ui::Server;
 use crate::ui::reply::{Arguments, Json, Reply};
+use crate::ui::{Server, launch};
 
 #[derive(Serialize)]
 struct View<'a> {
@@ -34,6 +33,7 @@ struct Inherited {
     is_set: bool,
     value: Option<String>,
     causes: [(); 0],
+    only_here: bool,
 }
 
 #[derive(Serialize)]
@@ -47,16 +47,16 @@ pub fn report(server: &Server, arguments: &Arguments) -> Reply {
     let changes_of = |name: &'static str| {
         environment.layers().iter().filter(move |layer| layer.name() == name).flat_map(Layer::changes)
     };
-    let origins = Origins::of(server, &environment);
-    let listed = |names: &BTreeSet<&OsStr>| names.iter().map(|name| origins.variable(name, values)).collect();
-    let (mut forwarded, mut held_back) = (origins.repeated_names(), BTreeSet::new());
+    let listed =
+        |names: &BTreeSet<&OsStr>| names.iter().map(|name| Variable::new(&environment, name, values)).collect();
+    let (mut forwarded, mut held_back) = (super::repeated_names(&environment), BTreeSet::new());
     for change in changes_of(Layer::SHELL).chain(changes_of(Layer::DENY)) {
         let list = if change.effect() == Effect::Set { &mut forwarded } else { &mut held_back };
         list.insert(change.name());
     }
     let inherited = |(name, value): (&OsStr, &OsStr)| {
         let value = values.shows(name).then(|| json::string(value));
-        Inherited { name: json::string(name), is_set: true, value, causes: [] }
+        Inherited { name: json::string(name), is_set: true, value, causes: [], only_here: launch::is_only_here(name) }
     };
     let (settings, own) = (environment.settings(), patterns_in_file(environment.settings_file())?);
     let elsewhere = settings.shell.deny.iter().map(Pattern::as_str).filter(|text| !own.iter().any(|own| own == text));

@@ -1,17 +1,16 @@
 //! The Folder view: a project's layers, and the permission to load them.
 
 use std::path::{Path, PathBuf, is_separator};
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use envrig::json::{PathEntry, Project, Report, Variable};
 use envrig::{AllowOptions, Effect, Layer};
 use serde::Serialize;
 
-use super::origins::Origins;
 use super::{review, touched_names};
 use crate::output::{json, text};
-use crate::ui::Server;
 use crate::ui::reply::{Arguments, Json, Refusal, Reply};
+use crate::ui::{Server, launch};
 
 /// How long a `quick` request waits for a layer.
 const QUICKLY: Duration = Duration::from_millis(400);
@@ -42,6 +41,8 @@ struct LayerCounts<'a> {
     unset: usize,
     denied: usize,
     failed: bool,
+    /// In milliseconds since 1970.
+    checked_at: Option<u64>,
 }
 
 impl<'a> From<&'a Layer> for LayerCounts<'a> {
@@ -53,6 +54,7 @@ impl<'a> From<&'a Layer> for LayerCounts<'a> {
             unset: count(Effect::Unset),
             denied: count(Effect::Denied),
             failed: layer.has_failed(),
+            checked_at: checked_at(layer),
         }
     }
 }
@@ -62,6 +64,7 @@ struct CheckedEntry {
     #[serde(flatten)]
     entry: PathEntry,
     exists: bool,
+    only_here: bool,
 }
 
 #[derive(Serialize)]
@@ -78,13 +81,14 @@ pub fn report(server: &Server, arguments: &Arguments) -> Reply {
         super::problems(&environment).into_iter().partition(|it| it.code() == "deadline-passed");
     diagnostics.extend(project.diagnostics.iter().filter(|it| !environment.diagnostics().contains(it)).cloned());
 
-    let (origins, values) = (Origins::of(server, &environment), json::values(arguments.is_set("values")));
+    let values = json::values(arguments.is_set("values"));
     let mut names = touched_names(&environment);
-    let repeated = origins.repeated_names();
+    let repeated = super::repeated_names(&environment);
     names.extend(&repeated);
     let checked = |entry: &envrig::PathEntry| CheckedEntry {
         entry: entry.into(),
         exists: environment.folder().join(&entry.folder).is_dir(),
+        only_here: launch::is_entry_only_here(entry),
     };
     let view = View {
         folder: json::string(environment.folder()),
@@ -93,9 +97,9 @@ pub fn report(server: &Server, arguments: &Arguments) -> Reply {
         loading: !late.is_empty(),
         shell_enabled: environment.settings().shell.enabled,
         layers: environment.layers().iter().map(LayerCounts::from).collect(),
-        variables: names.into_iter().map(|name| origins.variable(name, values)).collect(),
+        variables: names.into_iter().map(|name| Variable::new(&environment, name, values)).collect(),
         repeated: repeated.iter().map(json::string).collect(),
-        path: origins.path().iter().map(checked).collect(),
+        path: environment.explain_path().iter().map(checked).collect(),
     };
     Ok(Json::of(&Report::new(view, &diagnostics)))
 }
@@ -158,4 +162,12 @@ pub(super) fn chosen(server: &Server, arguments: &Arguments) -> Result<PathBuf, 
 
 fn decision(project: &envrig::Project) -> Json {
     Json::of(&envrig::json::project(project))
+}
+
+/// When a layer last ran. Windows' registry is read at every call, so that time would be news at every look.
+pub fn checked_at(layer: &Layer) -> Option<u64> {
+    if cfg!(windows) && layer.name() == Layer::SHELL {
+        return None;
+    }
+    layer.computed_at()?.duration_since(UNIX_EPOCH).ok()?.as_millis().try_into().ok()
 }

@@ -3,7 +3,6 @@
 pub mod environment;
 pub mod folder;
 pub mod health;
-pub mod origins;
 pub mod review;
 pub mod settings;
 pub mod terminals;
@@ -31,7 +30,7 @@ struct About {
 
 pub fn about(server: &Server, _: &Arguments) -> Reply {
     Ok(Json::of(&About {
-        version: env!("CARGO_PKG_VERSION"),
+        version: super::VERSION,
         home: json::string(&server.home),
         folder: json::string(&server.folder),
         separator: std::path::MAIN_SEPARATOR_STR,
@@ -55,4 +54,12 @@ fn problems(environment: &Environment) -> Vec<Diagnostic> {
 /// The names that some layer set, unset or was denied.
 fn touched_names(environment: &Environment) -> BTreeSet<&OsStr> {
     environment.layers().iter().flat_map(|layer| layer.changes()).map(|change| change.name()).collect()
+}
+
+/// The names that a layer sets to the value that they had at launch.
+fn repeated_names(environment: &Environment) -> BTreeSet<&OsStr> {
+    let is_layer = |origin: &str| environment.layers().iter().any(|layer| layer.name() == origin);
+    let is_set_by_a_layer =
+        |name: &&OsStr| environment.explain(name).iter().any(|it| it.wins && is_layer(&it.origin.layer));
+    environment.inherited().map(|(name, _)| name).filter(is_set_by_a_layer).collect()
 }

@@ -27,12 +27,14 @@ pub fn choose_default_shell(server: &Server, arguments: &Arguments) -> Reply {
 /// `before` is the list that the user started from. A pattern that was added to the file since must not be lost.
 pub fn save_deny_patterns(server: &Server, arguments: &Arguments) -> Reply {
     let (patterns, before) = (arguments.texts("patterns")?, arguments.texts("before")?);
+    let patterns =
+        patterns.into_iter().map(typed_pattern).collect::<Result<Vec<_>, _>>().map_err(Refusal::bad_request)?;
     edit(server, |file| {
         if patterns_of(file)? != before {
             let message = "the deny patterns in the file have changed since you began";
             return Err(Refusal::new(StatusCode::CONFLICT, message));
         }
-        Ok(file.set("shell.deny", &[toml_edit::Value::from_iter(patterns).to_string()])?)
+        Ok(file.set("shell.deny", &[toml_edit::Value::from_iter(patterns.iter().map(Pattern::as_str)).to_string()])?)
     })
 }
 
@@ -55,15 +57,24 @@ pub fn preview_deny_patterns(server: &Server, arguments: &Arguments) -> Reply {
     let environments: Vec<Environment> = [server.base()?].into_iter().chain(in_folder).collect();
     let names: BTreeSet<&OsStr> =
         environments.iter().flat_map(|it| it.inherited().map(|(name, _)| name).chain(touched_names(it))).collect();
-    let preview = |text: &str| match Pattern::new(text) {
+    let preview = |text: &str| match typed_pattern(text) {
         Ok(pattern) => Preview {
             matches: names.iter().filter(|name| pattern.matches(name)).map(json::string).collect(),
             removes_path: pattern.matches("PATH"),
             error: None,
         },
-        Err(error) => Preview { matches: Vec::new(), removes_path: false, error: Some(error.to_string()) },
+        Err(error) => Preview { matches: Vec::new(), removes_path: false, error: Some(error) },
     };
     Ok(Json::of(&Previews { patterns: arguments.texts("patterns")?.into_iter().map(preview).collect() }))
+}
+
+/// A stray quote would match nothing. A settings file that has one must still open, so only the editor refuses it.
+fn typed_pattern(text: &str) -> Result<Pattern, String> {
+    let pattern = Pattern::new(text).map_err(|error| error.to_string())?;
+    if pattern.as_str().contains(['"', '\'', '`', '“', '”', '‘', '’']) {
+        return Err(format!("bad pattern {text:?}: write it without quotes"));
+    }
+    Ok(pattern)
 }
 
 pub(super) fn patterns_in_file(path: &Path) -> envrig::Result<Vec<String>> {

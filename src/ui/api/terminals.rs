@@ -9,7 +9,7 @@ use crate::ui::panes::Description;
 use crate::ui::reply::{Arguments, Json, Reply};
 
 pub fn shells(server: &Server, _: &Arguments) -> Reply {
-    Ok(Json::of(&envrig::json::shells(&server.host.shells()?)))
+    Ok(Json::of(&envrig::json::shells(&server.host().shells()?)))
 }
 
 #[derive(Serialize)]
@@ -27,10 +27,10 @@ pub fn open(server: &Server, arguments: &Arguments) -> Reply {
     let mut options = arguments.optional_text("shell").into_iter().fold(options, PaneOptions::shell);
     for (field, suffix) in [("agent", "AGENT_ID"), ("color", "AGENT_COLOR")] {
         if let Some(value) = arguments.optional_text(field) {
-            options = options.env(server.host.contract().name(suffix), value);
+            options = options.env(server.host().contract().name(suffix), value);
         }
     }
-    Ok(Json::of(&server.panes.open(&server.host, options, arguments.size().unwrap_or((80, 24)))?.describe()))
+    Ok(Json::of(&server.panes.open(server.host(), options, arguments.size().unwrap_or((80, 24)))?.describe()))
 }
 
 pub fn close(server: &Server, arguments: &Arguments) -> Reply {

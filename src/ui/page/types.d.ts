@@ -43,6 +43,8 @@ export interface Variable {
   causes: Cause[];
   /** Programs that had a part in the value, and whose inputs envrig cannot see. */
   unwatched_programs?: string[];
+  /** Whether it came from the terminal that started the server, so that a new one may lack it. */
+  only_here?: boolean;
 }
 
 export interface EnvironmentReport {
@@ -82,6 +84,7 @@ export interface LayerCounts {
   unset: number;
   denied: number;
   failed: boolean;
+  checked_at: number | null;
 }
 
 export interface Project {
@@ -95,6 +98,7 @@ export interface PathEntry {
   origin: Origin;
   well_known: boolean;
   exists: boolean;
+  only_here: boolean;
 }
 
 export interface FolderReport {

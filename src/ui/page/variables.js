@@ -121,6 +121,13 @@ export function placeOf({ location, caller }) {
   return location && h("span", { class: "place" }, h("span", { class: "mono" }, placeText(location)), from);
 }
 
+/** @returns {HTMLElement} */
+export function onlyHere() {
+  const mark = badge("this launch only");
+  mark.title = "From the terminal that runs envrig ui. No start-up file sets it, so a new terminal may lack it.";
+  return mark;
+}
+
 /**
  * @param {string} layer
  * @returns {HTMLElement}

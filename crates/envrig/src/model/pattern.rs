@@ -10,11 +10,13 @@ use crate::model::error::{Error, Result};
 pub struct Pattern(glob::Pattern);
 
 impl Pattern {
-    /// Checks and compiles a pattern.
+    /// Checks and compiles a pattern. Quotes around it, as copied from a settings file or left by `cmd`, are dropped.
     ///
     /// # Errors
     /// It is malformed, or could match no name: a pattern that silently matches nothing would let a secret through.
     pub fn new(text: &str) -> Result<Self> {
+        let unquoted = |quote| text.strip_prefix(quote)?.strip_suffix(quote).filter(|inside| !inside.is_empty());
+        let text = unquoted('"').or_else(|| unquoted('\'')).unwrap_or(text);
         // What follows `=` may be a value that was pasted by mistake.
         let shown = text.find('=').map_or(text, |at| &text[..=at]);
         let refuse = |why: &str| Error::invalid(format!("bad pattern {shown:?}: {why}"));
@@ -38,7 +40,7 @@ impl Pattern {
         self.0.matches_with(&name.as_ref().to_string_lossy(), options)
     }
 
-    /// The pattern as it was written.
+    /// The pattern as it was written, without quotes.
     pub fn as_str(&self) -> &str {
         self.0.as_str()
     }
@@ -78,6 +80,13 @@ mod tests {
         assert!(pattern.matches("AWS_SECRET_KEY"));
         assert!(!pattern.matches("MY_AWS_SECRET_KEY"));
         assert!(!pattern.matches("AWS_TOKEN_KEY"));
+    }
+
+    #[test]
+    fn quotes_are_no_part_of_a_pattern() {
+        for quoted in ["\"AWS_*\"", "'AWS_*'"] {
+            assert!(Pattern::new(quoted).unwrap().matches("AWS_KEY"), "{quoted}");
+        }
     }
 
     #[test]

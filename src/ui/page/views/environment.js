@@ -6,7 +6,7 @@ import { h } from "../dom.js";
 import { badge, button, card, foldedCard, heading, Loader, notice, perform, toast, withCode } from "../parts.js";
 import { ask } from "../server.js";
 import { on, short, state } from "../state.js";
-import { placeOf, Search, valuesButton, variableRow } from "../variables.js";
+import { onlyHere, placeOf, Search, valuesButton, variableRow } from "../variables.js";
 import { DenyEditor } from "./deny.js";
 
 /** @type {Record<string, string>} */
@@ -107,7 +107,7 @@ function lists(report, search) {
     ),
     foldedCard(
       { title: "Inherited", about: "From the launch. No start-up file sets them.", ...folded(inherited) },
-      rows(inherited, (variable) => variableRow(variable), "Nothing is inherited."),
+      rows(inherited, (it) => variableRow(it, { source: it.only_here && onlyHere() }), "Nothing is inherited."),
     ),
   ];
 }

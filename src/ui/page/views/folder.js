@@ -6,7 +6,7 @@ import { h } from "../dom.js";
 import { badge, button, card, counted, folderField, heading, Loader, notice, withCode } from "../parts.js";
 import { ask } from "../server.js";
 import { announce, chooseFolder, on, short, state } from "../state.js";
-import { isPath, layerBadge, placeOf, Search, valuesButton, variableRow } from "../variables.js";
+import { isPath, layerBadge, onlyHere, placeOf, Search, valuesButton, variableRow } from "../variables.js";
 import { layersCard } from "./layers.js";
 import { isCovered, ProjectCard, reviewButton } from "./project.js";
 
@@ -141,12 +141,29 @@ function outcome({ name, causes }, isRepeated) {
   if (top.reason && (top === denial || top.origin.layer === "deny")) note = ["denied: ", withCode(top.reason)];
   else if (denial) note = [`a change by ${denial.origin.layer} is denied: `, withCode(denial.reason ?? "")];
   else if (beaten && !(isRepeated && beaten.origin.layer === "launch")) {
-    note = [`${isPath(name) ? "builds on" : "overrides"} ${beaten.origin.layer} `, placeOf(beaten.origin)];
+    note = [
+      `${isPath(name) ? pathVerb(top.value, beaten.value) : "overrides"} ${beaten.origin.layer} `,
+      placeOf(beaten.origin),
+    ];
   }
   return [
     h("span", { class: "line" }, layerBadge(top.origin.layer), placeOf(top.origin)),
     note && h("span", { class: "about note" }, note),
   ];
+}
+
+/**
+ * What one layer's PATH has done with the one below it.
+ * @param {string | null} upper
+ * @param {string | null} lower
+ * @returns {string}
+ */
+function pathVerb(upper, lower) {
+  const separator = state.about.separator === "\\" ? ";" : ":";
+  const [now, before] = [new Set(upper?.split(separator)), new Set(lower?.split(separator))];
+  const lost = [...before].filter((folder) => !now.has(folder)).length;
+  if (lost === 0) return "builds on";
+  return lost === before.size ? "replaces" : `drops ${lost} of ${counted(before.size, "folder")} from`;
 }
 
 /**
@@ -167,10 +184,10 @@ function path(report, search) {
  * @param {number} index
  * @returns {HTMLElement}
  */
-function pathRow({ folder, origin, well_known, exists }, index) {
+function pathRow({ folder, origin, well_known, exists, only_here }, index) {
   const source = well_known
     ? [badge("envrig"), h("span", { class: "about" }, "a well-known tool folder")]
-    : [layerBadge(origin.layer), placeOf(origin)];
+    : [layerBadge(origin.layer), placeOf(origin), only_here && onlyHere()];
   const name =
     folder === "" ? badge("empty: the current folder", "warning") : h("span", { class: "mono" }, short(folder));
   return h(
