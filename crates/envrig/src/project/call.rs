@@ -1,4 +1,7 @@
 //! One run of a provider: what it runs with, and what it reports.
+//!
+//! A lower layer of the project must not choose what a provider runs with. So its program, the loader's variables,
+//! `BASH_ENV`, `HOME`, the XDG folders and the tools' own settings come from the shell layer alone.
 
 use std::borrow::Cow;
 use std::collections::HashSet;

@@ -1,7 +1,8 @@
 //! The thing that was allowed, as opposed to its path.
 //!
 //! In a repository that is git's own folder: checkouts, `git clean` and editors replace everything else, and linked
-//! worktrees share it. Outside one it is the project's folder itself.
+//! worktrees share it. Outside one it is the project's folder itself. Either is known by its inode and birth time, so
+//! a reboot keeps a decision, and another clone or a restored backup does not.
 
 use std::path::Path;
 use std::time::SystemTime;

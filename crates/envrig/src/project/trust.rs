@@ -5,6 +5,8 @@
 //!
 //! Beside an allowed folder's file is one that names its [`Subject`], and one with its [`Grant`]. A decision without a
 //! subject gets it when it is first used.
+//!
+//! The start-up files may move the state folder. Both places are then read, and the later decision counts.
 
 use std::cell::RefCell;
 use std::io::Read;
