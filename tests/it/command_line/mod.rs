@@ -192,6 +192,8 @@ fn it_takes_the_usual_flags_of_a_shell() {
             assert!(output.out == "a\n" && output.status != Some(0), "{shell} {flags:?} {output:?}");
         }
     }
+    let Some(home) = home_with("bash", "", "") else { return };
+    assert_eq!(home.settings("shell.enabled = false").envrig(&["-ec", "false; true"]).status, Some(1));
     let Some(home) = home_with("fish", "", "") else { return };
     assert!(home.envrig(&["-ec", "true"]).ok().err.contains("fish has no option errexit"));
 }

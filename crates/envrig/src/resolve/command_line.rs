@@ -137,10 +137,7 @@ pub(super) fn bare(
     mut diagnostics: Vec<Diagnostic>,
 ) -> Result<Prepared> {
     let mut command = environment.command(program)?;
-    if shell::line::takes_options(program) {
-        command.args(line.options.iter().flat_map(|option| ["-o", option]));
-    }
-    shell::line::add(&mut command, program, &line.text, &line.arguments);
+    shell::line::add(&mut command, program, &line.options, &line.text, &line.arguments);
     if environment.session.is_some() {
         diagnostics.push(session::not_saved("that needs the saved state of bash, zsh or fish"));
     }

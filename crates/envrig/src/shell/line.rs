@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 /// Adds to `command` what makes `program` run `line` with no start-up file. `arguments` are `$0` and the rest.
-pub(crate) fn add(command: &mut Command, program: &Path, line: &OsStr, arguments: &[OsString]) {
+pub(crate) fn add(command: &mut Command, program: &Path, options: &[String], line: &OsStr, arguments: &[OsString]) {
     let family = super::family(program);
     #[cfg(windows)]
     if family == "cmd" {
@@ -16,7 +16,10 @@ pub(crate) fn add(command: &mut Command, program: &Path, line: &OsStr, arguments
         return;
     }
     let shell = super::named(&family).unwrap_or(&super::posix::Posix);
-    command.args(shell.line_flags()).arg(line);
+    // bash wants its long flags first.
+    let (long, rest) = shell.line_flags().split_at(shell.line_flags().iter().position(|it| *it == "-c").unwrap_or(0));
+    let options = options.iter().filter(|_| takes_options(program)).flat_map(|option| ["-o", option]);
+    command.args(long).args(options).args(rest).arg(line);
     if family == "bash" {
         command.env_remove("BASH_ENV");
     }
