@@ -37,6 +37,7 @@ pub(super) fn prepare(
 ) -> Result<Option<Prepared>> {
     let is_decided = decided_names(context, environment);
     let mut definitions = of_the_session(environment, &is_decided);
+    definitions.retain(|kept| line.aliases || kept.kind != Kind::Alias);
     let Some(mut restored) = restore(context, environment, line, &definitions, &is_decided)? else { return Ok(None) };
     let text = as_an_argument(context, &restored.program, &line.text).map_err(cannot_prepare)?;
     let (Some(script), Some(shell)) = (restored.script.take(), support_of(&restored.program)) else {

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 __envrig_folder=$PWD
 # Its argument is `$_`, which a trap would otherwise change. A trace must not show the values.
 __envrig_follow() {

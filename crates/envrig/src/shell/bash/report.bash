@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2064,SC2154,SC2261
 __envrig_definitions() {
   builtin printf '\0\035envrig\035%s\0%s\0' version "$BASH_VERSION" code umask
   builtin umask -p
