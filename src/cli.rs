@@ -157,6 +157,13 @@ fn first_own_word(arguments: &[OsString]) -> Option<usize> {
     }
 }
 
+/// Where the command is among the arguments of an `envrig run`.
+pub fn place_of_the_command(arguments: &[&str]) -> Option<usize> {
+    let matches = Cli::command().no_binary_name(true).try_get_matches_from(arguments).ok()?;
+    let run = matches.subcommand_matches("run").filter(|run| !run.contains_id("code"))?;
+    Some(arguments.len() - run.get_raw("command")?.len())
+}
+
 /// Whether `--json` is among envrig's own arguments. It is known even for a line that does not parse.
 pub fn wants_json(arguments: &[OsString]) -> bool {
     let mut own = arguments.iter().skip(1).take_while(|argument| *argument != "--");

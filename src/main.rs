@@ -6,6 +6,7 @@
 
 mod cli;
 mod commands;
+mod configs;
 mod context;
 mod detached;
 mod mcp;

@@ -10,6 +10,7 @@ pub mod deny;
 pub mod diff;
 pub mod doctor;
 pub mod env;
+mod filling;
 #[cfg(unix)]
 pub mod follow;
 pub mod logs;

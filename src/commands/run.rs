@@ -19,7 +19,7 @@ use crate::standing_by;
 Examples:
   envrig run -- node --version
   envrig run -C ~/app --set NODE_ENV=test -- npm test
-  envrig run --tools -- npx -y some-mcp-server          Your tools and proxies, and none of your tokens
+  envrig run --tools -- npx -y some-mcp-server          Adds your tools and proxies, and no tokens
   envrig run --tools --pass KEY=GITHUB_TOKEN -- server  With one of them, renamed
   envrig run -c 'nvm use 20 && node -v'                 With your functions and aliases
   envrig -c 'll | head'                                 The same, for a program that wants a shell

@@ -8,6 +8,7 @@ use clap::{Args, ValueHint};
 use envrig::{Diagnostic, Environment, Options};
 
 use crate::context::Context;
+use crate::mcp::fill::Fill;
 use crate::output::Failure;
 
 #[derive(Args, Default)]
@@ -24,6 +25,12 @@ pub struct Shaping {
     /// Let layers change only what finds and fetches tools: PATH, proxies, certificates, toolchains. No tokens
     #[arg(long)]
     tools: bool,
+    /// Keep DIR, or else all of the launch's PATH, ahead of what the layers add
+    #[arg(long, value_name = "DIR", require_equals = true, value_hint = ValueHint::DirPath)]
+    path_first: Option<Option<PathBuf>>,
+    /// Fill in a reference such as ${FROM} that an MCP client has left open in NAME. `mcp wrap` writes this
+    #[arg(long, value_name = "NAME[=FROM]")]
+    fill: Vec<Fill>,
     /// Let layers change only the names that match
     #[arg(long, value_name = "GLOB")]
     only: Vec<String>,
@@ -100,6 +107,8 @@ impl Shaping {
         options = self.only.iter().try_fold(options, |options, glob| glob.parse().map(|glob| options.only(glob)))?;
         options = self.keep.iter().try_fold(options, |options, glob| glob.parse().map(|glob| options.keep(glob)))?;
         let options = self.source.add_to(options.tools(self.tools).wait_for_checks(self.strict).agent(self.agent));
+        let options = self.first_on_path().into_iter().fold(options, Options::first_on_path);
+        let options = super::filling::add_to(options, &self.fill, context)?;
         let environment = match session.map(|name| context.rig.session(name).options(options.clone())) {
             None => context.rig.resolve_with(context.folder(), &options)?,
             Some(session) if context.common.folder.is_none() => session.resolve()?,
@@ -109,6 +118,14 @@ impl Shaping {
         context.start_due_work(&environment, || self.source.to_arguments());
         self.stop_if_strict(context, environment.diagnostics())?;
         Ok(environment)
+    }
+
+    fn first_on_path(&self) -> Vec<PathBuf> {
+        match &self.path_first {
+            Some(Some(folder)) => vec![folder.clone()],
+            Some(None) => std::env::var_os("PATH").iter().flat_map(std::env::split_paths).collect(),
+            None => Vec::new(),
+        }
     }
 
     pub fn stop_if_strict(&self, context: &Context, diagnostics: &[Diagnostic]) -> Result<(), Failure> {

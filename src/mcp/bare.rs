@@ -2,29 +2,28 @@
 
 use std::path::Path;
 
-use envrig::Environment;
-
 use super::server::Server;
+use crate::configs::User;
 
 /// `None` where the client decides: it fills in `${…}`, splits a line, or starts a relative path somewhere.
-pub fn finds(server: &Server, terminal: &Environment) -> Option<bool> {
+pub fn finds(server: &Server, user: &User) -> Option<bool> {
     let command = server.own_command();
     let is_relative = Path::new(command).is_relative() && Path::new(command).components().count() > 1;
-    let path = server.variable("PATH");
+    let path = server.pinned_path();
     if command.contains("${") || is_relative || server.is_a_command_line() || path.is_some_and(|it| it.contains('$')) {
         return None;
     }
-    Some(starts(command, path, terminal))
+    Some(starts(command, path, user))
 }
 
 /// On Windows every program gets the registry's PATH.
 #[cfg(windows)]
-fn starts(command: &str, _: Option<&str>, terminal: &Environment) -> bool {
-    terminal.command(command).is_ok()
+fn starts(command: &str, _: Option<&str>, user: &User) -> bool {
+    user.has(command)
 }
 
 #[cfg(unix)]
-fn starts(command: &str, path: Option<&str>, _: &Environment) -> bool {
+fn starts(command: &str, path: Option<&str>, _: &User) -> bool {
     use std::os::unix::fs::PermissionsExt;
 
     let find = |name: &str| {
@@ -35,8 +34,11 @@ fn starts(command: &str, path: Option<&str>, _: &Environment) -> bool {
     find(command).is_some_and(|file| interpreter_on_path(&file).is_none_or(|name| find(&name).is_some()))
 }
 
-#[cfg(unix)]
-fn interpreter_on_path(script: &Path) -> Option<String> {
+/// What a `#!/usr/bin/env` line names.
+pub fn interpreter_on_path(script: &Path) -> Option<String> {
+    if !script.is_file() {
+        return None;
+    }
     let mut start = [0; 256];
     let length = std::io::Read::read(&mut std::fs::File::open(script).ok()?, &mut start).ok()?;
     let text = String::from_utf8_lossy(start[..length].strip_prefix(b"#!")?);

@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use Base::*;
-use envrig::Environment;
+
+use crate::configs::User;
 
 pub struct Client {
     pub name: &'static str,
@@ -24,6 +25,10 @@ enum Base {
     Config,
     /// Only where this variable is set.
     Variable(&'static str),
+    /// `$XDG_CONFIG_HOME`, on every system.
+    Xdg,
+    /// The current folder, and those above it in its repository.
+    Project,
 }
 
 pub const CLIENTS: &[Client] = &[
@@ -41,10 +46,14 @@ pub const CLIENTS: &[Client] = &[
     },
     Client {
         name: "Claude Code",
-        files: &[(Home, ".claude.json"), (Variable("CLAUDE_CONFIG_DIR"), ".claude.json")],
+        files: &[(Home, ".claude.json"), (Variable("CLAUDE_CONFIG_DIR"), ".claude.json"), (Project, ".mcp.json")],
         tables: &[&["mcpServers"], &["projects", "*", "mcpServers"]],
     },
-    Client { name: "Cursor", files: &[(Home, ".cursor/mcp.json")], tables: &[&["mcpServers"]] },
+    Client {
+        name: "Cursor",
+        files: &[(Home, ".cursor/mcp.json"), (Project, ".cursor/mcp.json")],
+        tables: &[&["mcpServers"]],
+    },
     Client {
         name: "VS Code",
         files: &[
@@ -53,10 +62,15 @@ pub const CLIENTS: &[Client] = &[
             (AppData, "Code/User/settings.json"),
             (AppData, "Code - Insiders/User/mcp.json"),
             (AppData, "Code - Insiders/User/profiles/*/mcp.json"),
+            (Project, ".vscode/mcp.json"),
         ],
         tables: &[&["servers"], &["mcp", "servers"]],
     },
-    Client { name: "Zed", files: &[(Config, "zed/settings.json")], tables: &[&["context_servers"]] },
+    Client {
+        name: "Zed",
+        files: &[(Config, "zed/settings.json"), (Project, ".zed/settings.json")],
+        tables: &[&["context_servers"]],
+    },
     Client {
         name: "Windsurf",
         files: &[(Home, ".codeium/windsurf/mcp_config.json"), (Config, "devin/mcp_config.json")],
@@ -64,44 +78,122 @@ pub const CLIENTS: &[Client] = &[
     },
     Client {
         name: "Gemini CLI",
-        files: &[(Home, ".gemini/settings.json"), (Variable("GEMINI_CLI_HOME"), ".gemini/settings.json")],
+        files: &[
+            (Home, ".gemini/settings.json"),
+            (Variable("GEMINI_CLI_HOME"), ".gemini/settings.json"),
+            (Project, ".gemini/settings.json"),
+        ],
         tables: &[&["mcpServers"]],
     },
     Client {
         name: "Codex",
-        files: &[(Home, ".codex/config.toml"), (Variable("CODEX_HOME"), "config.toml")],
+        files: &[
+            (Home, ".codex/config.toml"),
+            (Variable("CODEX_HOME"), "config.toml"),
+            (Project, ".codex/config.toml"),
+        ],
         tables: &[&["mcp_servers"]],
     },
+    Client {
+        name: "opencode",
+        files: &[
+            (Xdg, "opencode/opencode.json"),
+            (Xdg, "opencode/opencode.jsonc"),
+            (Project, "opencode.json"),
+            (Project, "opencode.jsonc"),
+        ],
+        tables: &[&["mcp"]],
+    },
+    Client {
+        name: "Copilot CLI",
+        files: &[(Home, ".copilot/mcp-config.json"), (Variable("COPILOT_HOME"), "mcp-config.json")],
+        tables: &[&["mcpServers"]],
+    },
+    Client {
+        name: "Cline",
+        files: &[
+            (AppData, "Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json"),
+            (Home, ".cline/data/settings/cline_mcp_settings.json"),
+        ],
+        tables: &[&["mcpServers"]],
+    },
+    Client {
+        name: "Kiro",
+        files: &[(Home, ".kiro/settings/mcp.json"), (Project, ".kiro/settings/mcp.json")],
+        tables: &[&["mcpServers"]],
+    },
+    Client { name: "Antigravity", files: &[(Home, ".gemini/antigravity/mcp_config.json")], tables: &[&["mcpServers"]] },
+    Client { name: "LM Studio", files: &[(Home, ".lmstudio/mcp.json")], tables: &[&["mcpServers"]] },
+    Client {
+        name: "Amp",
+        files: &[(Config, "amp/settings.json"), (Project, ".amp/settings.json")],
+        tables: &[&["amp.mcpServers"]],
+    },
+    Client {
+        name: "Goose",
+        files: &[(Xdg, "goose/config.yaml"), (Variable("APPDATA"), "Block/goose/config/config.yaml")],
+        tables: &[&["extensions"]],
+    },
+    Client { name: "Continue", files: &[(Home, ".continue/config.yaml")], tables: &[&["mcpServers"]] },
 ];
 
-/// Each config file that exists, once. `terminal` has the variables by which start-up files move them.
-pub fn find(terminal: &Environment, home: &Path) -> Vec<(&'static Client, PathBuf)> {
+pub struct Located {
+    pub client: Option<&'static Client>,
+    pub path: PathBuf,
+    pub is_in_project: bool,
+}
+
+impl Located {
+    /// A file that the user has named. Its client is the one that has a file by that name.
+    pub fn named(path: PathBuf) -> Self {
+        let whole = std::path::absolute(&path).unwrap_or_default();
+        let has_it = |(base, name): &(Base, &str)| !matches!(base, Variable(_)) && whole.ends_with(name);
+        Self { client: CLIENTS.iter().find(|client| client.files.iter().any(has_it)), path, is_in_project: false }
+    }
+
+    /// Whether its client takes `$NAME` for a reference. To the others that is text, and may be part of a password.
+    pub fn reads_bare_names(&self) -> bool {
+        self.client.is_some_and(|client| ["Gemini CLI", "Copilot CLI"].contains(&client.name))
+    }
+}
+
+/// Each config file that exists, once: the user's, and then those of the project that `folder` is in.
+pub fn find(user: &User, folder: Option<&Path>) -> Vec<Located> {
+    let project = folder.map(|folder| project_folders(folder, &user.home)).unwrap_or_default();
+    let mut places: Vec<_> =
+        CLIENTS.iter().flat_map(|client| client.files.iter().map(move |it| (client, it))).collect();
+    places.sort_by_key(|(_, (base, _))| matches!(base, Project));
     let (mut found, mut seen) = (Vec::new(), Vec::new());
-    for client in CLIENTS {
-        for &(base, pattern) in client.files {
-            for file in base.folders(terminal, home).iter().flat_map(|folder| matching(folder, pattern)) {
-                if let Ok(real) = fs::canonicalize(&file)
-                    && !seen.contains(&real)
-                {
-                    seen.push(real);
-                    found.push((client, file));
-                }
+    for (client, &(base, pattern)) in places {
+        for path in base.folders(user, &project).iter().flat_map(|folder| matching(folder, pattern)) {
+            if let Ok(real) = fs::canonicalize(&path)
+                && !seen.contains(&real)
+            {
+                seen.push(real);
+                found.push(Located { client: Some(client), path, is_in_project: matches!(base, Project) });
             }
         }
     }
     found
 }
 
+fn project_folders(folder: &Path, home: &Path) -> Vec<PathBuf> {
+    let Ok(folder) = std::path::absolute(folder) else { return Vec::new() };
+    let root = folder.ancestors().take_while(|it| *it != home).position(|it| it.join(".git").exists());
+    folder.ancestors().take(root.unwrap_or(0) + 1).map(PathBuf::from).collect()
+}
+
 impl Base {
     /// A client that starts from a dock does not see what the start-up files set, so the usual folder counts too.
-    fn folders(self, terminal: &Environment, home: &Path) -> Vec<PathBuf> {
-        let named = |name: &str| terminal.get(name).map(PathBuf::from).filter(|folder| folder.is_absolute());
+    fn folders(self, user: &User, project: &[PathBuf]) -> Vec<PathBuf> {
+        let home = &user.home;
         let (moved, usual) = match self {
+            Project => return project.to_vec(),
             Home => (None, Some(home.to_owned())),
-            Variable(name) => (named(name), None),
-            AppData | Config if cfg!(windows) => (named("APPDATA"), Some(home.join("AppData").join("Roaming"))),
+            Variable(name) => (user.folder(name), None),
+            AppData | Config if cfg!(windows) => (user.folder("APPDATA"), Some(home.join("AppData").join("Roaming"))),
             AppData if cfg!(target_os = "macos") => (None, Some(home.join("Library/Application Support"))),
-            AppData | Config => (named("XDG_CONFIG_HOME"), Some(home.join(".config"))),
+            AppData | Config | Xdg => (user.folder("XDG_CONFIG_HOME"), Some(home.join(".config"))),
         };
         moved.into_iter().chain(usual).collect()
     }
@@ -130,6 +222,8 @@ pub fn reference() -> String {
             Home => format!("`~/{path}`"),
             AppData => format!("`APP_DATA/{path}`"),
             Config => format!("`CONFIG/{path}`"),
+            Xdg => format!("`~/.config/{path}`"),
+            Project => format!("`./{path}`"),
             Variable(name) => format!("`${name}/{path}`"),
         };
         table += &format!("| {} | {} |\n", client.name, client.files.iter().map(file).collect::<Vec<_>>().join(", "));

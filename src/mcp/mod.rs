@@ -1,15 +1,15 @@
 //! The config files of MCP clients: finding their servers, and having those start through envrig.
 //!
-//! [`clients`] says where the files are. A [`ConfigFile`] is read whole, and [`syntax`] gives the place of each value in
-//! its text. [`server`] finds the local servers there, and [`edit`] wraps or unwraps one by changing only those places.
-//! [`program`] is the envrig that they are to start, and [`bare`] tells whether they would start without it.
+//! [`clients`] says where the files are. [`server`] finds the local servers in one, and [`unknown`] those in a form that
+//! it cannot read. [`options`] tells what `run` needs for a server, with [`fill`] for the references in its `env` block.
+//! [`edit`] wraps or unwraps it, and [`bare`] tells whether it would start without envrig. A [`task`] does all that for
+//! one file.
 
 pub mod bare;
 pub mod clients;
 pub mod edit;
-mod file;
-pub mod program;
+pub mod fill;
+pub mod options;
 pub mod server;
-mod syntax;
-
-pub use file::ConfigFile;
+pub mod task;
+pub mod unknown;

@@ -2,113 +2,176 @@
 
 use std::path::Path;
 
-use super::syntax::{Member, Node, Table, Value};
+use crate::configs::syntax::{Member, Node, Table, Value};
 
-/// What a wrapped server's arguments start with.
-pub const PREFIX: [&str; 3] = ["run", "--tools", "--"];
+/// What a wrapped server's arguments start with. The options of [`options`](super::options) and `--` follow.
+pub const PREFIX: [&str; 2] = ["run", "--tools"];
+
+/// A member of a table of servers.
+pub struct Entry<'a> {
+    pub name: &'a str,
+    /// The project that it is for, in a file that has servers for several.
+    pub project: Option<&'a str>,
+    pub node: &'a Node,
+}
 
 /// A server that the client starts as a program.
 pub struct Server<'a> {
     pub name: &'a str,
-    /// The project that it is for, in a file that has servers for several.
     pub project: Option<&'a str>,
+    entry: &'a Node,
     /// The table with its command and its arguments.
-    pub table: &'a Table,
+    pub table: &'a Node,
+    /// Its value is the program, or a list of that and the arguments.
     pub command: &'a Member,
 }
 
-/// Those in the tables that `paths` lead to, in the file's order.
-pub fn find<'a>(root: &'a Node, paths: &[&[&str]]) -> Vec<Server<'a>> {
-    let mut servers = Vec::new();
+/// The members of the tables that `paths` lead to.
+pub fn entries<'a>(root: &'a Node, paths: &[&[&str]]) -> Vec<Entry<'a>> {
+    let mut entries = Vec::new();
     for path in paths {
-        collect(root, path, None, &mut servers);
+        collect(root, path, None, &mut entries);
     }
-    servers.sort_by_key(|server| server.command.node.span.start);
-    servers.dedup_by_key(|server| server.command.node.span.start);
-    servers
+    entries
 }
 
-fn collect<'a>(node: &'a Node, path: &[&str], project: Option<&'a str>, servers: &mut Vec<Server<'a>>) {
-    for member in node.table().iter().flat_map(|table| &table.members) {
+fn collect<'a>(node: &'a Node, path: &[&str], project: Option<&'a str>, entries: &mut Vec<Entry<'a>>) {
+    if path.is_empty() {
+        let name = |node: &'a Node| node.get("name").and_then(Node::text).unwrap_or_default();
+        entries.extend(node.items().iter().map(|node| Entry { name: name(node), project, node }));
+    }
+    for member in node.members() {
         match path {
-            [] => servers.extend(Server::of(member, project)),
-            ["*", rest @ ..] => collect(&member.node, rest, Some(&member.key), servers),
-            [key, rest @ ..] if *key == member.key => collect(&member.node, rest, project, servers),
+            [] => entries.push(Entry { name: &member.key, project, node: &member.node }),
+            ["*", rest @ ..] => collect(&member.node, rest, Some(&member.key), entries),
+            [key, rest @ ..] if *key == member.key => collect(&member.node, rest, project, entries),
             _ => {}
         }
     }
 }
 
+/// The local servers among those, in the file's order.
+pub fn find<'a>(root: &'a Node, paths: &[&[&str]]) -> Vec<Server<'a>> {
+    let mut servers: Vec<Server> = entries(root, paths).iter().filter_map(Server::of).collect();
+    servers.sort_by_key(|server| server.command.node.span.start);
+    servers.dedup_by_key(|server| server.command.node.span.start);
+    servers
+}
+
+/// Whether the client reaches it over the network.
+pub fn has_a_network_type(entry: &Node) -> bool {
+    entry
+        .get("type")
+        .and_then(Node::text)
+        .is_some_and(|kind| ["sse", "remote"].contains(&kind) || kind.contains("http"))
+}
+
 impl<'a> Server<'a> {
-    fn of(entry: &'a Member, project: Option<&'a str>) -> Option<Self> {
-        let mut table = entry.node.table()?;
-        let mut command = table.member("command")?;
+    pub fn of(&Entry { name, project, node: entry }: &Entry<'a>) -> Option<Self> {
+        let (mut table, members) = (entry, entry.table()?);
+        let mut command = members.member("command").or(members.member("cmd"))?;
         // Zed's earlier form.
         if let Some(inner) = command.node.table() {
-            (table, command) = (inner, inner.member("path")?);
+            (table, command) = (&command.node, inner.member("path")?);
         }
-        let is_remote =
-            table.get("type").and_then(Node::text).is_some_and(|kind| kind == "sse" || kind.contains("http"));
-        let is_local = !is_remote && command.node.text().is_some_and(|text| !text.is_empty());
-        is_local.then_some(Self { name: &entry.key, project, table, command })
+        let server = Self { name, project, entry, table, command };
+        (!has_a_network_type(entry) && !server.program().is_empty()).then_some(server)
+    }
+
+    /// Whether the program and its arguments are one list.
+    pub fn is_one_list(&self) -> bool {
+        matches!(self.command.node.value, Value::List(_))
+    }
+
+    pub fn program_node(&self) -> &'a Node {
+        self.command.node.items().first().unwrap_or(&self.command.node)
     }
 
     /// What the client starts.
     pub fn program(&self) -> &'a str {
-        self.command.node.text().unwrap_or_default()
+        self.program_node().text().unwrap_or_default()
+    }
+
+    /// The list that has the arguments.
+    pub fn list(&self) -> Option<&'a Node> {
+        if self.is_one_list() { Some(&self.command.node) } else { self.table.get("args") }
     }
 
     pub fn arguments(&self) -> &'a [Node] {
-        match self.table.get("args").map(|node| &node.value) {
-            Some(Value::List(arguments)) => arguments,
-            _ => &[],
-        }
+        self.list().and_then(|list| list.items().get(usize::from(self.is_one_list())..)).unwrap_or_default()
+    }
+
+    fn words(&self) -> Vec<&'a str> {
+        self.arguments().iter().map(|argument| argument.text().unwrap_or_default()).collect()
     }
 
     pub fn is_wrapped(&self) -> bool {
         let is_envrig = Path::new(self.program()).file_stem().is_some_and(|name| name == "envrig");
-        is_envrig && self.arguments().iter().any(|argument| argument.text() == Some("run")) || self.has_our_prefix()
+        is_envrig && self.words().contains(&"run") || self.our_options().is_some()
     }
 
-    /// Whether it is wrapped as `wrap` does it, with no options of the user's.
-    pub fn has_our_prefix(&self) -> bool {
-        let words = self.arguments().iter().map(Node::text);
-        let name = Path::new(self.program()).file_name().unwrap_or_default().to_string_lossy();
-        name.contains("envrig") && words.take(PREFIX.len()).eq(PREFIX.map(Some)) && self.inner_at().is_some()
+    /// The options after [`PREFIX`], if it is wrapped as `wrap` does it, with none of the user's.
+    pub fn our_options(&self) -> Option<Vec<&'a str>> {
+        Path::new(self.program()).file_name().filter(|name| name.to_string_lossy().contains("envrig"))?;
+        let words = self.words();
+        let rest = words.strip_prefix(&PREFIX)?;
+        let count = rest.iter().take_while(|word| super::options::is_ours(word)).count();
+        matches!(rest[count..], ["--", command, ..] if !command.is_empty()).then(|| rest[..count].to_vec())
     }
 
     /// Where a wrapped server's own command is among the arguments.
     pub fn inner_at(&self) -> Option<usize> {
-        let at = self.arguments().iter().position(|argument| argument.text() == Some("--"))? + 1;
-        self.arguments().get(at)?.text().map(|_| at)
+        match self.our_options() {
+            Some(options) => Some(PREFIX.len() + options.len() + 1),
+            None if self.is_wrapped() => crate::cli::place_of_the_command(&self.words()),
+            None => None,
+        }
     }
 
     /// The server's own command, wrapped or not.
     pub fn own_command(&self) -> &'a str {
-        let inner = self.inner_at().filter(|_| self.is_wrapped()).and_then(|at| self.arguments()[at].text());
-        inner.unwrap_or(self.program())
+        self.inner_at().and_then(|at| self.arguments()[at].text()).unwrap_or(self.program())
     }
 
     /// Whether that is a whole command line, which some clients split, and which may hold a token.
     pub fn is_a_command_line(&self) -> bool {
         let command = self.own_command();
-        let is_a_path = Path::new(command).is_file() || command.starts_with("${") && !self.arguments().is_empty();
-        command.contains([' ', '\t', '\n', '=']) && !is_a_path
+        let is_a_path = || Path::new(command).is_file() || command.starts_with("${") && !self.arguments().is_empty();
+        command.contains([' ', '\t', '\n', '=']) && !is_a_path()
     }
 
-    /// A variable of its `env` block.
-    pub fn variable(&self, name: &str) -> Option<&'a str> {
-        self.table.get("env")?.table()?.get(name)?.text()
+    /// Its `env` block.
+    pub fn variables(&self) -> Option<&'a Table> {
+        ["env", "environment", "envs"].iter().find_map(|key| self.table.get(key)?.table())
+    }
+
+    pub fn pinned_path(&self) -> Option<&'a str> {
+        let is_path = |name: &str| name == "PATH" || cfg!(windows) && name.eq_ignore_ascii_case("PATH");
+        self.variables()?.members.iter().rfind(|member| is_path(&member.key))?.node.text()
+    }
+
+    pub fn is_on_another_host(&self) -> bool {
+        let place = |key: &str| self.entry.get(key).and_then(Node::text);
+        self.is_set("remote")
+            || place("environment_id").or(place("experimental_environment")).is_some_and(|place| place != "local")
+    }
+
+    fn is_set(&self, key: &str) -> bool {
+        self.entry.get(key).is_some_and(|node| matches!(node.value, Value::True))
     }
 
     /// Why it cannot be wrapped, if it cannot.
     pub fn obstacle(&self) -> Option<&'static str> {
-        if self.table.get("args").is_some_and(|node| !matches!(node.value, Value::List(_))) {
-            return Some("its `args` is not a list");
+        if self.is_on_another_host() {
+            Some("it starts on another host")
+        } else if self.is_set("sandboxEnabled") {
+            Some("its sandbox would keep envrig from your start-up files")
+        } else if self.entry.is_shared {
+            Some("a YAML anchor or tag ties it to other parts of the file")
+        } else if self.list().is_some_and(|node| !matches!(node.value, Value::List(_))) {
+            Some("its `args` is not a list")
+        } else {
+            self.is_a_command_line().then_some("its `command` is no file's name. Put the arguments in `args`")
         }
-        if self.table.get("sandboxEnabled").is_some_and(|node| matches!(node.value, Value::True)) {
-            return Some("its sandbox would keep envrig from your start-up files");
-        }
-        self.is_a_command_line().then_some("its `command` is no file's name. Put the arguments in `args`")
     }
 }

@@ -66,7 +66,7 @@ impl From<envrig::Error> for Failure {
     }
 }
 
-pub fn warn(diagnostic: &Diagnostic) {
+pub fn warn(diagnostic: &impl std::fmt::Display) {
     let _ = writeln!(anstream::stderr(), "envrig: {} {diagnostic}", paint(WARN, "warning:"));
 }
 

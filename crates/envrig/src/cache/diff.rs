@@ -8,6 +8,7 @@ use crate::model::codec::{Blob, Codec, codec_struct};
 use crate::model::error::Diagnostic;
 use crate::model::folder_use::FolderUse;
 use crate::model::origin::Details;
+use crate::model::tools;
 use crate::model::vars::Vars;
 
 /// What one layer does to the environment below it.
@@ -19,8 +20,10 @@ pub(crate) struct EnvDiff {
     pub ignored: Vec<OsString>,
     /// Names that the layer sets, but whose values the user's patterns keep out of the record.
     pub withheld: Vec<OsString>,
-    /// Every value but PATH's was left out.
+    /// Values were left out: all but PATH's, and those of `has_tools`.
     pub path_only: bool,
+    /// It still has all that `--tools` hands on.
+    pub has_tools: bool,
     /// It stands in for a run that failed with no good one before it.
     pub fallback: bool,
     pub diagnostics: Vec<Diagnostic>,
@@ -64,6 +67,7 @@ codec_struct!(EnvDiff {
     ignored,
     withheld,
     path_only,
+    has_tools,
     fallback,
     diagnostics,
     settings_file,
@@ -86,6 +90,18 @@ impl EnvDiff {
         changed.or(self.launch_path.as_ref().map(|launch| &*launch.value))
     }
 
+    /// Gives a diff with PATH alone the rest of what `--tools` takes from `whole`. If a login is among that, it gets
+    /// none of it: its callers have to wait for the shell anyway.
+    pub fn add_tools_of(&mut self, whole: &Self) {
+        let listed = || whole.changes.iter().filter(|(name, _)| tools::is_listed(name));
+        if listed().any(|(name, value)| value.as_ref().is_some_and(|value| tools::holds_a_login(name, value))) {
+            return;
+        }
+        self.changes = listed().cloned().collect();
+        self.withheld = whole.withheld.iter().filter(|name| tools::is_listed(name)).cloned().collect();
+        self.has_tools = !whole.path_only;
+    }
+
     /// This diff with no value but PATH's. `below` is the environment that the layer ran on.
     pub fn path_only(&self, below: &Vars) -> Self {
         Self {
@@ -93,6 +109,7 @@ impl EnvDiff {
             withheld: self.withheld.iter().filter(|name| below.same_name(name, "PATH")).cloned().collect(),
             ignored: Vec::new(),
             path_only: true,
+            has_tools: false,
             details: Blob::default(),
             state: None,
             folder_use: self.folder_use.as_ref().map(FolderUse::without_values),

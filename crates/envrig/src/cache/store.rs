@@ -32,7 +32,7 @@ pub(crate) enum Tier {
     /// For values that may not or could not be written.
     Memory,
     Runtime,
-    /// Under the home folder, so PATH only.
+    /// Under the home folder, so only what `--tools` hands on, less any login.
     Persistent,
 }
 
@@ -208,6 +208,16 @@ impl Store {
     pub fn retain(&self, allowed: impl Fn(&EnvDiff) -> bool) {
         for stored in self.all().into_iter().filter(|stored| !allowed(&stored.record.diff)) {
             self.remove(&stored.file);
+        }
+    }
+
+    /// The same, for the records that outlive a reboot.
+    pub fn retain_persistent(&self, allowed: impl Fn(&EnvDiff) -> bool) {
+        let Ok(folder) = PrivateFolder::open(&self.places.cache) else { return };
+        for name in folder.names().into_iter().filter(|name| is_record(name)) {
+            if self.read(Tier::Persistent, &name).is_some_and(|stored| !allowed(&stored.record.diff)) {
+                let _ = folder.remove(&name);
+            }
         }
     }
 

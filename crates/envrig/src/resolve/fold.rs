@@ -10,8 +10,8 @@ use crate::cache::layer::{Change, Effect, Layer, reason_to_deny};
 use crate::model::bytes::shown;
 use crate::model::error::Diagnostic;
 use crate::model::pattern::{Pattern, first_match};
-use crate::model::tools;
 use crate::model::vars::Vars;
+use crate::model::{path_list, tools};
 
 /// What the caller has a say in.
 pub(super) struct Rules<'a> {
@@ -49,14 +49,17 @@ impl Rules<'_> {
         let is_asked_for = |name: &OsStr| {
             first_match(&self.options.only, name).is_some() || self.options.passed.iter().any(|(it, _)| it == name)
         };
-        let has_login =
-            |change: &&Change| change.value().is_some_and(|value| tools::holds_a_login(&change.name, value));
+        let has_login = |change: &&Change| change.value().is_some_and(|value| tools::is_held_back(&change.name, value));
         let names: Vec<_> = layer.changes.iter().filter(has_login).map(|change| change.name.clone()).collect();
         for name in names.iter().filter(|name| !is_asked_for(name)) {
-            layer.hold_back(Effect::Kept, |other| (other == name).then(|| "its URL holds a login".to_owned()));
+            layer.hold_back(Effect::Kept, |other| {
+                (other == name).then(|| "its URL holds a login or a token".to_owned())
+            });
             let name = shown(name);
-            let warning =
-                Diagnostic::warning("tools-login-withheld", format!("{name} is left out: its URL holds a login"));
+            let warning = Diagnostic::warning(
+                "tools-login-withheld",
+                format!("{name} is left out: its URL holds a login or a token"),
+            );
             self.warn(warning.with_fix(format!("Add `--pass {name}` if the command may have it")));
         }
     }
@@ -144,6 +147,10 @@ impl Rules<'_> {
     /// The caller's own words come last, so they also win over deny patterns.
     fn overrides(&self, vars: &Vars) -> Layer {
         let mut changes = Vec::new();
+        if !self.options.first_on_path.is_empty() {
+            let path = path_list::join(self.options.first_on_path.iter().chain(&path_list::entries(vars)));
+            changes.push(Change::new("PATH".as_ref(), Some(&path)));
+        }
         for (name, value) in self.launch.iter() {
             if first_match(&self.options.keep, name).is_some() && first_match(self.deny, name).is_some() {
                 changes.push(Change::new(name, Some(value)));

@@ -122,7 +122,7 @@ impl<'a> Lookup<'a> {
         moved.as_ref().unwrap_or(&live.at_launch).shell.timeout
     }
 
-    /// A record with no value but PATH's. It still knows the inputs, and what the checks have learnt.
+    /// A record that lacks most values. It still knows the inputs, and what the checks have learnt.
     fn record_of_path(&self) -> Option<Arc<Record>> {
         let variant = |tier| self.context.cache.store.variant(tier, &self.key, self.env);
         let stored = variant(Tier::Runtime).or_else(|| variant(Tier::Persistent));
@@ -167,11 +167,11 @@ impl<'a> Lookup<'a> {
         let cache = &self.context.cache;
         let tiers: &[Tier] = match self.needs {
             Needs::All => &[Tier::Memory, Tier::Runtime],
-            Needs::PathOnly => &[Tier::Memory, Tier::Runtime, Tier::Persistent],
+            Needs::Tools | Needs::PathOnly => &[Tier::Memory, Tier::Runtime, Tier::Persistent],
         };
         let mut stale = None;
         for mut stored in tiers.iter().flat_map(|&tier| self.records(tier)) {
-            if stored.record.diff.path_only && self.needs == Needs::All {
+            if !self.needs.are_met_by(&stored.record.diff) {
                 continue;
             }
             if !cache.is_unchanged(&mut stored) {
@@ -191,6 +191,10 @@ impl<'a> Lookup<'a> {
             }
             if state == State::Stale {
                 stale.get_or_insert(Found { stored, state });
+                continue;
+            }
+            if stored.tier == Tier::Persistent && storage::violates(&stored.record.diff, &settings) {
+                storage::remove_what_violates(&cache.store, &settings);
                 continue;
             }
             if stored.tier == Tier::Runtime && storage::violates(&stored.record.diff, &settings) {

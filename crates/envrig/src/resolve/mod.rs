@@ -84,8 +84,8 @@ pub(crate) fn resolve(context: &Context, folder: &Path, options: &Options, mode:
     if inherited.loss.is_some() && inherited.outer.take().is_some() {
         (base, plan) = call.shell_and_plan(&inherited, options.needs())?;
     }
-    // Providers run on every value, even if the caller wants only PATH.
-    if options.needs() == Needs::PathOnly && base.may_lack_values() && call.project(&base).runs_any(plan.as_ref()) {
+    // Providers run on every value, even if the caller wants only some.
+    if options.needs() != Needs::All && base.may_lack_values() && call.project(&base).runs_any(plan.as_ref()) {
         (base, plan) = call.shell_and_plan(&inherited, Needs::All)?;
     }
     let stack = Stack::obtain(&call.project(&base), plan.as_ref())?;

@@ -36,6 +36,7 @@ pub struct Options {
     pub(crate) never_evaluates_nix: bool,
     pub(crate) strict: bool,
     pub(crate) tools: bool,
+    pub(crate) first_on_path: Vec<PathBuf>,
     /// Each name that is handed on, with its name in the layers.
     pub(crate) passed: Vec<(OsString, OsString)>,
     /// Names for which the built-in deny list is lifted.
@@ -57,6 +58,7 @@ codec_struct!(Options {
     never_evaluates_nix,
     strict,
     tools,
+    first_on_path,
     passed,
     lifted,
     shell,
@@ -148,10 +150,16 @@ impl Options {
 
     /// Lets layers change only what finds and fetches tools: [`tool_variables`](crate::tool_variables), and no tokens.
     ///
-    /// But for PATH, a value that the launch has wins. [`only`](Self::only) and [`pass`](Self::pass) add names, and a
+    /// A variable that the launch has is kept, except PATH, which is merged. [`only`](Self::only) and [`pass`](Self::pass) add names, and a
     /// file of [`dotenv`](Self::dotenv) passes whole.
     pub fn tools(self, only_those: bool) -> Self {
         Self { tools: only_those, ..self }
+    }
+
+    /// Puts a folder ahead of all that the layers put on PATH, and behind those named before it.
+    pub fn first_on_path(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.first_on_path.push(folder.into());
+        self
     }
 
     /// Hands on one variable from the layers, whatever [`tools`](Self::tools), [`only`](Self::only) and the built-in
@@ -290,11 +298,14 @@ impl Options {
     }
 
     pub(super) fn needs(&self) -> Needs {
-        let is_path_only = !self.only.is_empty() && self.only.iter().all(|pattern| pattern.as_str() == "PATH");
-        if is_path_only && self.dotenv.is_empty() && !self.tools && self.passed.is_empty() {
-            Needs::PathOnly
-        } else {
+        if !self.dotenv.is_empty() || !self.passed.is_empty() || self.only.iter().any(|it| it.as_str() != "PATH") {
             Needs::All
+        } else if self.tools {
+            Needs::Tools
+        } else if self.only.is_empty() {
+            Needs::All
+        } else {
+            Needs::PathOnly
         }
     }
 

@@ -44,7 +44,7 @@ pub(super) fn borrow(lookup: &Lookup, mode: Mode) -> Result<Option<Loan>> {
 /// The lookup's environment with a record's PATH, and with those of its entries that the lookup has too.
 fn choose(lookup: &Lookup) -> Option<(Vars, Vars)> {
     let (own, mut chosen) = (path_list::entries(lookup.env), None);
-    let persistent = (lookup.needs == Needs::PathOnly).then_some(Tier::Persistent);
+    let persistent = (lookup.needs != Needs::All).then_some(Tier::Persistent);
     let tiers = [Tier::Memory, Tier::Runtime].into_iter().chain(persistent);
     for stored in tiers.flat_map(|tier| lookup.context.cache.store.variants(tier, &lookup.key)) {
         let Some(path) = &stored.record.diff.launch_path else { continue };

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::storage;
+use crate::cache::diff::EnvDiff;
 use crate::cache::record::Record;
 use crate::cache::store::Store;
 use crate::settings::Settings;
@@ -31,8 +32,20 @@ pub(crate) enum State {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Needs {
     All,
+    /// What `--tools` hands on. The record that outlives a reboot will do, unless it had to leave some of that out.
+    Tools,
     /// A record that holds nothing else will do. Those outlive a reboot.
     PathOnly,
+}
+
+impl Needs {
+    pub(super) fn are_met_by(self, diff: &EnvDiff) -> bool {
+        match self {
+            Self::All => !diff.path_only,
+            Self::Tools => !diff.path_only || diff.has_tools,
+            Self::PathOnly => true,
+        }
+    }
 }
 
 /// Who asks for a record.
@@ -88,6 +101,9 @@ fn decide(record: Facts, caller: Caller) -> State {
 
 /// The state of a record none of whose inputs has changed.
 pub(super) fn state_of(record: &Record, caller: Caller, settings: &Settings) -> State {
+    // Only the record from before a reboot spares such a caller the wait for a check.
+    let is_like_any = caller.needs == Needs::Tools && !record.diff.path_only;
+    let caller = if is_like_any { Caller { needs: Needs::All, ..caller } } else { caller };
     let (checks, max_age) = (&record.checks, settings.cache.max_age.min(LONGEST_AGE));
     if is_for_other_settings(record, caller, settings) {
         return State::Stale;
@@ -123,7 +139,7 @@ pub(super) fn state_when_nested(record: &Record, caller: Caller, settings: &Sett
     match since(record.checks.confirmed) {
         _ if is_for_other_settings(record, caller, settings) => State::Stale,
         _ if record.failure.is_some() && record.age() > MINUTE => State::Stale,
-        age if age > LONGEST_AGE && caller.needs == Needs::All && !record.diff.fallback => State::Stale,
+        age if age > LONGEST_AGE && caller.needs != Needs::PathOnly && !record.diff.fallback => State::Stale,
         _ if record.age() > settings.cache.max_age && !store.is_confined() => State::Aged,
         _ => State::Fresh,
     }

@@ -35,17 +35,25 @@ pub(super) fn keep(store: &Store, key: &str, env: &Vars, mut record: Record, set
     if is_the_shells(key) && !record.diff.fallback && record.checks.restriction.is_none() {
         store.note_the_session_folder();
         let mut persistent = record.path_only(env);
+        if settings.cache.store_values {
+            persistent.diff.add_tools_of(&record.diff);
+        }
         persistent.forget_passing_inputs(&store.places.runtime);
         add(Tier::Persistent, &Arc::new(persistent));
     }
     store.prune();
     if restricts_storage(settings) {
-        store.retain(|diff| !violates(diff, settings));
+        remove_what_violates(store, settings);
         // Another version heeds the settings too, once it has read them.
         store.remove_unreadable(saved_at(&store.places.settings));
         crate::cache::states::retain(&store.places.runtime, hash(settings));
     }
     Stored { record, tier: Tier::Runtime, file: file.unwrap_or_default() }
+}
+
+pub(super) fn remove_what_violates(store: &Store, settings: &Settings) {
+    store.retain(|diff| !violates(diff, settings));
+    store.retain_persistent(|diff| !violates(diff, settings));
 }
 
 /// Now, for a file that is not there.
@@ -103,7 +111,8 @@ pub(super) fn violates(diff: &EnvDiff, settings: &Settings) -> bool {
     if !restricts_storage(settings) {
         return false;
     }
-    !settings.cache.store_values && !diff.path_only
+    let has_more_than_path = !diff.path_only || diff.changes.iter().any(|(name, _)| !name.eq_ignore_ascii_case("PATH"));
+    !settings.cache.store_values && has_more_than_path
         || diff.changes.iter().any(|change| is_denied(change, settings))
         || has_a_state_of_other_settings(diff, settings)
 }

@@ -1,9 +1,11 @@
 //! A client's config file: read whole, and replaced whole. It holds tokens, so no message quotes it.
 
+use std::cell::OnceCell;
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
+use super::replace::replace;
 use super::syntax::{self, Node, Syntax};
 use crate::output::text;
 
@@ -18,6 +20,7 @@ pub struct ConfigFile {
     pub text: String,
     pub syntax: Syntax,
     pub root: Node,
+    line_ends: OnceCell<Vec<usize>>,
 }
 
 impl ConfigFile {
@@ -36,35 +39,50 @@ impl ConfigFile {
         })?;
         let mark = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { "" };
         text.drain(..mark.len());
-        let is_toml = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
-        let (syntax, language) = if is_toml { (Syntax::Toml, "TOML") } else { (Syntax::Json, "JSON") };
+        let syntax = Syntax::of(path);
+        let language = syntax.name();
         let root = syntax::parse(&text, syntax).map_err(|at| {
             format!("{name}:{} does not parse as {language}, so the file is left alone", line_at(text.as_bytes(), at))
         })?;
-        Ok(Self { path: path.to_owned(), mark, text, syntax, root })
+        Ok(Self { path: path.to_owned(), mark, text, syntax, root, line_ends: OnceCell::new() })
     }
 
     pub fn line_at(&self, at: usize) -> usize {
-        line_at(self.text.as_bytes(), at)
+        let ends = self.line_ends.get_or_init(|| self.text.match_indices('\n').map(|(end, _)| end).collect());
+        1 + ends.partition_point(|end| *end < at)
+    }
+
+    /// Its folder may still let it be replaced, but its owner has said no.
+    pub fn is_read_only(&self) -> bool {
+        let is_marked = fs::metadata(&self.path).is_ok_and(|found| found.permissions().readonly());
+        is_marked || fs::OpenOptions::new().write(true).open(&self.path).is_err()
     }
 
     /// Replaces the file that the path leads to, in one step, unless it has changed since it was read.
     pub fn save(&self, new: &str) -> Result<(), String> {
         let name = text::plain(&self.path);
+        if self.is_read_only() {
+            return Err(format!("{name} is read-only, so it is left alone"));
+        }
         if let Err(at) = syntax::parse(new, self.syntax) {
             let line = line_at(new.as_bytes(), at);
             return Err(format!("{name}:{line} has a layout that envrig cannot edit, so the file is left alone"));
         }
         let failed = |error: io::Error| format!("cannot write {name}: {error}");
         let real = fs::canonicalize(&self.path).map_err(failed)?;
-        let partial = written_beside(&real, &[self.mark, new].concat()).map_err(failed)?;
-
-        let (before, now) = ([self.mark, &self.text].concat().into_bytes(), read(&real).map_err(failed)?);
-        if now != before {
-            let line = line_at(&now, now.iter().zip(&before).take_while(|(one, other)| one == other).count());
-            return Err(format!("{name}:{line} has changed meanwhile, so the file is left alone. Try again"));
-        }
-        partial.persist(&real).map(drop).map_err(|failure| failed(failure.error))
+        let mut changed_at = None;
+        let is_unchanged = || {
+            let (before, now) = ([self.mark, &self.text].concat().into_bytes(), read(&real)?);
+            if now == before {
+                return Ok(());
+            }
+            changed_at = Some(line_at(&now, now.iter().zip(&before).take_while(|(one, other)| one == other).count()));
+            Err(io::ErrorKind::Interrupted.into())
+        };
+        replace(&real, [self.mark, new].concat().as_bytes(), is_unchanged).map_err(|error| match changed_at {
+            Some(line) => format!("{name}:{line} has changed meanwhile, so the file is left alone. Try again"),
+            None => failed(error),
+        })
     }
 }
 
@@ -77,24 +95,6 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
         return Err(io::Error::other(format!("it is over the {} MiB limit", LIMIT >> 20)));
     }
     fs::read(path)
-}
-
-/// A new file in the same folder, with the same owner and mode. It is private until it is whole.
-fn written_beside(file: &Path, content: &str) -> io::Result<tempfile::NamedTempFile> {
-    let metadata = fs::metadata(file)?;
-    let mut partial = tempfile::Builder::new().prefix(".envrig-").tempfile_in(file.parent().unwrap_or(file))?;
-    partial.write_all(content.as_bytes())?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::MetadataExt;
-        let new = partial.as_file().metadata()?;
-        if (new.uid(), new.gid()) != (metadata.uid(), metadata.gid()) {
-            std::os::unix::fs::fchown(partial.as_file(), Some(metadata.uid()), Some(metadata.gid()))?;
-        }
-    }
-    partial.as_file().set_permissions(metadata.permissions())?;
-    partial.as_file().sync_all()?;
-    Ok(partial)
 }
 
 fn line_at(text: &[u8], at: usize) -> usize {

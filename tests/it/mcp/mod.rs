@@ -1,14 +1,18 @@
 //! `envrig mcp`, on configs as each client documents them. `tests/mcp` starts real servers from a wrapped one.
 
+mod files;
+mod servers;
+
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
 use crate::providers::home_with;
-use crate::support::{Home, binary, finish};
+use crate::support::{Home, finish};
 
 const SERVER: &str = r#"{ "command": "npx", "args": ["-y", "--key=canary"], "env": { "KEY": "canary" } }"#;
+const COPY: &str = ".local/share/envrig/bin/envrig";
 const APP_DATA: &str = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".config" };
 
 fn home() -> Home {
@@ -54,6 +58,18 @@ fn every_clients_config_is_found_wrapped_once_and_given_back() {
             "codex/config.toml".into(),
             "# mine\r\n[mcp_servers.a]\r\ncommand = 'npx'\r\nenv = { KEY = 'canary' }\r\n".into(),
         ),
+        (".copilot/mcp-config.json".into(), usual.clone()),
+        (".cline/data/settings/cline_mcp_settings.json".into(), usual.clone()),
+        (".kiro/settings/mcp.json".into(), usual.clone()),
+        (".gemini/antigravity/mcp_config.json".into(), usual.clone()),
+        (".lmstudio/mcp.json".into(), usual.clone()),
+        (".config/amp/settings.json".into(), format!(r#"{{"amp.mcpServers": {{"a": {SERVER}}}}}"#)),
+        (".config/opencode/opencode.jsonc".into(), r#"{"mcp": {"a": {"command": ["npx", "canary"]}, "b": {"enabled": false}}}"#.into()),
+        (
+            ".config/goose/config.yaml".into(),
+            "extensions:\n  own:\n    type: builtin\n    name: own\n    timeout: 300\n  a:\n    cmd: npx\n    args:\n    - canary\n".into(),
+        ),
+        (".continue/config.yaml".into(), "mcpServers:\n  - name: a\n    command: npx\n  - uses: a/b\n".into()),
     ];
     let home = home();
     files.iter().for_each(|(file, text)| _ = home.write(file, text));
@@ -64,18 +80,17 @@ fn every_clients_config_is_found_wrapped_once_and_given_back() {
     for client in ["Claude Desktop", "Claude Code", "Cursor", "VS Code", "Zed", "Windsurf", "Gemini CLI", "Codex"] {
         assert!(told.contains(client) && !told.contains("canary"), "{told}");
     }
-    assert_eq!((now(), servers(&home, &["list"], "is_wrapped")), (original.clone(), vec![json!(false); 11]));
-    assert_eq!(servers(&home, &["wrap"], "is_changed"), vec![json!(true); 11]);
+    assert!(!told.contains("does not know"), "{told}");
+    assert_eq!((now(), servers(&home, &["list"], "is_wrapped")), (original.clone(), vec![json!(false); 20]));
+    assert_eq!(servers(&home, &["wrap"], "is_changed"), vec![json!(true); 20]);
     let wrapped = now();
     assert!(wrapped[2].starts_with('\u{feff}') && !wrapped[8].replace("\r\n", "").contains('\n'));
     let server = &serde_json::from_str::<Value>(&wrapped[0]).unwrap()["mcpServers"]["a"];
     let arguments = json!(["run", "--tools", "--", "npx", "-y", "--key=canary"]);
-    assert_eq!(
-        (fs::canonicalize(server["command"].as_str().unwrap()).ok(), &server["args"]),
-        (fs::canonicalize(binary()).ok(), &arguments)
-    );
-    assert_eq!((servers(&home, &["wrap"], "is_changed"), now()), (vec![json!(false); 11], wrapped));
-    assert_eq!(servers(&home, &["list"], "is_wrapped"), vec![json!(true); 11]);
+    assert_eq!((&server["command"], &server["args"]), (&json!(home.join(COPY)), &arguments));
+    assert!(!home.envrig(&["mcp", "list"]).ok().out.contains("not "));
+    assert_eq!((servers(&home, &["wrap"], "is_changed"), now()), (vec![json!(false); 20], wrapped));
+    assert_eq!(servers(&home, &["list"], "is_wrapped"), vec![json!(true); 20]);
     home.envrig(&["mcp", "unwrap"]).ok();
     assert_eq!(now(), original);
 }
@@ -150,21 +165,50 @@ fn a_server_with_the_users_own_options_is_left_alone() {
 }
 
 #[test]
-fn no_path_in_a_package_runners_cache_is_written_and_a_lost_one_is_mended() {
+fn unwrap_reads_the_arguments_as_run_does() {
     let home = home();
-    let (copy, text) = (home.join(".local/share/envrig/bin/envrig"), r#"{"mcpServers": {"a": {"command": "npx"}}}"#);
+    home.write(
+        "c.json",
+        r#"{"mcpServers": {"a": {"command": "envrig", "args": ["run", "-C", "x", "npm", "exec", "--", "y"]}}}"#,
+    );
+    home.settings("[").envrig(&["mcp", "unwrap", "c.json", "--server", "a"]).ok();
+    assert_eq!(read(&home, "c.json"), r#"{"mcpServers": {"a": {"command": "npm", "args": ["exec", "--", "y"]}}}"#);
+}
+
+#[test]
+fn only_a_lasting_path_is_written_and_a_lost_one_is_mended() {
+    let home = home();
+    let (copy, text) = (home.join(COPY), r#"{"mcpServers": {"a": {"command": "npx"}}}"#);
     let program =
         || serde_json::from_str::<Value>(&read(&home, "c.json")).unwrap()["mcpServers"]["a"]["command"].clone();
-    for cache in [".npm/_npx/1f/node_modules/envrig", ".cache/uv/archive-v0/1f/bin", "bunx-501-envrig"] {
-        home.write("c.json", text).sh(&format!("mkdir -p {cache}; cp '@ENVRIG@' {cache}/envrig"));
-        home.sh(&format!("{cache}/envrig mcp wrap c.json --dry-run; test ! -e .local/share/envrig"));
-        home.sh(&format!("{cache}/envrig mcp wrap c.json; rm -r {cache}"));
+    let places =
+        [".npm/_npx/1f", "app/node_modules/.bin", "venv/bin", ".nvm/versions/node/v22.1.0/bin", "target/debug"];
+    home.write("venv/pyvenv.cfg", "").write("target/CACHEDIR.TAG", "");
+    home.write(".bash_profile", &format!("PATH=~/node:~/{}:$PATH", places.join(":~/")));
+    home.sh("mkdir Downloads; cp '@ENVRIG@' Downloads/envrig");
+    for place in places.into_iter().chain(["elsewhere"]) {
+        home.write("c.json", text).sh(&format!("mkdir -p {place}; ln Downloads/envrig {place}"));
+        home.sh(&format!("{place}/envrig mcp wrap c.json --dry-run; test ! -e .local/share/envrig"));
+        home.sh(&format!("{place}/envrig mcp wrap c.json; rm {place}/envrig"));
         assert_eq!(program(), json!(copy));
         finish(home.command(&copy).args(["run", "--tools", "--", "npx"])).ok();
+        home.settle();
         home.sh("rm -r .local/share/envrig");
     }
-    assert_eq!(servers(&home, &["wrap", "c.json"], "is_changed"), [true]);
-    assert_ne!(program(), json!(copy));
+    // As pipx and Homebrew install it.
+    home.sh("ln Downloads/envrig venv/bin; ln -s ../venv/bin/envrig node/envrig; node/envrig mcp wrap c.json");
+    assert_eq!(program(), json!(home.join("node/envrig")));
     home.envrig(&["mcp", "unwrap", "c.json"]).ok();
     assert_eq!(read(&home, "c.json"), text);
+}
+
+#[test]
+fn the_copy_gives_way_to_a_newer_envrig_and_not_to_an_older() {
+    let home = home();
+    for (version, is_replaced) in [("0.0.9", true), ("100.0.0", false)] {
+        home.write(COPY, &format!("#!/bin/sh\necho envrig {version}\n")).sh(&format!("ln -f {COPY} running"));
+        home.envrig(&["mcp", "wrap"]).ok();
+        assert_eq!(!home.sh(&format!("{COPY} --version")).contains(version), is_replaced);
+        assert!(read(&home, "running").contains(version));
+    }
 }
