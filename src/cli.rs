@@ -23,6 +23,7 @@ Examples:
   envrig env                        See what the shell and the project change
   envrig why PATH                   See the file and line behind each entry
   envrig mcp wrap                   Have your MCP servers start with your tools
+  envrig agent setup                Have your coding agents run commands as your terminal would
   envrig doctor                     Find out what is wrong"
 )]
 pub struct Cli {
@@ -44,6 +45,7 @@ enum Command {
     Doctor(doctor::Doctor),
     Diff(diff::Diff),
     Mcp(mcp::Mcp),
+    Agent(agent::Agents),
     Summary(summary::Summary),
     Watch(watch::Watch),
     Allow(allow::Allow),
@@ -66,7 +68,7 @@ enum Command {
 
 impl Cli {
     pub fn execute(self) -> Outcome {
-        if !matches!(self.command, Command::Run(_)) {
+        if !matches!(self.command, Command::Run(_) | Command::Agent(_)) {
             output::survive_closed_pipes();
         }
         let context = || Context::new(&self.common);
@@ -81,6 +83,7 @@ impl Cli {
             Command::Doctor(command) => command.execute(&context()?),
             Command::Diff(command) => command.execute(&context()?),
             Command::Mcp(command) => command.execute(&context()?),
+            Command::Agent(command) => command.execute(&self.common),
             Command::Summary(command) => command.execute(&context()?),
             Command::Watch(command) => command.execute(&context()?),
             Command::Allow(command) => command.execute(&context()?),

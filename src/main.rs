@@ -4,6 +4,7 @@
 // as it came, and quickly.
 #![cfg_attr(all(unix, not(test)), no_main)]
 
+mod agents;
 mod cli;
 mod commands;
 mod configs;

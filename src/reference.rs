@@ -72,7 +72,7 @@ fn mcp() -> String {
     format!(
         "\n## Where the configs are\n\n`APP_DATA` is `~/Library/Application Support` on macOS, `%APPDATA%` on Windows, \
          and elsewhere the same as `CONFIG`.\n`CONFIG` is `%APPDATA%` on Windows, and elsewhere both `$XDG_CONFIG_HOME` \
-         and `~/.config`. Variables come from your\nshell.\n\n{}\n\
+         and `~/.config`. Variables come from your\nshell. `./` is the project.\n\n{}\n\
          ## What `--tools` hands on\n\n| reason | names |\n|---|---|\n{}",
         crate::mcp::clients::reference(),
         names.chunk_by(|one, next| one.1 == next.1).map(group).collect::<String>(),

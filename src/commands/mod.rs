@@ -1,5 +1,8 @@
 //! One file for each subcommand.
 
+pub mod agent;
+#[cfg(unix)]
+mod agent_calls;
 pub mod allow;
 pub mod app;
 pub mod cache;

@@ -38,9 +38,16 @@ pub struct Run {
     /// With -c: leave your aliases out
     #[arg(long, requires = "code")]
     no_aliases: bool,
+    /// With -c: the line is written for SHELL. If yours is another kind, it runs there, without your functions
+    #[arg(long, value_name = "SHELL", requires = "code", value_hint = ValueHint::CommandName)]
+    in_shell: Option<PathBuf>,
     /// Go on where this session's last line ended: its folder, variables, functions and aliases. -C moves it
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     session: Option<OsString>,
+    /// With --agent: the agent has made the terminal for this line, and may type in it
+    #[cfg(unix)]
+    #[arg(long, hide = true)]
+    keep_terminal: bool,
     #[arg(skip)]
     shell_options: Vec<String>,
     /// The command and its arguments
@@ -92,6 +99,7 @@ impl Run {
             (_, Some(file)) => CommandLine::from_file(context.path_of(file))?.args([file]),
             (None, None) => return Ok(None),
         };
+        let line = self.in_shell.iter().fold(line, CommandLine::in_shell);
         let line = line.args(&self.command).aliases(!self.no_aliases).quiet(context.common.quiet);
         #[cfg(unix)]
         let line = {
@@ -108,7 +116,7 @@ impl Run {
         self.shaping.stop_if_strict(context, &prepared.diagnostics)?;
         let shell = prepared.command.get_program().to_owned();
         #[cfg(unix)]
-        if self.shaping.agent {
+        if self.shaping.agent && !self.keep_terminal {
             standing_by::leave_the_terminal(&mut prepared.command);
         }
         #[cfg(unix)]

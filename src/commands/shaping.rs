@@ -122,7 +122,7 @@ impl Shaping {
 
     fn first_on_path(&self) -> Vec<PathBuf> {
         match &self.path_first {
-            Some(Some(folder)) => vec![folder.clone()],
+            Some(Some(folders)) => std::env::split_paths(folders).collect(),
             Some(None) => std::env::var_os("PATH").iter().flat_map(std::env::split_paths).collect(),
             None => Vec::new(),
         }

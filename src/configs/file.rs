@@ -5,7 +5,7 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::replace::replace;
+use super::replace::{create_folders, replace};
 use super::syntax::{self, Node, Syntax};
 use crate::output::text;
 
@@ -14,7 +14,9 @@ const LIMIT: u64 = 64 << 20;
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 pub struct ConfigFile {
-    path: PathBuf,
+    pub path: PathBuf,
+    /// It is yet to be made.
+    is_new: bool,
     mark: &'static str,
     /// Without the byte-order mark.
     pub text: String,
@@ -25,8 +27,18 @@ pub struct ConfigFile {
 
 impl ConfigFile {
     pub fn open(path: &Path) -> Result<Self, String> {
+        Self::load(path, Syntax::of(path), false)
+    }
+
+    /// A file that is not there is made when it is saved.
+    pub fn open_or_new(path: &Path, syntax: Syntax) -> Result<Self, String> {
+        Self::load(path, syntax, path.symlink_metadata().is_err_and(|error| error.kind() == io::ErrorKind::NotFound))
+    }
+
+    fn load(path: &Path, syntax: Syntax, is_new: bool) -> Result<Self, String> {
         let name = text::plain(path);
-        let bytes = read(path).map_err(|error| format!("cannot read {name}: {error}"))?;
+        let bytes =
+            if is_new { Vec::new() } else { read(path).map_err(|error| format!("cannot read {name}: {error}"))? };
         if let Some(at) = bytes.iter().position(|byte| *byte == 0) {
             let line = line_at(&bytes, at);
             return Err(format!(
@@ -39,12 +51,16 @@ impl ConfigFile {
         })?;
         let mark = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { "" };
         text.drain(..mark.len());
-        let syntax = Syntax::of(path);
         let language = syntax.name();
         let root = syntax::parse(&text, syntax).map_err(|at| {
             format!("{name}:{} does not parse as {language}, so the file is left alone", line_at(text.as_bytes(), at))
         })?;
-        Ok(Self { path: path.to_owned(), mark, text, syntax, root, line_ends: OnceCell::new() })
+        Ok(Self { path: path.to_owned(), is_new, mark, text, syntax, root, line_ends: OnceCell::new() })
+    }
+
+    /// Its text, if it is there.
+    pub fn content(&self) -> Option<&str> {
+        (!self.is_new).then_some(&self.text)
     }
 
     pub fn line_at(&self, at: usize) -> usize {
@@ -55,7 +71,7 @@ impl ConfigFile {
     /// Its folder may still let it be replaced, but its owner has said no.
     pub fn is_read_only(&self) -> bool {
         let is_marked = fs::metadata(&self.path).is_ok_and(|found| found.permissions().readonly());
-        is_marked || fs::OpenOptions::new().write(true).open(&self.path).is_err()
+        !self.is_new && (is_marked || fs::OpenOptions::new().write(true).open(&self.path).is_err())
     }
 
     /// Replaces the file that the path leads to, in one step, unless it has changed since it was read.
@@ -69,6 +85,11 @@ impl ConfigFile {
             return Err(format!("{name}:{line} has a layout that envrig cannot edit, so the file is left alone"));
         }
         let failed = |error: io::Error| format!("cannot write {name}: {error}");
+        if self.is_new {
+            let is_absent = || if self.path.exists() { Err(io::ErrorKind::AlreadyExists.into()) } else { Ok(()) };
+            self.path.parent().map_or(Ok(()), create_folders).map_err(failed)?;
+            return replace(&self.path, new.as_bytes(), is_absent).map_err(failed);
+        }
         let real = fs::canonicalize(&self.path).map_err(failed)?;
         let mut changed_at = None;
         let is_unchanged = || {

@@ -12,6 +12,8 @@ pub enum Syntax {
     Json,
     Toml,
     Yaml,
+    /// Any other text. It has no tree.
+    Text,
 }
 
 impl Syntax {
@@ -28,6 +30,7 @@ impl Syntax {
             Self::Json => "JSON",
             Self::Toml => "TOML",
             Self::Yaml => "YAML",
+            Self::Text => "text",
         }
     }
 }
@@ -96,6 +99,9 @@ impl Table {
 
 /// The error is the place of the fault. A parser's own message may quote a token.
 pub fn parse(text: &str, syntax: Syntax) -> Result<Node, usize> {
+    if syntax == Syntax::Text {
+        return Ok(Node::new(0..0, Value::Other));
+    }
     if syntax == Syntax::Yaml {
         return super::yaml::parse(text);
     }

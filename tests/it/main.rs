@@ -6,6 +6,7 @@ extern crate envrig_test_macro;
 
 cfg_if::cfg_if! {
     if #[cfg(unix)] {
+        mod agents;
         mod callers;
         mod capture;
         mod command;

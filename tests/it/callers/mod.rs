@@ -2,7 +2,7 @@
 
 mod launchers;
 #[cfg(target_os = "linux")]
-mod sandboxes;
+pub mod sandboxes;
 mod sharing;
 
 use std::fs;

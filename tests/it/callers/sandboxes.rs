@@ -29,7 +29,7 @@ exec @ARGV;
 "#;
 
 /// The command that starts one in a user namespace of its own.
-fn bubblewrap(home: &Home, layout: &str) -> Option<String> {
+pub fn bubblewrap(home: &Home, layout: &str) -> Option<String> {
     let command = format!("{} --unshare-user {layout}", find("bwrap")?.display());
     let works = home.sh(&format!("{command} true && echo yes || true")) == "yes\n";
     if !works {

@@ -49,11 +49,18 @@ pub(crate) struct Store {
     edition: String,
     memory: Mutex<HashMap<String, Arc<Record>>>,
     is_confined: OnceLock<bool>,
+    in_the_sandbox: OnceLock<Option<Box<Store>>>,
 }
 
 impl Store {
     pub fn new(places: Places) -> Self {
-        Self { places, edition: edition(), memory: Mutex::default(), is_confined: OnceLock::new() }
+        Self {
+            places,
+            edition: edition(),
+            memory: Mutex::default(),
+            is_confined: OnceLock::new(),
+            in_the_sandbox: OnceLock::new(),
+        }
     }
 
     pub fn file_of(&self, key: &str, slot: usize) -> String {
@@ -63,6 +70,17 @@ impl Store {
     /// Whether this process is in a sandbox. Finding out takes time, so a call that finds a fresh record never asks.
     pub fn is_confined(&self) -> bool {
         *self.is_confined.get_or_init(|| sandbox::confines(&self.places))
+    }
+
+    /// Where sessions are written. A sandbox that closes the runtime folder still opens a temporary one, which no
+    /// caller outside reads.
+    pub fn for_sessions(&self) -> &Self {
+        let elsewhere = || {
+            let name = format!("envrig-sandbox-{:016x}", xxhash_rust::xxh3::xxh3_64(bytes::of(&self.places.runtime)));
+            Box::new(Self::new(Places { runtime: std::env::temp_dir().join(name), ..self.places.clone() }))
+        };
+        let other = self.in_the_sandbox.get_or_init(|| sandbox::refuses_to_write(&self.places.runtime).then(elsewhere));
+        other.as_deref().unwrap_or(self)
     }
 
     fn is_for_this_process(&self, record: &Record) -> bool {

@@ -26,6 +26,7 @@ pub struct CommandLine {
     pub(super) options: Vec<String>,
     pub(super) helper: Option<Vec<OsString>>,
     pub(super) is_quiet: bool,
+    pub(super) shell: Option<PathBuf>,
 }
 
 impl CommandLine {
@@ -38,6 +39,7 @@ impl CommandLine {
             options: Vec::new(),
             helper: None,
             is_quiet: false,
+            shell: None,
         }
     }
 
@@ -61,6 +63,12 @@ impl CommandLine {
     /// Whether the user's aliases are defined. They are by default.
     pub fn aliases(self, defined: bool) -> Self {
         Self { aliases: defined, ..self }
+    }
+
+    /// For code that is written for this shell. If the user's is of another kind, the line runs in this one, without
+    /// the user's functions and aliases.
+    pub fn in_shell(self, program: impl Into<PathBuf>) -> Self {
+        Self { shell: Some(program.into()), ..self }
     }
 
     /// Turns on an option of `set -o`, such as `errexit`. fish has only `xtrace`.
@@ -125,7 +133,7 @@ pub(crate) fn prepare(
     }
     #[cfg(windows)]
     let _ = (resolver, &line.helper, line.is_quiet);
-    let program = shell_for_lines(context, environment);
+    let program = line.shell.clone().unwrap_or_else(|| shell_for_lines(context, environment));
     bare(environment, &program, line, Vec::from_iter(unknown_options(&program, line)))
 }
 

@@ -127,7 +127,7 @@ fn restore(
     is_decided: &dyn Fn(&OsStr) -> bool,
 ) -> Result<Option<Restored>> {
     let shell = environment.layers.first().and_then(Layer::diff);
-    let Some(diff) = shell.filter(|diff| diff.state.is_some() || diff.path_only) else { return Ok(None) };
+    let diff = shell.filter(|diff| diff.state.is_some() || diff.path_only);
     let mut code = bytes::of(&line.text).to_vec();
     let is_code = |kept: &Kept| matches!(kept.kind, Kind::Function | Kind::Alias);
     let is_named = |kept: &Kept| text::names(&code).any(|word| word == bytes::of(&kept.name));
@@ -143,8 +143,13 @@ fn restore(
         secrets: !environment.options.tools,
         is_decided,
         links: environment.links(),
-        exported: &diff.changes,
+        exported: diff.map_or(&[], |diff| &diff.changes),
     };
+    let is_the_users = |program: &Path| shell::family(program) == shell::family(&shell_for_lines(context, environment));
+    if let Some(program) = line.shell.as_deref().filter(|program| diff.is_none() || !is_the_users(program)) {
+        return Ok(scripts::without_a_state(program, &request));
+    }
+    let Some(diff) = diff else { return Ok(None) };
     let restore = |saved: &_| scripts::restore(saved, &context.places().runtime, &request);
     if let Some(restored) = saved::use_or_renew(context, diff, &environment.settings, &restore)? {
         return Ok(Some(restored));

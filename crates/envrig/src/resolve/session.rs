@@ -102,8 +102,9 @@ fn decode(stored: &Stored) -> Option<Saved> {
 }
 
 pub(crate) fn load(store: &Store, name: &OsStr) -> Option<Saved> {
-    let read = |tier| decode(&store.read(tier, &file_of(name))?).filter(|saved| saved.name == name);
-    read(Tier::Memory).or_else(|| read(Tier::Runtime))
+    let read = |store: &Store, tier| decode(&store.read(tier, &file_of(name))?).filter(|saved| saved.name == name);
+    let own = store.for_sessions();
+    read(own, Tier::Memory).or_else(|| read(own, Tier::Runtime)).or_else(|| read(store, Tier::Runtime))
 }
 
 /// Each session in the runtime folder, and when it was last written.
@@ -114,6 +115,7 @@ pub(crate) fn all(store: &Store) -> Vec<(Saved, SystemTime)> {
 
 /// Whether there was such a session.
 pub(crate) fn end(store: &Store, name: &OsStr) -> bool {
+    let store = store.for_sessions();
     locked(store, || {
         let was_there = load(store, name).is_some();
         store.remove(&file_of(name));
@@ -136,8 +138,9 @@ pub(crate) fn update(
     name: &OsStr,
     change: impl FnOnce(Option<Saved>) -> Option<Saved>,
 ) -> io::Result<()> {
+    let (shared, store) = (store, store.for_sessions());
     locked(store, || {
-        let Some(saved) = change(load(store, name)) else { return Ok(()) };
+        let Some(saved) = change(load(shared, name)) else { return Ok(()) };
         let file = file_of(name);
         let written = match saved.stays_in_memory {
             true => {

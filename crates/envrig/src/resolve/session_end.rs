@@ -37,7 +37,8 @@ impl Listener {
     pub fn new(context: &Context, command: &mut Command) -> io::Result<Self> {
         let stream = Stream::open(LIMIT)?;
         let descriptor = line::hand_down(command, stream.writer.try_clone()?.into())?;
-        let scratch = context.places().runtime.join(format!("partial-{:016x}.zwc", bytes::random_u64()));
+        let scratch =
+            context.cache.store.for_sessions().places.runtime.join(format!("partial-{:016x}.zwc", bytes::random_u64()));
         Ok(Self { stream, descriptor, scratch })
     }
 }

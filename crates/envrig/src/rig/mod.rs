@@ -121,6 +121,11 @@ impl Rig {
         *self.0.settings.write().unwrap_or_else(PoisonError::into_inner) = settings.map(Arc::new);
     }
 
+    /// Whether this process may not write to the home folder or the runtime folder, or has no pseudo-terminal.
+    pub fn is_sandboxed(&self) -> bool {
+        self.0.cache.store.is_confined()
+    }
+
     /// The settings file that the launch environment names. Start-up files may name a second one:
     /// see [`Environment::settings_file`].
     pub fn settings_file(&self) -> &Path {

@@ -9,7 +9,7 @@ use crate::model::vars::Vars;
 pub(crate) struct Places {
     pub home: PathBuf,
     pub settings: PathBuf,
-    /// Holds no variable's value but PATH's.
+    /// Holds no variable's value but those that `--tools` hands on, less any login.
     pub cache: PathBuf,
     pub state: PathBuf,
     /// May hold secrets: private, and void after a reboot.

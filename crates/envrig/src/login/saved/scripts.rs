@@ -109,6 +109,15 @@ pub(crate) fn restore(saved: &SavedState, runtime: &Path, request: &Request) -> 
     Some(inline(state, shell, request))
 }
 
+/// How to start a shell that is not the user's. It still follows a `cd`, and keeps a session.
+pub(crate) fn without_a_state(program: &Path, request: &Request) -> Option<Restored> {
+    Some(inline(
+        ShellState { program: program.to_owned(), ..ShellState::default() },
+        state::support_of(program)?,
+        request,
+    ))
+}
+
 fn from_folder(folder: &StateFolder, request: &Request) -> Option<Restored> {
     let index = Index::decode(&mut &folder.read(INDEX)?[..])?;
     let shell = state::support_of(&index.program)?;
