@@ -119,6 +119,27 @@ fn every_way_of_ending_saves_and_no_option_or_trap_carries_over() {
 }
 
 #[test]
+fn a_definition_lasts_however_the_line_comes_to_make_it() {
+    let rc = "make() { made() { echo $1; }; }; call() { \"$@\"; }; alias mk=make";
+    for shell in ["bash", "zsh"] {
+        let Some(home) = home_with(shell, rc, "") else { continue };
+        home.write("file", "function made { echo $1; }\n");
+        for text in ["make", "mk", "n=ma; ${n}ke", "n=ma; call ${n}ke", ". ./file", "made() { echo $1; }"] {
+            run(&home, text);
+            assert_eq!(run(&home, "made it; unset -f made"), "it\n", "{shell}: {text}");
+        }
+        for (text, shows) in [
+            ("read a <file", "echo ${a%% *}"),
+            ("true ${b:=function}", "echo $b"),
+            ("for c in function; do true; done", "echo $c"),
+        ] {
+            run(&home, text);
+            assert_eq!(run(&home, shows), "function\n", "{shell}: {text}");
+        }
+    }
+}
+
+#[test]
 fn a_killed_line_leaves_the_session_as_it_was() {
     for shell in SHELLS {
         let Some(home) = home_with(shell, "", "") else { continue };

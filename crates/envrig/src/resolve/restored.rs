@@ -12,6 +12,7 @@ use super::session::{self, Kept};
 use super::session_end::{Listener, Pending};
 use super::{Context, relay, saved};
 use crate::cache::layer::{Effect, Layer};
+use crate::login::saved::reach::only_runs_programs;
 use crate::login::saved::scripts::{self, Request, Restored};
 use crate::model::bytes;
 use crate::model::error::{Diagnostic, Error, ErrorKind, Result};
@@ -71,10 +72,18 @@ pub(super) fn prepare(
         (Some(helper), _) => helper.clone(),
         (None, _) => relay::start(&mut command, &context.places().runtime, resolver).map_err(cannot_prepare)?,
     };
-    let listener = in_a_session.then(|| Listener::new(context, &mut command)).transpose().map_err(cannot_prepare)?;
-    let printer = (in_a_session || reach.is_some() && line.helper.is_none())
+    // fish may load a function for any word.
+    let is_known = shell.text_dialect() == text::Dialect::Posix;
+    let is_a_program = |name: &OsStr| lookup::find(name, &vars, &environment.folder).is_ok();
+    let changes_nothing = || {
+        let names_none = is_known && !restored.names_any && !definitions.iter().any(|kept| is_named(kept, line));
+        names_none && restored.diagnostics.is_empty() && only_runs_programs(bytes::of(&line.text), is_a_program)
+    };
+    let reports = in_a_session && !changes_nothing();
+    let listener = reports.then(|| Listener::new(context, &mut command)).transpose().map_err(cannot_prepare)?;
+    let printer = (reports || reach.is_some() && line.helper.is_none())
         .then(|| Printer::find(context.launch(), &context.places().home));
-    let hides_a_program = |name: &&OsStr| *name != "cd" && lookup::find(name, &vars, &environment.folder).is_ok();
+    let hides_a_program = |name: &&OsStr| *name != "cd" && is_a_program(name);
     let place_text = place.as_ref().filter(|_| reach.is_some()).map(Place::to_text);
     let setup = shell.set_up(&Setup {
         hiding_aliases: (environment.options.agent)
@@ -88,6 +97,7 @@ pub(super) fn prepare(
         }),
         report: listener.as_ref().zip(printer.as_ref()).map(|(listener, printer)| Report {
             descriptor: listener.descriptor,
+            has_code: !is_known || reach.is_none_or(|reach| reach.defines),
             printer,
             scratch: listener.scratch.as_ref(),
         }),
@@ -129,9 +139,7 @@ fn restore(
     let shell = environment.layers.first().and_then(Layer::diff);
     let diff = shell.filter(|diff| diff.state.is_some() || diff.path_only);
     let mut code = bytes::of(&line.text).to_vec();
-    let is_code = |kept: &Kept| matches!(kept.kind, Kind::Function | Kind::Alias);
-    let is_named = |kept: &Kept| text::names(&code).any(|word| word == bytes::of(&kept.name));
-    if definitions.iter().any(|kept| is_code(kept) && is_named(kept)) {
+    if definitions.iter().any(|kept| is_named(kept, line)) {
         for kept in definitions.iter().filter(|kept| is_code(kept)) {
             code.extend([b"\n", &kept.code.0[..]].concat());
         }
@@ -162,8 +170,17 @@ fn restore(
         script: None,
         diagnostics: Vec::from_iter(diagnostics),
         reach: None,
+        names_any: true,
         aliases: Vec::new(),
     }))
+}
+
+fn is_code(kept: &Kept) -> bool {
+    matches!(kept.kind, Kind::Function | Kind::Alias)
+}
+
+fn is_named(kept: &Kept, line: &CommandLine) -> bool {
+    is_code(kept) && text::names(bytes::of(&line.text)).any(|word| word == bytes::of(&kept.name))
 }
 
 /// The line itself, or a short one that takes it from a private file. What is left of that is pruned.

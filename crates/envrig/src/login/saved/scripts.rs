@@ -59,6 +59,8 @@ pub(crate) struct Restored {
     pub diagnostics: Vec<Diagnostic>,
     /// `None` for a line that can do no more than run programs.
     pub reach: Option<Reach>,
+    /// Whether the line names a function or an alias, or may.
+    pub names_any: bool,
     /// The aliases that the line may meet.
     pub aliases: Vec<OsString>,
 }
@@ -147,6 +149,7 @@ fn from_folder(folder: &StateFolder, request: &Request) -> Option<Restored> {
         script: Some(Script::Stored { file: folder.path().join(name), wanted }),
         diagnostics: named_in(line, index.missing),
         reach: (!is_plain || reach.relinks || text::names(line).any(is_a_cd)).then_some(reach),
+        names_any: !reached.is_empty(),
         aliases,
     })
 }
@@ -204,7 +207,7 @@ fn build(
         variables: variables_of(&state, shell),
         aliases: shell.alias_names(&state),
         calls: CallGraph::of(&state),
-        reaches: state.functions.iter().chain(&state.aliases).map(|it| Reach::of(it.text(), request.links)).collect(),
+        reaches: state.functions.iter().chain(&state.aliases).map(|it| Reach::of_saved(it, request.links)).collect(),
         files: state.functions.iter().map(|function| shell.file_of(function)).collect(),
         parts: Vec::new(),
         missing,
@@ -305,7 +308,7 @@ fn inline(mut state: ShellState, shell: &dyn StateSupport, request: &Request) ->
     let diagnostics = named_in(line, withheld(&state));
     let all: Vec<&Definition> = state.functions.iter().chain(&state.aliases).collect();
     let reached =
-        CallGraph::of(&state).reached_from(line).into_iter().map(|at| Reach::of(all[at].text(), request.links));
+        CallGraph::of(&state).reached_from(line).into_iter().map(|at| Reach::of_saved(all[at], request.links));
     let reach = reached.fold(Reach::of(line, request.links), Reach::and);
     leave_out(&mut state, shell, request);
     state.remove_what_holds_a_nul();
@@ -320,7 +323,14 @@ fn inline(mut state: ShellState, shell: &dyn StateSupport, request: &Request) ->
     if script.len() > INLINE_LIMIT {
         return too_large(state.program, INLINE_LIMIT >> 10);
     }
-    Restored { program: state.program, script: Some(Script::Inline(script)), diagnostics, reach: Some(reach), aliases }
+    Restored {
+        program: state.program,
+        script: Some(Script::Inline(script)),
+        diagnostics,
+        reach: Some(reach),
+        names_any: true,
+        aliases,
+    }
 }
 
 fn withheld(state: &ShellState) -> Vec<(OsString, Diagnostic)> {
@@ -340,5 +350,5 @@ fn named_in(line: &[u8], missing: Vec<(OsString, Diagnostic)>) -> Vec<Diagnostic
 fn too_large(program: PathBuf, limit: usize) -> Restored {
     let message = format!("the shell's functions, aliases and variables are past the limit of {limit} KiB");
     let failure = Diagnostic::failure("shell-state-too-large", message).and("the line runs without them");
-    Restored { program, script: None, diagnostics: vec![failure], reach: None, aliases: Vec::new() }
+    Restored { program, script: None, diagnostics: vec![failure], reach: None, names_any: true, aliases: Vec::new() }
 }

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2064,SC2154,SC2261
+# shellcheck shell=bash disable=SC2050,SC2064,SC2154,SC2261
 __envrig_definitions() {
   builtin printf '\0\035envrig\035%s\0%s\0' version "$BASH_VERSION" code umask
   builtin umask -p
@@ -9,15 +9,17 @@ __envrig_definitions() {
   for ((__envrig_at = ${#DIRSTACK[@]} - 1; __envrig_at > 0; __envrig_at--)); do
     builtin printf '; builtin pushd -n %q >/dev/null' "${DIRSTACK[__envrig_at]}"
   done
-  builtin printf '\0\035envrig\035%s\0\0' aliases
-  builtin alias -p
   builtin printf '\0\035envrig\035%s\0\0' variables
   ((BASH_VERSINFO[0] < 4)) || builtin declare -p
   ((BASH_VERSINFO[0] > 3)) || builtin eval "\\builtin declare -p $(builtin compgen -v -S " \\") _"
-  builtin printf '\0\035envrig\035%s\0' functions
-  builtin declare -F
-  builtin printf '\0'
-  builtin declare -f
+  if [[ @CODE@ = 1 ]]; then
+    builtin printf '\0\035envrig\035%s\0\0' aliases
+    builtin alias -p
+    builtin printf '\0\035envrig\035%s\0' functions
+    builtin declare -F
+    builtin printf '\0'
+    builtin declare -f
+  fi
   builtin printf '\0\035envrig\035%s\0\0' end
 }
 __envrig_save() {

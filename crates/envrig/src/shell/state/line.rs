@@ -74,6 +74,8 @@ pub(crate) struct Follower<'a> {
 /// Where a session's line prints its state, before it runs and when it ends. See [`report`](super::report).
 pub(crate) struct Report<'a> {
     pub descriptor: i32,
+    /// Printing the functions and aliases takes longer than the rest of a line.
+    pub has_code: bool,
     pub printer: &'a Printer,
     /// A name that the shell may use for a file of its own.
     pub scratch: &'a OsStr,
@@ -96,8 +98,12 @@ impl Setup<'_> {
         }
         if let Some(it) = &self.report {
             let descriptor = it.descriptor.to_string();
-            let words =
-                [("OUT", descriptor.as_bytes()), ("PRINT", &command(it.printer)), ("SCRATCH", &quote(it.scratch))];
+            let words = [
+                ("OUT", descriptor.as_bytes()),
+                ("CODE", if it.has_code { b"1" } else { b"0" }),
+                ("PRINT", &command(it.printer)),
+                ("SCRATCH", &quote(it.scratch)),
+            ];
             code.extend(template::fill(report, <[u8]>::to_vec, &words));
         }
         code

@@ -1,15 +1,9 @@
-__envrig_definitions() {
-  builtin local __envrig_name __envrig_form='\0\035envrig\035'
+__envrig_code() {
   builtin local -a __envrig_own
-  builtin printf $__envrig_form'code\0umask\0builtin umask '
-  builtin umask
-  # `cd -` does not read OLDPWD. The second argument only makes this text change with the folder.
-  builtin printf $__envrig_form'code\0folders\0() { builtin cd -q -- %s && builtin cd -q -- $1 } $PWD %s; dirstack=(%s)' \
-    ${(qq)OLDPWD} ${(qq)PWD} "${(j: :)${(@qq)dirstack}}"
   # Printing every function would take too long. The saved state's are known by their file, as those that zsh loads.
   builtin printf $__envrig_form'unchanged\0\0'
   builtin print -rN -- ${(k)functions}
-  for __envrig_name in ${(k)functions_source[(R)^(${(b)__envrig_states}/state-*|)]}; do
+  for __envrig_name in ${(k)functions_source[(R)^(${(b)__envrig_states}/state-*|*/_[^/]#|)]}; do
     [[ $__envrig_name == __envrig_* || ${functions_source[$__envrig_name]:t} == $__envrig_name ]] ||
       __envrig_own+=($__envrig_name)
   done
@@ -24,6 +18,15 @@ __envrig_definitions() {
     builtin printf $__envrig_form'compiled\0\0%s' "$(<@SCRATCH@)"
   fi
   builtin setopt multibyte
+}
+__envrig_definitions() {
+  builtin local __envrig_name __envrig_form='\0\035envrig\035'
+  builtin printf $__envrig_form'code\0umask\0builtin umask '
+  builtin umask
+  # `cd -` does not read OLDPWD. The second argument only makes this text change with the folder.
+  builtin printf $__envrig_form'code\0folders\0() { builtin cd -q -- %s && builtin cd -q -- $1 } $PWD %s; dirstack=(%s)' \
+    ${(qq)OLDPWD} ${(qq)PWD} "${(j: :)${(@qq)dirstack}}"
+  (( ! @CODE@ )) || __envrig_code $1
   for __envrig_name in \
     ${(M)${(k)parameters[(R)*-special*~*-(export|local)*]}:#(F|CD)PATH} \
     ${${(k)parameters[(R)^(*-special*|undefined|*-local*|*-hideval*|scalar-export)]}:#__envrig_*}
