@@ -64,6 +64,14 @@ fn an_env_without_the_nul_flag_gives_way_to_awk() {
         let vars = home.vars(&["--strict"]);
         assert_eq!((vars["A"].to_str(), vars.get("B")), (Some("1"), None), "{shell}");
         assert!(hard.iter().all(|(name, _)| vars.get(*name) == home.env.get(*name)), "{shell}");
+        if ["bash", "zsh", "fish"].contains(&shell) {
+            home.envrig(&["run", "--session", "s", "-c", "export A=2"]).ok();
+            let in_the_session = home.vars(&["--session", "s"]);
+            assert!(
+                in_the_session["A"] == "2" && hard.iter().all(|(name, _)| in_the_session[*name] == vars[*name]),
+                "{shell}"
+            );
+        }
     }
 }
 

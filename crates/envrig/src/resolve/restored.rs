@@ -82,7 +82,7 @@ pub(super) fn prepare(
     let reports = in_a_session && !changes_nothing();
     let listener = reports.then(|| Listener::new(context, &mut command)).transpose().map_err(cannot_prepare)?;
     let printer = (reports || reach.is_some() && line.helper.is_none())
-        .then(|| Printer::find(context.launch(), &context.places().home));
+        .then(|| Printer::both(context.launch(), &context.places().home));
     let hides_a_program = |name: &&OsStr| *name != "cd" && is_a_program(name);
     let place_text = place.as_ref().filter(|_| reach.is_some()).map(Place::to_text);
     let setup = shell.set_up(&Setup {

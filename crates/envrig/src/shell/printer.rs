@@ -19,20 +19,22 @@ pub(crate) struct Printer {
 impl Printer {
     /// `env -0`, or awk where `env` has no such flag: macOS 12 and earlier.
     pub fn find(launch: &Vars, home: &Path) -> Self {
+        let [env, awk] = Self::both(launch, home);
+        let takes_the_flag = || {
+            let mut command = Command::new(&env.program);
+            command.arg("-0").env_clear();
+            output::run(command, Instant::now() + Duration::from_secs(10), 0).is_ok_and(|output| output.succeeded)
+        };
+        if macos::applies(launch) && !takes_the_flag() { awk } else { env }
+    }
+
+    /// For a shell that tries one and then the other, so that nothing is started to choose.
+    pub fn both(launch: &Vars, home: &Path) -> [Self; 2] {
         let locate = |name: &str| {
             let usual = Path::new("/usr/bin").join(name);
             let searches = !usual.exists() || macos::is_pretended(launch);
             searches.then(|| lookup::find(name, launch, home).ok()).flatten().unwrap_or(usual)
         };
-        let env = locate("env");
-        let takes_the_flag = || {
-            let mut command = Command::new(&env);
-            command.arg("-0").env_clear();
-            output::run(command, Instant::now() + Duration::from_secs(10), 0).is_ok_and(|output| output.succeeded)
-        };
-        match macos::applies(launch) && !takes_the_flag() {
-            true => Self { program: locate("awk"), argument: AWK },
-            false => Self { program: env, argument: "-0" },
-        }
+        [Self { program: locate("env"), argument: "-0" }, Self { program: locate("awk"), argument: AWK }]
     }
 }

@@ -27,7 +27,7 @@ __envrig_save() {
   builtin set +aeux
   builtin trap - DEBUG ERR RETURN
   builtin printf '\0\035envrig\035%s\0%s\0%s' folder "$PWD" "$__envrig_place" environment '' ''
-  command @PRINT@
+  @PRINT@
   __envrig_definitions
   [[ $__envrig_options != *e* ]] || builtin set -e
   builtin return "$__envrig_status"

@@ -24,7 +24,7 @@ function __envrig_save --on-event fish_exit
     set -l fish_trace
     begin
         builtin printf '\0\035envrig\035%s\0%s\0%s' folder $PWD "$__envrig_place" environment '' ''
-        command @PRINT@
+        @PRINT@
         __envrig_definitions
     end >&@OUT@ 2>/dev/null
 end

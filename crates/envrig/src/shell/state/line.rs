@@ -66,7 +66,7 @@ pub(crate) struct Follower<'a> {
     pub place: &'a str,
     pub program: &'a [OsString],
     /// For a program that cannot read the line's variables from its own environment.
-    pub printer: Option<&'a Printer>,
+    pub printer: Option<&'a [Printer; 2]>,
     /// Some code may go around a function `cd`.
     pub may_bypass_cd: bool,
 }
@@ -76,7 +76,7 @@ pub(crate) struct Report<'a> {
     pub descriptor: i32,
     /// Printing the functions and aliases takes longer than the rest of a line.
     pub has_code: bool,
-    pub printer: &'a Printer,
+    pub printer: &'a [Printer; 2],
     /// A name that the shell may use for a file of its own.
     pub scratch: &'a OsStr,
 }
@@ -85,15 +85,16 @@ impl Setup<'_> {
     /// `follow` and `report`, if they are wanted, with their `@WORDS@` filled in.
     pub(in crate::shell) fn scripts(&self, shell: &dyn LineSupport, follow: &str, report: &str) -> Bytes {
         let quote = |word: &OsStr| shell.quote()(word.as_encoded_bytes());
+        let words =
+            |it: &Printer| [b"command".into(), quote(it.program.as_ref()), quote(it.argument.as_ref())].join(&b' ');
         let command =
-            |printer: &Printer| [quote(printer.program.as_ref()), quote(printer.argument.as_ref())].join(&b' ');
+            |[first, second]: &[Printer; 2]| [words(first), b" 2>/dev/null || ".into(), words(second)].concat();
         let mut code = Vec::new();
         if let Some(follower) = &self.follower {
             let program = follower.program.iter().map(|word| quote(word)).collect::<Vec<_>>().join(&b' ');
-            let printer = follower.printer.map_or_else(|| b"true".to_vec(), command);
-            let command = if follower.printer.is_some() { &b"command "[..] } else { b"builtin " };
+            let print = follower.printer.map_or_else(|| b"builtin true".to_vec(), command);
             code.extend(shell.keep_place(follower.place));
-            let words = [("PROGRAM", &program[..]), ("PRINT", &[command, &printer].concat())];
+            let words = [("PROGRAM", &program[..]), ("PRINT", &print)];
             code.extend(template::fill(follow, <[u8]>::to_vec, &words));
         }
         if let Some(it) = &self.report {

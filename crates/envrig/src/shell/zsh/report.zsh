@@ -45,7 +45,7 @@ __envrig_report() {
   if [[ $1 != first ]]; then
     __envrig_saved=
     builtin printf '\0\035envrig\035%s\0%s\0%s' folder "$PWD" "$__envrig_place" environment '' ''
-    command @PRINT@
+    @PRINT@
   fi
   __envrig_definitions $__envrig_quotes
 }
