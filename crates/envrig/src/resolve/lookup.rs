@@ -65,6 +65,7 @@ impl<'a> Lookup<'a> {
     }
 
     /// The layer's record. `None` only in [`Mode::Cached`]. `run` is given its timeout.
+    #[cfg(unix)]
     pub fn obtain(&self, mode: Mode, run: &mut dyn FnMut(Duration) -> Run) -> Result<Option<Found>> {
         self.obtain_after(self.find(mode)?, mode, run)
     }
