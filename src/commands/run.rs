@@ -126,7 +126,10 @@ impl Run {
             context.warn(prepared.save_session(was_killed).err().as_slice());
             return Ok(standing_by::end_like(status));
         }
-        hand_over(&mut prepared.command).map_err(|error| cannot_run(&shell, &error))
+        let status = hand_over(&mut prepared.command).map_err(|error| cannot_run(&shell, &error))?;
+        // Only Windows comes back from that. A line that is killed there tells no state.
+        context.warn(prepared.save_session(false).err().as_slice());
+        Ok(status)
     }
 }
 

@@ -27,6 +27,7 @@ cfg_if::cfg_if! {
         mod nesting;
         mod oracle;
         mod policy;
+        mod powershell;
         mod projects;
         mod providers;
         mod recheck;

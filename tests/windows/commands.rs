@@ -156,3 +156,15 @@ fn mcp_finds_configs_under_appdata_and_gives_them_back() {
     home.envrig(&["mcp", "unwrap", &path]).ok();
     assert_eq!(read(), original);
 }
+
+/// Without a display, Wine has no windows to open.
+#[test]
+fn beyond_wine_the_child_of_an_app_without_a_console_gets_no_window() {
+    Home::new().run(&[], "windowed").ok();
+}
+
+#[test]
+fn the_path_for_sh_is_as_git_bash_keeps_it() {
+    let out = Home::new().envrig(&["env", "--format", "sh", "--set", r"Path=C:\a b;\\host\share;;D:\"]).ok().out;
+    assert!(out.contains("export PATH='/c/a b://host/share:/d/'"), "{out}");
+}

@@ -6,6 +6,7 @@
 
 mod commands;
 mod panes;
+mod profile;
 mod projects;
 mod registry;
 mod support;

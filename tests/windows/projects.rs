@@ -116,3 +116,17 @@ fn a_provider_that_hangs_is_ended_with_what_it_started() {
     assert!(home.run(&[], "0").ok().err.contains("did not finish"));
     eventually("its child ends", || !home.has_a_lingerer());
 }
+
+#[test]
+fn direnv_unsets_no_name_that_bash_has_only_respelt() {
+    let home = Home::new();
+    let answer = serde_json::json!({
+        "PATH": r"C:\project\bin", "Path": null, "SYSTEMROOT": r"C:\root", "SystemRoot": null, "TEMP": null,
+    });
+    let direnv = "@echo off\nif \"%1\"==\"status\" (type \"%~dp0status\") else (type \"%~dp0answer\")\n";
+    home.write(r"app\.envrc", "").write(r"bin\direnv.cmd", direnv).write(r"bin\answer", &answer.to_string());
+    home.write(r"bin\status", "bash_path C:\\bash.exe\nFound RC allowed 0\n");
+    let environment = home.rig().resolve(home.join("app")).unwrap();
+    let values = ["Path", "SystemRoot", "TEMP"].map(|name| environment.get(name).and_then(|it| it.to_str()));
+    assert_eq!(values, [Some(r"C:\project\bin"), Some(r"C:\root"), None], "{environment:?}");
+}

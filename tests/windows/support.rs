@@ -12,7 +12,9 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use windows_registry::{CURRENT_USER, Key};
-use windows_sys::Win32::System::Console::{GenerateConsoleCtrlEvent, SetConsoleCtrlHandler};
+use windows_sys::Win32::System::Console::{
+    FreeConsole, GenerateConsoleCtrlEvent, GetConsoleWindow, SetConsoleCtrlHandler,
+};
 use windows_sys::Win32::System::Threading::CREATE_NO_WINDOW;
 
 /// Guards against a hang. No test measures speed.
@@ -30,8 +32,8 @@ pub struct Home {
     pub path: PathBuf,
     /// The launch environment.
     pub env: BTreeMap<&'static str, OsString>,
-    /// The values of `HKEY_CURRENT_USER\Environment` to put back.
-    replaced: Vec<(&'static str, Option<windows_registry::Value>)>,
+    /// The values to put back, each with its key under `HKEY_CURRENT_USER`.
+    replaced: Vec<(&'static str, &'static str, Option<windows_registry::Value>)>,
     _root: tempfile::TempDir,
     _turn: MutexGuard<'static, ()>,
 }
@@ -72,8 +74,18 @@ impl Home {
 
     /// Sets one of the user's variables, as an installer does.
     pub fn register(&mut self, name: &'static str, text: &str) {
-        self.replaced.push((name, user_key().get_value(name).ok()));
-        user_key().set_expand_string(name, text).unwrap();
+        self.replace("Environment", name, text);
+    }
+
+    /// As OneDrive does.
+    pub fn move_documents(&mut self, folder: &str) {
+        let key = r"Software\Microsoft\Windows\CurrentVersion\Explorer\User Shell Folders";
+        self.replace(key, "Personal", self.join(folder).to_str().unwrap());
+    }
+
+    fn replace(&mut self, path: &'static str, name: &'static str, text: &str) {
+        self.replaced.push((path, name, user_key(path).get_value(name).ok()));
+        user_key(path).set_expand_string(name, text).unwrap();
     }
 
     /// A `.cmd` file in `bin` that starts the [`child`] with its own arguments, as npm's do.
@@ -121,14 +133,15 @@ impl Home {
 
 impl Drop for Home {
     fn drop(&mut self) {
-        for (name, before) in self.replaced.drain(..).rev() {
-            let _ = before.map_or_else(|| user_key().remove_value(name), |value| user_key().set_value(name, &value));
+        for (path, name, before) in self.replaced.drain(..).rev() {
+            let key = user_key(path);
+            let _ = before.map_or_else(|| key.remove_value(name), |value| key.set_value(name, &value));
         }
     }
 }
 
-fn user_key() -> Key {
-    CURRENT_USER.create("Environment").unwrap()
+fn user_key(path: &str) -> Key {
+    CURRENT_USER.create(path).unwrap()
 }
 
 #[derive(Debug)]
@@ -209,6 +222,17 @@ fn child() {
                 std::thread::sleep(Duration::from_millis(50));
             }
         }
+        "windowed" => {
+            // SAFETY: it takes nothing.
+            unsafe { FreeConsole() };
+            let line = child_line("window");
+            let environment = envrig::Rig::from_process().unwrap().resolve(".").unwrap();
+            std::process::exit(
+                environment.command(&line[0]).unwrap().args(&line[1..]).status().unwrap().code().unwrap(),
+            );
+        }
+        // SAFETY: it takes nothing.
+        "window" => std::process::exit(i32::from(!unsafe { GetConsoleWindow() }.is_null())),
         "daemon" => {
             let line = child_line("linger");
             drop(Command::new(&line[0]).args(&line[1..]).stdout(Stdio::null()).stderr(Stdio::null()).spawn());

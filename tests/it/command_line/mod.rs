@@ -241,7 +241,6 @@ fn another_shell_runs_the_line_with_the_variables_alone() {
         ("dash", "export A=1", "echo $A"),
         ("tcsh", "setenv A 1", "echo $A"),
         ("nu", "$env.A = '1'", "print $env.A"),
-        ("pwsh", "$env:A = '1'", "echo $env:A"),
         ("elvish", "set E:A = 1", "echo $E:A"),
         ("xonsh", "$A = '1'", "echo $A"),
     ] {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::launch_path::LaunchPath;
 use crate::model::codec::{Blob, Codec, codec_struct};
+use crate::model::definition::Definition;
 use crate::model::error::Diagnostic;
 use crate::model::folder_use::FolderUse;
 use crate::model::origin::Details;
@@ -36,6 +37,8 @@ pub(crate) struct EnvDiff {
     pub details: Blob,
     /// Only the shell layer has one, and only for some shells.
     pub state: Option<SavedState>,
+    /// What PowerShell has in place of that.
+    pub definitions: Vec<Definition>,
     /// Likewise, and only for a shell that looks at its folder.
     pub folder_use: Option<FolderUse>,
     /// Without it, the layer is only for the very PATH that it ran on.
@@ -76,6 +79,7 @@ codec_struct!(EnvDiff {
     details,
     folder_use,
     launch_path,
+    definitions,
     state
 });
 
@@ -112,6 +116,7 @@ impl EnvDiff {
             has_tools: false,
             details: Blob::default(),
             state: None,
+            definitions: Vec::new(),
             folder_use: self.folder_use.as_ref().map(FolderUse::without_values),
             ..self.clone()
         }

@@ -85,7 +85,7 @@ impl Effect {
 }
 
 impl Layer {
-    /// The login shell's layer; on Windows, the registry's.
+    /// The login shell's layer; on Windows, the registry's with PowerShell's profiles.
     pub const SHELL: &'static str = "shell";
     /// What the user's own shell changes in the project's folder, through its hooks or at its start there.
     pub const HOOKS: &'static str = "hooks";

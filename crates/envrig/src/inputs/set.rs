@@ -23,7 +23,6 @@ impl Dependencies {
     }
 
     /// Says that a change to the path during the run is the run's own work.
-    #[cfg(unix)]
     pub fn add_written(&mut self, path: PathBuf) {
         self.written.insert(path);
     }

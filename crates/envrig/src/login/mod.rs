@@ -3,7 +3,8 @@
 //! On Unix, `unix` chooses the shell, has a `probe` start it, and merges its `path` with the launch's, with `lazy`
 //! version managers' and with the `well_known` folders. The caller's own `activation` stays. The shell's functions and
 //! aliases are `saved` for command lines. In a sandbox that allows no probe, the shell is only `piped`.
-//! On Windows, `windows` reads the registry, and `registry` applies it as a new terminal does.
+//! On Windows, `windows` reads the registry, and `registry` applies it as a new terminal does. PowerShell's
+//! `profile` runs on top of that.
 
 #[cfg(unix)]
 mod activation;
@@ -17,6 +18,8 @@ mod path;
 mod piped;
 #[cfg(unix)]
 pub(crate) mod probe;
+#[cfg(windows)]
+pub(crate) mod profile;
 #[cfg(any(windows, test))]
 mod registry;
 #[cfg(unix)]

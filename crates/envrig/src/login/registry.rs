@@ -122,7 +122,7 @@ impl Value {
     }
 
     /// A name that is not set stays as it is written, and what a name stands for is not looked at again.
-    fn expanded(&self, env: &Vars) -> OsString {
+    pub fn expanded(&self, env: &Vars) -> OsString {
         let (mut done, mut rest) = (Vec::new(), bytes::of(&self.text));
         while let Some((before, after)) = rest.split_once_str("%") {
             done.extend(before);
@@ -159,6 +159,20 @@ fn merged_path(launch: &Vars, from_registry: &OsStr) -> OsString {
     placed.extend(registered.into_iter().enumerate());
     placed.sort_by_key(|(place, _)| *place);
     joined(placed.into_iter().map(|(_, entry)| entry))
+}
+
+/// Mends what a profile has made of `before`: PATH only grows, and what the launch has activated stays, and stays first.
+#[cfg(windows)]
+pub(super) fn keep_what_was_there(env: &mut Vars, before: &Vars, launch: &Vars) {
+    let roots: Vec<String> =
+        activation_markers().filter_map(|name| Some(identity(bytes::of(launch.non_empty(name)?)))).collect();
+    let earlier: Vec<Vec<u8>> = entries(before.get("Path").unwrap_or_default()).collect();
+    let activated = earlier.iter().filter(|entry| roots.iter().any(|root| identity(entry).starts_with(root))).cloned();
+    let path = joined(activated.chain(entries(env.get("Path").unwrap_or_default())).chain(earlier.iter().cloned()));
+    env.set("Path", path);
+    for name in activated_names(launch) {
+        env.put(name, launch.get(name));
+    }
 }
 
 /// Puts the folders that PATH lacks at its end, and returns those.

@@ -164,6 +164,7 @@ impl Login<'_> {
         activation::keep(launch, &mut env, &mut run.inputs);
         run.diff = diff(launch, &env, places, &reading.details);
         run.diff.launch_path = launch_path;
+        run.diff.definitions = std::mem::take(&mut reading.definitions);
         run.diff.diagnostics.extend(warning);
         run.has_met_a_refusal = outcome.as_ref().is_some_and(Outcome::has_met_a_refusal);
         for name in run.diff.ignored.extract_if(.., |name| first_match(&settings.shell.pass, name).is_some()) {

@@ -7,6 +7,7 @@
 pub(crate) mod bytes;
 pub(crate) mod codec;
 pub(crate) mod cost;
+pub(crate) mod definition;
 pub(crate) mod deny;
 pub(crate) mod direnv_diff;
 pub(crate) mod ends;

@@ -23,7 +23,6 @@ impl Vars {
     }
 
     /// Reads the output of `env -0`.
-    #[cfg(unix)]
     pub fn from_nul_separated(block: &[u8]) -> Self {
         use bstr::ByteSlice;
 

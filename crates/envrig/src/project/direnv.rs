@@ -74,8 +74,13 @@ impl Tool for Direnv {
         let answer = answer.filter(|_| output.succeeded).ok_or_else(|| call.failed("direnv exec . true"))?;
         // macOS drops these on the way into its own bash, and direnv takes that for the file's doing.
         let dropped = if crate::sys::macos::applies(call.input.env) { "DYLD_* LD_LIBRARY_PATH" } else { "" };
+        // On Windows, bash spells some names in capitals. direnv then reports `PATH` as set, and `Path` as unset.
+        let below = call.input.env;
+        let is_respelt =
+            |name: &str| answer.iter().any(|(other, value)| !value.is_null() && below.same_name(other, name));
         let counts = |(name, value): &(&String, &Value)| {
-            !(is_listed(BOOKKEEPING, name.as_ref()) || value.is_null() && is_listed(dropped, name.as_ref()))
+            !(is_listed(BOOKKEEPING, name.as_ref())
+                || value.is_null() && (is_listed(dropped, name.as_ref()) || is_respelt(name)))
         };
         for (name, value) in answer.iter().filter(counts) {
             if !was_passed_through(call.input.env, name, value.as_str()) {

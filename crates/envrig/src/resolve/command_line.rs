@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 
 use super::environment::Environment;
 use super::options::Options;
-use super::{Context, session};
+use super::{Context, powershell, session};
 use crate::model::bytes;
 use crate::model::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::shell;
@@ -115,6 +115,7 @@ pub(crate) struct Prepared {
     pub diagnostics: Vec<Diagnostic>,
     #[cfg(unix)]
     pub pending: Option<super::session_end::Pending>,
+    pub in_powershell: Option<powershell::Pending>,
 }
 
 pub(crate) fn prepare(
@@ -134,26 +135,39 @@ pub(crate) fn prepare(
     #[cfg(windows)]
     let _ = (resolver, &line.helper, line.is_quiet);
     let program = line.shell.clone().unwrap_or_else(|| shell_for_lines(context, environment));
-    bare(environment, &program, line, Vec::from_iter(unknown_options(&program, line)))
+    bare(context, environment, &program, line, Vec::from_iter(unknown_options(&program, line)))
 }
 
-/// A shell with the environment alone.
+/// A shell without a saved state. It has the environment alone, unless it is PowerShell.
 pub(super) fn bare(
+    context: &Context,
     environment: &Environment,
     program: &Path,
     line: &CommandLine,
     mut diagnostics: Vec<Diagnostic>,
 ) -> Result<Prepared> {
+    if shell::pwsh::line::runs_lines(program) {
+        let (command, in_powershell) = powershell::prepare(context, environment, program, line)?;
+        return Ok(Prepared {
+            command,
+            diagnostics,
+            #[cfg(unix)]
+            pending: None,
+            in_powershell,
+        });
+    }
+    shell::line::check_folder(program, &environment.folder)?;
     let mut command = environment.command(program)?;
     shell::line::add(&mut command, program, &line.options, &line.text, &line.arguments);
     if environment.session.is_some() {
-        diagnostics.push(session::not_saved("that needs the saved state of bash, zsh or fish"));
+        diagnostics.push(session::not_saved("that needs PowerShell, or the saved state of bash, zsh or fish"));
     }
     Ok(Prepared {
         command,
         diagnostics,
         #[cfg(unix)]
         pending: None,
+        in_powershell: None,
     })
 }
 
@@ -168,15 +182,11 @@ fn unknown_options(program: &Path, line: &CommandLine) -> Option<Diagnostic> {
 }
 
 /// The shell whose prompt the user sees.
-#[cfg(unix)]
 pub(crate) fn shell_for_lines(context: &Context, environment: &Environment) -> PathBuf {
+    #[cfg(windows)]
+    let chosen =
+        || crate::login::windows::chosen_shell(&environment.vars, &environment.settings, &context.places().home);
+    #[cfg(unix)]
     let chosen = || crate::login::unix::chosen_shell(context.launch(), &environment.settings, &context.places().home);
     environment.layers.first().and_then(|layer| layer.known_details().shells.pop()).unwrap_or_else(chosen)
-}
-
-/// What Node's `exec` and Python's `subprocess` use, unless the settings name another.
-#[cfg(windows)]
-pub(crate) fn shell_for_lines(_context: &Context, environment: &Environment) -> PathBuf {
-    let usual = || environment.vars.non_empty("COMSPEC").unwrap_or("cmd".as_ref()).into();
-    environment.settings.shell.program.clone().unwrap_or_else(usual)
 }

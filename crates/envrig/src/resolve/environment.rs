@@ -117,6 +117,8 @@ impl Environment {
         let mut command = Command::new(found.map_err(|error| self.with_a_hint(error, program.as_ref()))?);
         #[cfg(unix)]
         std::os::unix::process::CommandExt::arg0(&mut command, &program);
+        #[cfg(windows)]
+        crate::sys::process::job::open_no_console_window(&mut command);
         command.env_clear().envs(self.vars.iter()).current_dir(&self.folder);
         Ok(command)
     }
@@ -140,7 +142,8 @@ impl Environment {
         let name = bytes::shown(name);
         let way = match shell.state {
             Some(_) => format!("Run it with `envrig run -c '{name} …'`"),
-            None => "Only bash, zsh and fish have theirs in `envrig run -c`".to_owned(),
+            None if !shell.definitions.is_empty() => format!("Run it with `envrig run -c '{name} …'`"),
+            None => "Only bash, zsh, fish and PowerShell have theirs in `envrig run -c`".to_owned(),
         };
         Error::new(ErrorKind::NotFound, format!("{error}. It is {kind} of your shell. {way}"))
     }

@@ -37,7 +37,6 @@ pub(crate) enum Mode {
 #[derive(Clone, Copy)]
 pub(super) enum Kind<'a> {
     /// Its values may move the settings.
-    #[cfg_attr(windows, expect(dead_code, reason = "the registry's layer is not cached"))]
     Shell(&'a LiveSettings),
     Project(&'a Arc<Settings>),
 }
@@ -65,7 +64,6 @@ impl<'a> Lookup<'a> {
     }
 
     /// The layer's record. `None` only in [`Mode::Cached`]. `run` is given its timeout.
-    #[cfg(unix)]
     pub fn obtain(&self, mode: Mode, run: &mut dyn FnMut(Duration) -> Run) -> Result<Option<Found>> {
         self.obtain_after(self.find(mode)?, mode, run)
     }

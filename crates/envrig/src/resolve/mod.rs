@@ -21,6 +21,7 @@ pub(crate) mod nesting;
 pub(crate) mod options;
 mod other_path;
 mod policy;
+pub(crate) mod powershell;
 #[cfg(unix)]
 mod relay;
 mod renewal;
@@ -37,6 +38,8 @@ mod stack;
 pub(crate) mod storage;
 #[cfg(unix)]
 mod tracer;
+#[cfg(windows)]
+mod windows_layer;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -43,7 +43,7 @@ pub(super) fn prepare(
     let text = as_an_argument(context, &restored.program, &line.text).map_err(cannot_prepare)?;
     let (Some(script), Some(shell)) = (restored.script.take(), support_of(&restored.program)) else {
         let line = CommandLine { text: text.into_owned(), ..line.clone() };
-        return bare(environment, &restored.program, &line, restored.diagnostics).map(Some);
+        return bare(context, environment, &restored.program, &line, restored.diagnostics).map(Some);
     };
     let family = shell::family(&restored.program);
     if environment.session.as_ref().is_some_and(|session| session.saved.shell != family) {
@@ -107,7 +107,7 @@ pub(super) fn prepare(
     command.args(start.arguments).envs(start.injected);
     let pending =
         listener.zip(place).and_then(|(it, place)| Pending::new(context, environment, it, restored.program, place));
-    Ok(Some(Prepared { command, diagnostics: restored.diagnostics, pending }))
+    Ok(Some(Prepared { command, diagnostics: restored.diagnostics, pending, in_powershell: None }))
 }
 
 /// Tells the names for which an unexported variable must not be defined.

@@ -5,6 +5,7 @@ use super::nesting::Inherited;
 use super::policy::{Needs, State};
 use super::{Context, LiveSettings};
 use crate::cache::layer::Layer;
+#[cfg(unix)]
 use crate::login;
 use crate::model::error::{Diagnostic, Result};
 use crate::model::path_list::PathSource;
@@ -53,11 +54,7 @@ impl ShellLayer {
         #[cfg(unix)]
         return unix::obtain(context, launch, live, needs, mode);
         #[cfg(windows)]
-        {
-            // The registry is not cached, so these make no difference.
-            let _ = (needs, mode);
-            Ok(from_registry(context, inherited))
-        }
+        super::windows_layer::obtain(context, inherited, live, needs, mode)
     }
 
     pub fn off() -> Self {
@@ -69,23 +66,6 @@ impl ShellLayer {
             diagnostics: Vec::new(),
             record: None,
         }
-    }
-}
-
-#[cfg(windows)]
-fn from_registry(context: &Context, inherited: &Inherited) -> ShellLayer {
-    let read = login::windows::read_layer(&inherited.clean, context.places());
-    // No file has this name. A nested call compares the id with that of its own reading.
-    let record = (format!("{}-registry", Layer::SHELL), read.id);
-    let is_whole = read.diagnostics.is_empty();
-    let is_applied = is_whole && inherited.outer.as_ref().is_some_and(|outer| outer.records.contains(&record));
-    ShellLayer {
-        layer: Layer::from_run(Layer::SHELL, read.run),
-        usage: if is_applied { Use::AlreadyApplied } else { Use::Apply },
-        source: read.source,
-        state: State::Fresh,
-        diagnostics: read.diagnostics,
-        record: is_whole.then_some(record),
     }
 }
 

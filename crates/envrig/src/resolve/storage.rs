@@ -14,6 +14,7 @@ use crate::cache::record::Record;
 use crate::cache::store::{Store, Stored, Tier};
 use crate::inputs::PathFingerprint;
 use crate::inputs::file::Check;
+use crate::model::definition::{Defines, Definition};
 use crate::model::pattern::{Pattern, first_match};
 use crate::model::vars::Vars;
 use crate::settings::Settings;
@@ -114,6 +115,7 @@ pub(super) fn violates(diff: &EnvDiff, settings: &Settings) -> bool {
     let has_more_than_path = !diff.path_only || diff.changes.iter().any(|(name, _)| !name.eq_ignore_ascii_case("PATH"));
     !settings.cache.store_values && has_more_than_path
         || diff.changes.iter().any(|change| is_denied(change, settings))
+        || diff.definitions.iter().any(|definition| defines_a_denied_name(definition, settings))
         || has_a_state_of_other_settings(diff, settings)
 }
 
@@ -128,8 +130,13 @@ fn has_a_state_of_other_settings(diff: &EnvDiff, settings: &Settings) -> bool {
 }
 
 pub(super) fn withhold_denied_values(diff: &mut EnvDiff, settings: &Settings) {
-    let denied = diff.changes.extract_if(.., |change| is_denied(change, settings));
-    diff.withheld.extend(denied.map(|(name, _)| name));
+    let denied: Vec<_> = diff.changes.extract_if(.., |change| is_denied(change, settings)).collect();
+    // A variable of the shell's own may be a copy of one of them.
+    let values = || denied.iter().filter_map(|(_, value)| value.as_ref());
+    diff.definitions.retain(|it| it.defines != Defines::Variable || !values().any(|value| it.holds(value)));
+    let variables = diff.definitions.extract_if(.., |definition| defines_a_denied_name(definition, settings));
+    diff.withheld.extend(variables.map(|definition| definition.name));
+    diff.withheld.extend(denied.into_iter().map(|(name, _)| name));
     // Only a command line needs the state, so only that has the shell start again.
     if has_a_state_of_other_settings(diff, settings) {
         diff.state = Some(SavedState::default());
@@ -143,4 +150,8 @@ pub(super) fn withholds_too_much(diff: &EnvDiff, settings: &Settings) -> bool {
 
 fn is_denied((name, value): &(OsString, Option<OsString>), settings: &Settings) -> bool {
     value.is_some() && first_match(&settings.shell.deny, name).is_some()
+}
+
+fn defines_a_denied_name(definition: &Definition, settings: &Settings) -> bool {
+    definition.defines == Defines::Variable && first_match(&settings.shell.deny, &definition.name).is_some()
 }

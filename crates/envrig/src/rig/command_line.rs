@@ -19,6 +19,7 @@ pub struct PreparedCommand {
     pub diagnostics: Vec<Diagnostic>,
     #[cfg(unix)]
     pending: Option<(Rig, crate::resolve::session_end::Pending)>,
+    in_powershell: Option<(Rig, crate::resolve::powershell::Pending)>,
 }
 
 impl PreparedCommand {
@@ -32,8 +33,7 @@ impl PreparedCommand {
         if let Some((rig, pending)) = self.pending {
             return pending.save(&rig.0, was_killed);
         }
-        let _ = was_killed;
-        Ok(None)
+        self.in_powershell.map_or(Ok(None), |(rig, pending)| pending.save(&rig.0, was_killed))
     }
 }
 
@@ -48,9 +48,9 @@ impl fmt::Debug for PreparedCommand {
 impl Rig {
     /// A command that runs `line` in the user's shell and in `environment`, with no start-up file.
     ///
-    /// bash, zsh and fish have the functions, aliases and unexported variables of a terminal. Any other shell, and
-    /// `cmd` on Windows, has the environment alone. If what was saved is gone, this waits for the shell to start.
-    /// After a `cd` in those three, the line has this rig's answer for the new folder, for which a thread stands by.
+    /// bash, zsh, fish and PowerShell have the functions, aliases and unexported variables of a terminal. Any other
+    /// shell has the environment alone. If what was saved is gone, this waits for the shell to start.
+    /// After a `cd` in the first three, the line has this rig's answer for the new folder, for which a thread stands by.
     ///
     /// ```no_run
     /// let rig = envrig::Rig::from_process()?;
@@ -70,6 +70,7 @@ impl Rig {
             diagnostics: prepared.diagnostics,
             #[cfg(unix)]
             pending: prepared.pending.map(|pending| (self.clone(), pending)),
+            in_powershell: prepared.in_powershell.map(|pending| (self.clone(), pending)),
         })
     }
 }

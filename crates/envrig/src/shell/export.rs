@@ -61,6 +61,9 @@ pub(crate) fn write<'a>(format: Format, changes: impl Iterator<Item = (&'a OsStr
 
 fn statement(format: Format, name: &[u8], value: Option<&[u8]>) -> Statement {
     match format {
+        Format::Sh if cfg!(windows) && name.eq_ignore_ascii_case(b"PATH") => {
+            posix::export(b"PATH", value.map(as_git_bash_keeps_it).as_deref())
+        }
         Format::Sh => posix::export(name, value),
         Format::Fish => fish::export(name, value),
         Format::Nu => nu::export(name, value),
@@ -69,6 +72,17 @@ fn statement(format: Format, name: &[u8], value: Option<&[u8]>) -> Statement {
         Format::Dotenv => dotenv_line(name, value),
         Format::Nul => Ok(value.map_or_else(|| [name, b"\0"].concat(), |value| [name, b"=", value, b"\0"].concat())),
     }
+}
+
+/// Turns `C:\a;C:\b` into `/c/a:/c/b`. Git Bash does that to the PATH that it inherits, but not to an assignment.
+fn as_git_bash_keeps_it(path: &[u8]) -> Vec<u8> {
+    let entries =
+        std::env::split_paths(&bytes::os(path)).map(|entry| bytes::of(&entry).replace("\\", "/")).collect::<Vec<_>>();
+    let converted = entries.into_iter().filter(|entry| !entry.is_empty()).map(|entry| match &entry[..] {
+        [drive, b':', rest @ ..] => [&[b'/', drive.to_ascii_lowercase()], rest].concat(),
+        _ => entry,
+    });
+    converted.collect::<Vec<_>>().join(&b':')
 }
 
 fn dotenv_line(name: &[u8], value: Option<&[u8]>) -> Statement {

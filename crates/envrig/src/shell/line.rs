@@ -4,6 +4,18 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::Command;
 
+use crate::model::bytes;
+use crate::model::error::{Error, Result};
+
+/// In a network folder `cmd` would only warn, and run the line in the Windows folder.
+pub(crate) fn check_folder(program: &Path, folder: &Path) -> Result<()> {
+    if cfg!(windows) && super::family(program) == "cmd" && bytes::of(folder).starts_with(br"\\") {
+        let folder = bytes::shown(folder);
+        return Err(Error::invalid(format!("cmd cannot run in {folder}. Use PowerShell, or a drive letter for it")));
+    }
+    Ok(())
+}
+
 /// Adds to `command` what makes `program` run `line` with no start-up file. `arguments` are `$0` and the rest.
 pub(crate) fn add(command: &mut Command, program: &Path, options: &[String], line: &OsStr, arguments: &[OsString]) {
     let family = super::family(program);
@@ -25,8 +37,7 @@ pub(crate) fn add(command: &mut Command, program: &Path, options: &[String], lin
     }
     if shell.takes_a_name() {
         command.args(arguments);
-    } else if !matches!(family.as_str(), "pwsh" | "powershell") {
-        // PowerShell would run them as part of the line.
+    } else {
         command.args(arguments.iter().skip(1));
     }
 }

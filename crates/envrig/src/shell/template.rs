@@ -1,11 +1,9 @@
 //! Filling in the scripts that envrig gives a shell, so that every value stays text.
 
 /// Writes any bytes as one word of a shell.
-#[cfg(any(unix, feature = "host"))]
 pub(crate) type Quote = fn(&[u8]) -> Vec<u8>;
 
 /// Replaces each `@WORD@` that is among `words` by its value, quoted. Any other `@` stays.
-#[cfg(any(unix, feature = "host"))]
 pub(super) fn fill(script: &str, quote: Quote, words: &[(&str, &[u8])]) -> Vec<u8> {
     let (mut filled, mut rest) = (Vec::new(), script);
     while let Some((before, after)) = rest.split_once('@') {

@@ -18,7 +18,6 @@ const ROOM: u64 = 256 << 10;
 pub(crate) struct Scratch {
     folder: tempfile::TempDir,
     /// Random, and a part of the folder's name, so that a value made from that name is noticed.
-    #[cfg_attr(windows, expect(dead_code, reason = "no shell is probed there"))]
     pub nonce: String,
     #[cfg(unix)]
     watchdog: Option<Watchdog>,

@@ -11,6 +11,7 @@ use super::attempt::Ending;
 use super::{Outcome, Request, Start, problems};
 use crate::inputs::{Aspect, Dependency, Inputs};
 use crate::model::bytes;
+use crate::model::definition::Definition;
 use crate::model::error::Diagnostic;
 use crate::model::origin::{Details, Location, Statement};
 use crate::model::vars::Vars;
@@ -27,6 +28,7 @@ const PATH_HELPERS_FILES: &str = "/etc/{paths,paths.d/*,manpaths,manpaths.d/*}";
 pub(crate) struct Reading {
     pub failure: Option<Diagnostic>,
     pub details: Details,
+    pub definitions: Vec<Definition>,
     /// Of all its shells.
     pub inputs: Inputs,
     pub programs: Vec<OsString>,
@@ -55,6 +57,9 @@ pub(crate) fn read(outcome: &Outcome, request: Request) -> Reading {
         reading.add_findings(start, &timeline, &found, home);
         if is_last {
             reading.take_names(start, &found);
+            if state.is_none() {
+                reading.definitions = crate::shell::pwsh::report::definitions(&start.attempt.names);
+            }
         } else if matches!(start.attempt.ending, Ending::HandedOver(_)) || outcome.env().is_some() {
             reading.details.findings.extend(problems::detours(start, place.as_ref()));
         }

@@ -183,16 +183,7 @@ impl Rig {
 
     /// The shell whose prompt the user sees, in its real folder: `/bin` and `/usr/bin` must give one text.
     fn shell(&self, environment: &Environment) -> Option<PathBuf> {
-        #[cfg(unix)]
-        let chosen =
-            || Some(crate::login::unix::chosen_shell(self.0.launch(), &environment.settings, &self.0.places().home));
-        #[cfg(not(unix))]
-        let chosen = || {
-            ["pwsh", "powershell", "cmd"]
-                .iter()
-                .find_map(|name| crate::sys::lookup::find(name, &environment.vars, &self.0.places().home).ok())
-        };
-        let file = environment.layers.iter().find_map(|layer| layer.known_details().shells.pop()).or_else(chosen)?;
+        let file = crate::resolve::command_line::shell_for_lines(&self.0, environment);
         Some(canonical(file.parent()?).ok()?.join(file.file_name()?)).filter(|file| file.is_file())
     }
 }

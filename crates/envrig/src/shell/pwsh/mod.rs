@@ -1,9 +1,13 @@
 //! PowerShell.
 
+pub(crate) mod line;
 #[cfg(feature = "host")]
 mod pane;
 #[cfg(unix)]
 mod probe;
+pub(crate) mod report;
+#[cfg(windows)]
+pub(crate) mod scripts;
 
 use bstr::ByteSlice;
 
@@ -24,10 +28,6 @@ impl Shell for Pwsh {
                 Some(&["-NoLogo", "-NoProfile", "-NonInteractive", "-Command", "$PSVersionTable.PSVersion.ToString()"])
             }
         }
-    }
-
-    fn line_flags(&self) -> &'static [&'static str] {
-        &["-NoLogo", "-NoProfile", "-NonInteractive", "-Command"]
     }
 
     #[cfg(unix)]

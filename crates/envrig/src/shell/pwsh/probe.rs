@@ -12,7 +12,7 @@ impl ProbeSupport for Pwsh {
     }
 
     fn start(&self, context: &ScriptContext) -> io::Result<ShellCommand> {
-        let script = context.fill(include_str!("probe.ps1"), super::quote, &[]);
+        let script = context.fill(&super::report::before(include_str!("probe.ps1")), super::quote, &[]);
         Ok(context.arguments("-Login", &["-NoLogo", "-Command"], script))
     }
 }

@@ -6,6 +6,7 @@ use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
 use std::ptr::null;
 
+use windows_sys::Win32::System::Console::GetConsoleCP;
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_BREAKAWAY_OK, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
     JobObjectExtendedLimitInformation, SetInformationJobObject, TerminateJobObject,
@@ -41,6 +42,14 @@ impl Job {
             // SAFETY: the handle is open.
             unsafe { TerminateJobObject(job.as_raw_handle(), 1) };
         }
+    }
+}
+
+/// Windows gives a console program a new window if its parent has no console, as an app with windows of its own has not.
+pub(crate) fn open_no_console_window(command: &mut Command) {
+    // SAFETY: it takes nothing.
+    if unsafe { GetConsoleCP() } == 0 {
+        command.creation_flags(CREATE_NO_WINDOW);
     }
 }
 

@@ -87,6 +87,25 @@ impl Stream {
         Ok(Self { writer, reader, end })
     }
 
+    /// Has the program inherit the pipe, and returns its number there.
+    #[cfg(unix)]
+    pub fn hand_down(&self, command: &mut Command) -> io::Result<i32> {
+        super::line::hand_down(command, self.writer.try_clone()?.into())
+    }
+
+    /// The same. Windows has each program inherit it that starts while it is open.
+    #[cfg(windows)]
+    pub fn hand_down(&self, _: &mut Command) -> io::Result<i32> {
+        use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
+        let handle = std::os::windows::io::AsRawHandle::as_raw_handle(&self.writer);
+        // SAFETY: the handle is open.
+        if unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT) } == 0 {
+            return Err(io::Error::last_os_error());
+        }
+        // Only a handle's lower 32 bits count.
+        Ok(handle as i32)
+    }
+
     pub fn finish(mut self) -> io::Result<Vec<u8>> {
         self.writer.write_all(self.end.as_bytes())?;
         self.reader.join().map_err(|_| io::Error::other("its output was lost"))
