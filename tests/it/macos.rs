@@ -177,3 +177,66 @@ fn terminals_saved_session_is_left_alone_and_its_tabs_share_one_probe() {
         assert_eq!(starts[0], starts[1], "{shell}");
     }
 }
+
+/// Tells whether anything in a folder gets opened.
+#[cfg(target_os = "linux")]
+fn opens_in(folders: &[PathBuf]) -> impl Fn() -> bool + use<> {
+    use rustix::fs::inotify::{CreateFlags, WatchFlags, add_watch, init};
+    let events = init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).unwrap();
+    for folder in folders {
+        add_watch(&events, folder, WatchFlags::OPEN).unwrap();
+    }
+    move || rustix::io::read(&events, &mut [0; 4096]).is_ok()
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn no_guarded_folder_is_opened_that_the_shell_has_left_alone() {
+    for shell in ["bash", "zsh"] {
+        let mut home = mac(&need_or_continue!(shell));
+        let rc = "export PATH=$PATH:~/Documents/bin\ncommand -v extra >/dev/null && export HAS=yes\n\
+            if false; then . ~/Documents/never.sh; cat ~/Documents/*; fi\n. ~/Desktop/linked.sh\n";
+        home.write(rc_of(shell), rc).write("Documents/never.sh", "").write("Documents/bin/tool", "#!/bin/sh\n");
+        home.write("Desktop/linked.sh", ". ~/deeper.sh\n").write("deeper.sh", "export A=1\n");
+        home.write("Downloads/bin/other", "#!/bin/sh\n");
+        let was_opened = opens_in(&["Documents", "Documents/bin", "Downloads/bin"].map(|name| home.join(name)));
+        assert_eq!((home.var("A").as_deref(), home.var("HAS")), (Some("1"), None), "{shell}");
+        home.write("deeper.sh", "export A=2\n");
+        assert_eq!(home.var("A").as_deref(), Some("2"), "{shell}");
+        home.write("Desktop/linked.sh", "export A=3\n");
+        assert_eq!(home.var("A").as_deref(), Some("3"), "{shell}");
+        let launch = format!("{}:{LAUNCHDS_PATH}", home.join("Downloads/bin").display());
+        assert_eq!(home.set("PATH", launch).var("A").as_deref(), Some("3"), "{shell}");
+        assert!(!was_opened(), "{shell}");
+        home.write("Documents/bin/extra", "#!/bin/sh\n");
+        assert_eq!(home.var("HAS").as_deref(), Some("yes"), "{shell}");
+    }
+}
+
+#[test]
+fn a_state_that_is_larger_than_a_pipe_arrives_whole() {
+    for shell in ["bash", "zsh"] {
+        let home = mac(&need_or_continue!(shell));
+        home.write(rc_of(shell), &(0..3000).map(|at| format!("f{at}() {{ echo {at}; }}\n")).collect::<String>());
+        assert_eq!(home.envrig(&["-c", "f0; f2999"]).ok().out, "0\n2999\n", "{shell}");
+    }
+}
+
+#[test]
+fn an_apps_container_is_not_taken_for_the_home_in_silence() {
+    let mut home = mac(&need!("bash"));
+    home.write("Library/Containers/com.example.app/Data/.keep", "");
+    let container = home.join("Library/Containers/com.example.app/Data");
+    let answer = home.set("HOME", container).envrig(&["env", "--json"]).json();
+    assert_eq!(answer["diagnostics"][0]["code"], "sandboxed");
+}
+
+#[test]
+fn under_wsl_no_cached_call_looks_at_a_windows_folder() {
+    let mut home = Home::with_rc(&need!("bash"), "command -v extra\n");
+    let windows = Path::new("/mnt/c/Windows/System32");
+    home.set("PATH", format!("{LAUNCHDS_PATH}:{}", windows.display())).set("WSL_DISTRO_NAME", "Debian");
+    assert!(home.var("PATH").unwrap().contains("/mnt/c/Windows"));
+    let inputs = inputs(&home);
+    assert!(!inputs.iter().any(|input| input.starts_with("/mnt")) && inputs.iter().any(|it| it.starts_with("/usr")));
+}

@@ -50,7 +50,9 @@ impl LaunchPath {
     }
 
     pub fn holds_a_program(&self, entry: &Path) -> bool {
-        !Dependency { filter: self.programs.clone(), ..Dependency::listing(entry) }.names().is_empty()
+        // A look into a guarded folder could show a dialog.
+        crate::sys::privacy::guards(entry)
+            || !Dependency { filter: self.programs.clone(), ..Dependency::listing(entry) }.names().is_empty()
     }
 
     /// Whether a start with the PATH `other` would give the same, but for PATH. `result` is the PATH that this one gave.

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::filter::Filter;
 use crate::model::bytes;
 use crate::model::codec::{codec_enum, codec_struct};
-use crate::sys::{clock, text};
+use crate::sys::{clock, privacy, text};
 
 /// Larger files, which are programs as a rule, count as changed whenever their size, time or inode does.
 const HASH_LIMIT: u64 = 1 << 20;
@@ -100,7 +100,7 @@ impl Dependency {
     }
 
     fn unsorted_names(&self) -> Vec<OsString> {
-        let entries = fs::read_dir(&self.path).into_iter().flatten().flatten();
+        let entries = privacy::read_dir(&self.path).into_iter().flatten().flatten();
         let mut names = entries.map(|entry| entry.file_name()).collect();
         self.filter.apply(&mut names);
         names
@@ -130,6 +130,7 @@ impl Dependency {
             Aspect::Time => metadata.modified().map_or(0, clock::nanoseconds),
             _ if !self.is_read(metadata) => 0,
             Aspect::Link => xxh3_64(bytes::of(&fs::read_link(&self.path).unwrap_or_default())),
+            _ if privacy::guards(&self.path) => stamp_of(metadata),
             Aspect::Listing => {
                 self.unsorted_names().iter().map(|name| xxh3_64(bytes::of(name))).fold(0, u64::wrapping_add)
             }
@@ -151,7 +152,7 @@ impl Dependency {
                     let entry = fs::symlink_metadata(self.path.join(name));
                     entry.is_ok_and(|entry| born(&entry) || !entry.is_dir() && since(changed_at(&entry)))
                 };
-                since(changed_at(&metadata)) && self.names().iter().any(is_new)
+                since(changed_at(&metadata)) && (privacy::guards(&self.path) || self.names().iter().any(is_new))
             }
             _ if metadata.is_dir() => born(&metadata),
             // A symlink that was pointed at an old file shows only in the link's own time.

@@ -24,7 +24,7 @@ use crate::shell::inputs::{Found, glob};
 use crate::shell::probe::Visit;
 use crate::shell::state::support_of;
 use crate::sys::places::Places;
-use crate::sys::{account, clock, sandbox};
+use crate::sys::{account, clock, macos, privacy, sandbox};
 
 /// What the shell is started from: the launch without its launchers' variables, and with the session's folder.
 pub(crate) fn launch_for_the_shell(launch: &Vars, places: &Places) -> Vars {
@@ -115,6 +115,11 @@ impl Login<'_> {
     }
 
     pub fn start(self, visit: &Visit) -> Started {
+        visit.start.iter().for_each(|folder| privacy::note_opened(folder));
+        privacy::without_asking(|| self.start_and_read(visit))
+    }
+
+    fn start_and_read(self, visit: &Visit) -> Started {
         let Self { launch, places, settings, traced, in_background } = self;
         let (home, began, mut run) = (&places.home, clock::stamp_of_a_write(), Run::default());
         let program = chosen_shell(launch, settings, home);
@@ -165,7 +170,7 @@ impl Login<'_> {
         run.diff = diff(launch, &env, places, &reading.details);
         run.diff.launch_path = launch_path;
         run.diff.definitions = std::mem::take(&mut reading.definitions);
-        run.diff.diagnostics.extend(warning);
+        run.diff.diagnostics.extend(warning.into_iter().chain(app_sandbox(launch, home)));
         run.has_met_a_refusal = outcome.as_ref().is_some_and(Outcome::has_met_a_refusal);
         for name in run.diff.ignored.extract_if(.., |name| first_match(&settings.shell.pass, name).is_some()) {
             let value = env.get(&name).map(Into::into);
@@ -177,9 +182,32 @@ impl Login<'_> {
         run.cost.ran_a_password_manager = reading.programs.iter().any(|name| cost::is_a_password_manager(name));
         run.can_be_traced = reading.details.shells.iter().any(|shell| support_of(shell).is_some());
         (run.failure, run.first_runs, run.coarse_inputs) = (reading.failure, reading.first_runs, Some(reading.inputs));
+        leave_out_windows_folders(&mut run, launch);
         let mut started = Started { run, outcome, env, hooks: Hooks::default(), found: reading.last };
         usage::add_to(&mut started, began, visit.start.as_deref().unwrap_or(home), home);
         started
+    }
+}
+
+/// macOS gives a sandboxed app a container for a home, where the shell finds none of the user's files.
+fn app_sandbox(launch: &Vars, home: &Path) -> Option<Diagnostic> {
+    let is_a_container = home.ends_with("Data") && home.ancestors().nth(2)?.ends_with("Library/Containers");
+    let message = "App Sandbox hides your home folder from this app, so what your start-up files set is missing";
+    let fix = "Use a build of the app that is not sandboxed, or give it the full paths of your tools";
+    (is_a_container && macos::applies(launch)).then(|| Diagnostic::failure("sandboxed", message).with_fix(fix))
+}
+
+/// WSL puts Windows's PATH on its own. Each look at those folders takes milliseconds, so they are left to the checks.
+fn leave_out_windows_folders(run: &mut Run, launch: &Vars) {
+    if launch.get("WSL_DISTRO_NAME").is_none() {
+        return;
+    }
+    // The drives are in `/mnt`, unless `wsl.conf` moves them.
+    let is_a_drive = |folder: &Path| folder.file_name().is_some_and(|name| name.len() == 1);
+    let mut folders = path_list::entries(launch);
+    folders.retain(|entry| entry.ancestors().any(|it| is_a_drive(it) && it.components().count() <= 3));
+    for inputs in [&mut run.inputs].into_iter().chain(&mut run.coarse_inputs) {
+        inputs.paths.retain(|input| !folders.contains(&input.path));
     }
 }
 

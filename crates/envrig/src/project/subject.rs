@@ -65,7 +65,7 @@ impl Subject {
             let made = fs::symlink_metadata(path).and_then(|entry| entry.created().or_else(|_| entry.modified()));
             made.is_ok_and(|time| clock::nanoseconds(time) <= self.seen)
         };
-        let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let mut entries = crate::sys::privacy::read_dir(folder).into_iter().flatten().flatten();
         file_id::of(folder).is_ok_and(|id| id == self.id)
             && !is_older(&folder.join(".git"))
             && entries.any(|entry| is_older(&entry.path()))

@@ -23,7 +23,7 @@ pub(crate) fn twins(folder: &Path) -> Vec<PathBuf> {
     let Some((root, is_linked)) = checkout(folder) else { return Vec::new() };
     let shared = if is_linked { shared_folder(root) } else { Some(root.join(".git")) };
     let (Some(shared), Ok(inner)) = (shared, folder.strip_prefix(root)) else { return Vec::new() };
-    let entries = fs::read_dir(shared.join("worktrees")).into_iter().flatten().flatten();
+    let entries = crate::sys::privacy::read_dir(shared.join("worktrees")).into_iter().flatten().flatten();
     let linked = entries.filter_map(|entry| Some(pointer(&entry.path().join("gitdir"), "")?.parent()?.to_owned()));
     let roots = linked.chain([main_root(&shared).to_owned()]);
     let twins = roots.filter_map(|root| canonical(root.join(inner)).ok());

@@ -22,7 +22,7 @@ use crate::model::error::Diagnostic;
 use crate::model::own::LOG;
 use crate::model::vars::Vars;
 use crate::model::{bytes, path_list};
-use crate::sys::{clock, sandbox};
+use crate::sys::{clock, privacy, sandbox};
 
 /// The weightiest thing that has changed since the last run.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -138,7 +138,7 @@ impl<'a> Renewal<'a> {
 
     /// Finds out whether this caller's limits may have shaped the run, and warns if they have.
     fn restriction(&self, run: &mut Run, paths: &[PathFingerprint]) -> Option<Restriction> {
-        let unreadable = unreadable_input(paths).map(Path::to_owned);
+        let unreadable = unreadable_input(paths, run.has_met_a_refusal).map(Path::to_owned);
         let is_confined = self.store.is_confined();
         if unreadable.is_some() || is_confined && run.has_met_a_refusal {
             let message = match &unreadable {
@@ -342,10 +342,11 @@ impl<'a> Renewal<'a> {
     }
 }
 
-/// An input that the user may read, and this process may not.
-pub(super) fn unreadable_input(paths: &[PathFingerprint]) -> Option<&Path> {
+/// An input that the user may read, and this process may not. Any is tried if the run has met a refusal.
+pub(super) fn unreadable_input(paths: &[PathFingerprint], has_met_a_refusal: bool) -> Option<&Path> {
     let is_read = |input: &&PathFingerprint| matches!(input.dependency.aspect, Aspect::Content | Aspect::Listing);
-    paths.iter().filter(is_read).map(PathFingerprint::path).find(|path| sandbox::refuses_to_read(path))
+    let find = || paths.iter().filter(is_read).map(PathFingerprint::path).find(|path| sandbox::refuses_to_read(path));
+    if has_met_a_refusal { find() } else { privacy::without_asking(find) }
 }
 
 /// Keeps values out of the paths, and makes the missing ones quick to check.

@@ -136,7 +136,8 @@ impl Tracer {
         // Another launch may differ in a variable of which only this trace has told.
         let is_another_launch = !is_confirmed && record.checks.launch != variables::hash_of_all(&self.env);
         // Likewise, only the trace may show that an input was refused.
-        let was_refused = record.checks.restriction.is_none() && renewal::unreadable_input(&record.paths).is_some();
+        let was_refused = record.checks.restriction.is_none()
+            && renewal::unreadable_input(&record.paths, run.has_met_a_refusal).is_some();
         if is_another_launch || was_refused {
             record.paths.iter_mut().take(1).for_each(|input| input.notes.is_in_doubt = true);
         }

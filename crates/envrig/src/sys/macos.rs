@@ -10,3 +10,9 @@ pub(crate) fn is_pretended(env: &Vars) -> bool {
 pub(crate) fn applies(env: &Vars) -> bool {
     cfg!(target_vendor = "apple") || is_pretended(env)
 }
+
+/// For code that has no launch at hand.
+pub(crate) fn applies_to_this_process() -> bool {
+    cfg!(target_vendor = "apple")
+        || cfg!(feature = "test-as-macos") && std::env::var_os("ENVRIG_TEST_AS_MACOS").is_some()
+}

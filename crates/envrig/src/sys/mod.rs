@@ -19,6 +19,7 @@ pub(crate) mod opened;
 pub(crate) mod owner;
 pub(crate) mod paths;
 pub(crate) mod places;
+pub(crate) mod privacy;
 pub(crate) mod private_folder;
 pub(crate) mod process;
 #[cfg(unix)]

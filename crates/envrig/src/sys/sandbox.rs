@@ -5,10 +5,11 @@ pub(crate) use system::*;
 #[cfg(unix)]
 mod system {
     use std::fs::Metadata;
+    use std::io::ErrorKind;
     use std::os::unix::fs::MetadataExt;
     use std::path::Path;
 
-    use rustix::fs::{Access, Mode, OFlags};
+    use rustix::fs::Access;
     use rustix::io::Errno;
 
     use crate::sys::places::Places;
@@ -27,8 +28,8 @@ mod system {
         match path.metadata() {
             // Opening a pipe or a device may have an effect.
             Ok(found) if found.is_file() || found.is_dir() => {
-                let opened = rustix::fs::open(path, OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty());
-                mode_allows(&found, READ) && opened.is_err_and(is_a_refusal)
+                let opened = crate::sys::text::open_without_waiting(path);
+                mode_allows(&found, READ) && opened.is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
             }
             Ok(_) => false,
             // The mode of a folder on the way would give another error.
@@ -45,6 +46,7 @@ mod system {
         // Landlock lets that pass. A file without a name leaves no trace.
         #[cfg(target_os = "linux")]
         let tried = tried.and_then(|()| {
+            use rustix::fs::{Mode, OFlags};
             rustix::fs::open(folder, OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC, Mode::RUSR).map(drop)
         });
         mode_allows(&found, WRITE) && tried.is_err_and(is_a_refusal)

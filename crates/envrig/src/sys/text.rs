@@ -30,6 +30,10 @@ pub(crate) fn too_large(limit: u64) -> io::Error {
 }
 
 pub(crate) fn open_without_waiting(path: &Path) -> io::Result<File> {
+    super::privacy::in_time(path, open)
+}
+
+fn open(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK | libc::O_NOCTTY);

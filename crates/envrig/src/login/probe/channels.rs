@@ -88,7 +88,7 @@ impl Channels {
             self.names.drain(state::LIMIT..self.names.len() - (4 << 20));
         }
         // Waking for every line of the state would cost the shell more than writing it does.
-        if self.names.len() > 4096 && (1..8192).contains(&total) && self.values.len() == values_before {
+        if self.names.len() > 4096 && (1..pipe_size() / 8).contains(&total) && self.values.len() == values_before {
             std::thread::sleep(PAUSE);
         }
         total > 0
@@ -134,10 +134,21 @@ impl Channels {
     }
 }
 
+/// A shell that has filled a pipe waits for its reader.
+fn pipe_size() -> usize {
+    if crate::sys::macos::applies_to_this_process() { 8 << 10 } else { 64 << 10 }
+}
+
 /// Makes a named pipe, and opens both its ends: it then never reports an end, whoever else opens or closes it.
 fn pipe(path: &Path) -> io::Result<OwnedFd> {
     pty::make_pipe(path)?;
-    Ok(rustix::fs::open(path, OFlags::RDWR | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?)
+    let pipe = rustix::fs::open(path, OFlags::RDWR | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?;
+    #[cfg(all(target_os = "linux", feature = "test-as-macos"))]
+    // SAFETY: it takes plain numbers.
+    unsafe {
+        libc::fcntl(std::os::fd::AsRawFd::as_raw_fd(&pipe), libc::F_SETPIPE_SZ, pipe_size() as libc::c_int)
+    };
+    Ok(pipe)
 }
 
 fn read<'a>(source: &OwnedFd, buffer: &'a mut [u8]) -> &'a [u8] {

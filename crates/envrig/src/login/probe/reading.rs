@@ -20,6 +20,7 @@ use crate::shell::state::{self, ShellState};
 use crate::shell::text::{self, Command, Dialect};
 use crate::shell::trace::timeline::Timeline;
 use crate::shell::trace::{self, origins};
+use crate::sys::privacy;
 
 /// Where macOS finds the folders of a login's PATH.
 const PATH_HELPERS_FILES: &str = "/etc/{paths,paths.d/*,manpaths,manpaths.d/*}";
@@ -87,6 +88,7 @@ fn find_inputs(start: &Start, timeline: &Timeline, state: Option<&ShellState>, r
     if spec.login && crate::sys::macos::applies(&spec.env) {
         finder.startup_files(PATH_HELPERS_FILES);
     }
+    files.iter().for_each(|file| privacy::note_opened(file));
     finder.follow(timeline, &start.folder);
     for file in &files {
         finder.watch_as_code(file);

@@ -1,6 +1,6 @@
 //! The folders that a glob lists, and the paths that it matches.
 
-use std::fs::{self, DirEntry};
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -46,7 +46,7 @@ pub(super) fn walk(root: &Path, depth: usize, listings: &mut Vec<Dependency>) ->
     let (mut folders, mut next) = (vec![(root.to_owned(), 1)], 0);
     while let Some((folder, level)) = folders.get(next).cloned() {
         next += 1;
-        let entries = fs::read_dir(&folder).into_iter().flatten().flatten().filter(|_| level < depth);
+        let entries = crate::sys::privacy::read_dir(&folder).into_iter().flatten().flatten().filter(|_| level < depth);
         let is_visible = |entry: &DirEntry| !bytes::of(&entry.file_name()).starts_with(b".");
         let below = entries.filter(|entry| entry.file_type().is_ok_and(|it| it.is_dir()) && is_visible(entry));
         let mut below: Vec<_> = below.map(|entry| (entry.path(), level + 1)).collect();

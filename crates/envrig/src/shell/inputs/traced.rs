@@ -89,6 +89,7 @@ impl Finder<'_> {
             return;
         }
         let file = self.absolute(bytes::of(&**told));
+        crate::sys::privacy::note_opened(&file);
         // The shell's own files change only with its program.
         let code = if is_the_shells_own(&file) { None } else { self.add_code(&file) };
         let code = code.or_else(|| self.found.code.get(&file).cloned()).unwrap_or_default();
