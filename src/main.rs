@@ -47,6 +47,7 @@ fn main() {
 }
 
 fn status_of(arguments: Vec<OsString>) -> i32 {
+    envrig::run_if_helper(&arguments);
     let wants_json = cli::wants_json(&arguments);
     let cli = match cli::parse(arguments) {
         Ok(cli) => cli,

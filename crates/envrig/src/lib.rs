@@ -72,6 +72,7 @@ pub use rig::builder::Builder;
 pub use rig::command_line::Followed;
 pub use rig::command_line::PreparedCommand;
 pub use rig::fix_path::{When, fix_path};
+pub use rig::helper::{run_if_helper, use_helper};
 pub use rig::project::{AllowOptions, Project, ProjectFile, Trust};
 pub use rig::session::{Cancel, Finished, RunOptions, Session, SessionInfo};
 pub use rig::watch::{Subscription, Update};

@@ -116,6 +116,8 @@ pub(crate) struct Prepared {
     #[cfg(unix)]
     pub pending: Option<super::session_end::Pending>,
     pub in_powershell: Option<powershell::Pending>,
+    /// The numbers of the pipes that the command inherits.
+    pub handed_down: Vec<i32>,
 }
 
 pub(crate) fn prepare(
@@ -153,6 +155,7 @@ pub(super) fn bare(
             diagnostics,
             #[cfg(unix)]
             pending: None,
+            handed_down: Vec::from_iter(in_powershell.as_ref().map(|pending| pending.descriptor)),
             in_powershell,
         });
     }
@@ -168,6 +171,7 @@ pub(super) fn bare(
         #[cfg(unix)]
         pending: None,
         in_powershell: None,
+        handed_down: Vec::new(),
     })
 }
 

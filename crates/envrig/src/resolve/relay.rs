@@ -22,8 +22,8 @@ trap '' PIPE
 echo $$ 2>/dev/null >"/dev/fd/$1" || { echo 'envrig: cannot follow the `cd`: the app has ended' >&2; exit 1; }
 exec 4<"$own.out"; cat >"$own.in"; cat <&4"#;
 
-/// Starts the thread for the line that `command` will run, and gives the script's command.
-pub(super) fn start(command: &mut Command, runtime: &Path, resolver: Resolver) -> io::Result<Vec<OsString>> {
+/// Starts the thread for the line that `command` will run, and gives the script's command and the pipe's number.
+pub(super) fn start(command: &mut Command, runtime: &Path, resolver: Resolver) -> io::Result<(Vec<OsString>, i32)> {
     // What a killed script leaves is pruned under this name.
     let prefix = runtime.join(format!("partial-{:016x}-", bytes::random_u64())).into_os_string();
     let _ = PrivateFolder::create(runtime);
@@ -38,7 +38,7 @@ pub(super) fn start(command: &mut Command, runtime: &Path, resolver: Resolver) -
             let _ = std::thread::Builder::new().name("envrig".into()).spawn(move || answer(prefix, number, &resolver));
         }
     })?;
-    Ok(script.into())
+    Ok((script.into(), descriptor))
 }
 
 fn answer(prefix: OsString, number: u32, resolver: &Resolver) -> io::Result<()> {

@@ -67,10 +67,16 @@ pub(super) fn prepare(
             command.envs(vars.iter());
         }
     }
+    let mut handed_down = Vec::new();
     let helper = match (&line.helper, reach) {
         (_, None) => Vec::new(),
         (Some(helper), _) => helper.clone(),
-        (None, _) => relay::start(&mut command, &context.places().runtime, resolver).map_err(cannot_prepare)?,
+        (None, _) => {
+            let (script, descriptor) =
+                relay::start(&mut command, &context.places().runtime, resolver).map_err(cannot_prepare)?;
+            handed_down.push(descriptor);
+            script
+        }
     };
     // fish may load a function for any word.
     let is_known = shell.text_dialect() == text::Dialect::Posix;
@@ -81,6 +87,7 @@ pub(super) fn prepare(
     };
     let reports = in_a_session && !changes_nothing();
     let listener = reports.then(|| Listener::new(context, &mut command)).transpose().map_err(cannot_prepare)?;
+    handed_down.extend(listener.as_ref().map(|listener| listener.descriptor));
     let printer = (reports || reach.is_some() && line.helper.is_none())
         .then(|| Printer::both(context.launch(), &context.places().home));
     let hides_a_program = |name: &&OsStr| *name != "cd" && is_a_program(name);
@@ -107,7 +114,7 @@ pub(super) fn prepare(
     command.args(start.arguments).envs(start.injected);
     let pending =
         listener.zip(place).and_then(|(it, place)| Pending::new(context, environment, it, restored.program, place));
-    Ok(Some(Prepared { command, diagnostics: restored.diagnostics, pending, in_powershell: None }))
+    Ok(Some(Prepared { command, diagnostics: restored.diagnostics, pending, in_powershell: None, handed_down }))
 }
 
 /// Tells the names for which an unexported variable must not be defined.

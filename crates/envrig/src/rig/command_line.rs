@@ -20,6 +20,7 @@ pub struct PreparedCommand {
     #[cfg(unix)]
     pending: Option<(Rig, crate::resolve::session_end::Pending)>,
     in_powershell: Option<(Rig, crate::resolve::powershell::Pending)>,
+    pub(super) handed_down: Vec<i32>,
 }
 
 impl PreparedCommand {
@@ -70,6 +71,7 @@ impl Rig {
             diagnostics: prepared.diagnostics,
             #[cfg(unix)]
             pending: prepared.pending.map(|pending| (self.clone(), pending)),
+            handed_down: prepared.handed_down,
             in_powershell: prepared.in_powershell.map(|pending| (self.clone(), pending)),
         })
     }

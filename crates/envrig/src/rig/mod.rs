@@ -7,6 +7,7 @@ pub(crate) mod builder;
 pub(crate) mod command_line;
 mod deadline;
 pub(crate) mod fix_path;
+pub(crate) mod helper;
 mod hook_files;
 pub(crate) mod project;
 pub(crate) mod session;

@@ -162,7 +162,7 @@ impl Session {
             output.push(chunk);
             options.on_output.iter_mut().for_each(|listener| listener(chunk));
         };
-        let ended = line::run(&mut prepared.command, &must_end, &mut take)
+        let ended = line::run(&mut prepared.command, &prepared.handed_down, &must_end, &mut take)
             .map_err(|error| Error::new(ErrorKind::Io, format!("cannot run the line: {error}")))?;
         let mut diagnostics = [environment.diagnostics(), &prepared.diagnostics].concat();
         let was_killed = ended.is_none_or(|status| status.code().is_none());

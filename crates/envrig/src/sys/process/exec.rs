@@ -27,9 +27,11 @@ impl Exec {
         let (outcome, report) = io::pipe()?;
         rustix::io::ioctl_fionbio(&outcome, true)?;
         let arguments = [argv0].into_iter().chain(command.get_args()).map(|argument| bytes::of(argument).to_vec());
-        let env = command.get_envs().filter_map(|(name, value)| Some([bytes::of(name), bytes::of(value?)].join(&b'=')));
         let program = CString::new(bytes::of(command.get_program()))?;
-        Ok((Self { program, arguments: Strings::new(arguments)?, env: Strings::new(env)?, report }, Outcome(outcome)))
+        Ok((
+            Self { program, arguments: Strings::new(arguments)?, env: Strings::env_of(command)?, report },
+            Outcome(outcome),
+        ))
     }
 
     /// Returns only for a script with no `#!` line, which the standard library gives to `sh`.
@@ -51,7 +53,7 @@ impl Outcome {
 }
 
 /// A list as `execve` takes it.
-struct Strings {
+pub(super) struct Strings {
     _owned: Vec<CString>,
     pointers: Vec<*const c_char>,
 }
@@ -62,7 +64,15 @@ unsafe impl Send for Strings {}
 unsafe impl Sync for Strings {}
 
 impl Strings {
-    fn new(strings: impl Iterator<Item = Vec<u8>>) -> io::Result<Self> {
+    pub fn env_of(command: &Command) -> io::Result<Self> {
+        Self::new(command.get_envs().filter_map(|(name, value)| Some([bytes::of(name), bytes::of(value?)].join(&b'='))))
+    }
+
+    pub fn as_ptr(&self) -> *const *const c_char {
+        self.pointers.as_ptr()
+    }
+
+    pub fn new(strings: impl Iterator<Item = Vec<u8>>) -> io::Result<Self> {
         let owned = strings.map(CString::new).collect::<Result<Vec<_>, _>>()?;
         let pointers = owned.iter().map(|string| string.as_ptr()).chain([std::ptr::null()]).collect();
         Ok(Self { _owned: owned, pointers })

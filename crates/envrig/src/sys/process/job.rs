@@ -1,9 +1,9 @@
 //! A process on Windows with all that it starts, orphans included: a job object.
 
-use std::io;
+use std::io::{self, PipeWriter};
 use std::os::windows::io::{AsHandle, AsRawHandle, BorrowedHandle, HandleOrNull, OwnedHandle};
 use std::os::windows::process::CommandExt;
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::ptr::null;
 
 use windows_sys::Win32::System::Console::GetConsoleCP;
@@ -60,11 +60,17 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub fn start(mut command: Command) -> io::Result<Self> {
-        Self::start_line(&mut command)
+    pub fn start(mut command: Command, stdout: &PipeWriter, stderr: &PipeWriter) -> io::Result<Self> {
+        Self::spawn(command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?))
     }
 
-    pub fn start_line(command: &mut Command) -> io::Result<Self> {
+    /// It inherits what is handed down without being told.
+    pub fn start_line(command: &mut Command, output: &PipeWriter, _handed_down: &[i32]) -> io::Result<Self> {
+        Self::spawn(command.stdout(output.try_clone()?).stderr(output.try_clone()?))
+    }
+
+    fn spawn(command: &mut Command) -> io::Result<Self> {
+        command.stdin(Stdio::null());
         let leader = command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW).spawn()?;
         Ok(Self { job: Job::around(leader.as_handle()), leader })
     }

@@ -11,8 +11,10 @@ use super::{End, Session};
 use crate::model::bytes;
 
 /// Runs `command` until it ends, or until `must_end`, which ends all that it has started and gives `None`.
+/// `handed_down` are the numbers of the pipes that it is to inherit.
 pub(crate) fn run(
     command: &mut Command,
+    handed_down: &[i32],
     must_end: &(dyn Fn() -> bool + Sync),
     on_output: &mut dyn FnMut(&[u8]),
 ) -> io::Result<Option<ExitStatus>> {
@@ -20,8 +22,7 @@ pub(crate) fn run(
         return Ok(None);
     }
     let (mut pipe, mut writer) = io::pipe()?;
-    command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer.try_clone()?);
-    let session = Session::start_line(command)?;
+    let session = Session::start_line(command, &writer, handed_down)?;
     command.stdout(Stdio::null()).stderr(Stdio::null());
     // A job in the background holds the pipe open, so this marks where the line's own output ends.
     let end = format!("\0{:016x}", bytes::random_u64());

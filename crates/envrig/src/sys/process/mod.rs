@@ -5,11 +5,14 @@
 //! [`output`] runs one to its end and keeps what it printed, and [`line`] streams a command line's.
 //! [`table`] tells what other processes are doing.
 //! A [`watchdog`] cleans up if the host ends first. [`inspect`] reads any process's environment.
+//! On Unix a fork of the host prepares each program, unless the host has named a [`helper`].
 
 #[cfg(unix)]
 mod exec;
 #[cfg(unix)]
 mod forked;
+#[cfg(unix)]
+pub(crate) mod helper;
 pub(crate) mod idle;
 pub(crate) mod inspect;
 #[cfg(windows)]

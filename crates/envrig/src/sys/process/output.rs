@@ -1,7 +1,7 @@
 //! Running a program with no terminal and no input, for a limited time, keeping a limited output.
 
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -39,12 +39,11 @@ impl From<io::Error> for Failure {
 
 /// Runs `command`, which names its program by a path and sets its whole environment, to its end.
 /// Of each stream, a little more than `limit` bytes is kept.
-pub(crate) fn run(mut command: Command, deadline: Instant, limit: usize) -> Result<Output, Failure> {
+pub(crate) fn run(command: Command, deadline: Instant, limit: usize) -> Result<Output, Failure> {
     let (timeout, mut clock) = (deadline.saturating_duration_since(Instant::now()), Stopwatch::start());
     let (stdout, stderr) = (Stream::open(limit)?, Stream::open(limit)?);
-    command.stdin(Stdio::null()).stdout(stdout.writer.try_clone()?).stderr(stderr.writer.try_clone()?);
     let mut meter = IdleMeter::default();
-    let succeeded = wait(Session::start(command)?, timeout, &mut clock, &mut meter);
+    let succeeded = wait(Session::start(command, &stdout.writer, &stderr.writer)?, timeout, &mut clock, &mut meter);
     let (stdout, stderr) = (stdout.finish()?, stderr.finish()?);
     Ok(Output {
         succeeded: succeeded.ok_or(Failure::TimedOut)?,

@@ -2,28 +2,44 @@
 
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
-use std::io::{self, PipeReader};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::fs::File;
+use std::io::{self, PipeReader, PipeWriter};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, ExitStatus};
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitIdStatus, kill_process, kill_process_group, waitid};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{
+    Pid, Signal, WaitId, WaitIdOptions, WaitIdStatus, WaitOptions, kill_process, kill_process_group, waitid, waitpid,
+};
 
-use super::exec::Exec;
+use super::exec::{Exec, Strings};
 use super::table::{self, Activity};
 use super::watchdog::{self, Reprieve, Watchdog};
-use super::{End, forked};
+use super::{End, forked, helper};
 use crate::model::own::PROBE_FOLDER;
 use crate::sys::limits;
 
 /// How long a job that was just started gets to leave the session, as `setsid` and `nohup` do.
 const SETTLING: Duration = Duration::from_millis(250);
+/// How long the helper gets to say that a program cannot start.
+const STARTING: Timespec = Timespec { tv_sec: 2, tv_nsec: 0 };
+/// The helper's descriptors, after the three streams.
+const LIFELINE: RawFd = 3;
+const REPORT: RawFd = 4;
+const STATUS: RawFd = 5;
+/// What the helper is to start.
+const PROGRAM: &str = "program";
+const PROBE: &str = "probe";
+const PROBE_IN_BACKGROUND: &str = "probe-in-background";
+const LINE: &str = "line";
 
 pub(crate) struct Session {
     /// Not reaped before the end, so that its id can name no other session meanwhile.
-    leader: Child,
+    leader: Pid,
     /// The value of [`PROBE_FOLDER`] that only this program's descendants have.
     mark: Option<OsString>,
     /// Gives the program's wait status, where the leader is not the program but its parent.
@@ -33,27 +49,23 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    /// Starts a program that has no terminal. Its exit status is known in any host.
-    pub fn start(command: Command) -> io::Result<Self> {
-        let (status, report) = io::pipe()?;
+    /// Starts a program that has no terminal and no input. Its exit status is known in any host.
+    pub fn start(command: Command, stdout: &PipeWriter, stderr: &PipeWriter) -> io::Result<Self> {
+        let ((status, report), nothing) = (io::pipe()?, File::open("/dev/null")?);
         rustix::io::ioctl_fionbio(&status, true)?;
-        let argv0 = command.get_program().to_owned();
-        let session = Self::start_watched(command, &argv0, None, move || {
-            forked::report_status_to(report.as_raw_fd())?;
-            die_with_parent()
-        })?;
+        let (argv0, streams) = (command.get_program().to_owned(), [nothing.as_fd(), stdout.as_fd(), stderr.as_fd()]);
+        let session = Self::start_watched(command, &argv0, streams, None, Some(report.as_fd()))?;
         Ok(Self { status: Some(status), ..session })
     }
 
     /// Starts a shell to probe, whose three streams are `terminal`. It leads the session itself.
     pub fn start_probe(
-        mut command: Command,
+        command: Command,
         argv0: &OsStr,
         terminal: &OwnedFd,
         reprieve: Option<Reprieve>,
     ) -> io::Result<Self> {
-        command.stdin(terminal.try_clone()?).stdout(terminal.try_clone()?).stderr(terminal.try_clone()?);
-        Self::start_watched(command, argv0, reprieve, take_terminal)
+        Self::start_watched(command, argv0, [terminal.as_fd(); 3], reprieve, None)
     }
 
     /// Starts a pane's program. If the host ends first, the terminal hangs up, which lets a shell save its history.
@@ -64,7 +76,15 @@ impl Session {
     }
 
     /// Starts a command line, which has no terminal. It is the host's own child in all else.
-    pub fn start_line(command: &mut Command) -> io::Result<Self> {
+    pub fn start_line(command: &mut Command, output: &PipeWriter, handed_down: &[RawFd]) -> io::Result<Self> {
+        if helper::is_named() {
+            let nothing = File::open("/dev/null")?;
+            let mut descriptors = vec![(nothing.as_fd(), 0), (output.as_fd(), 1), (output.as_fd(), 2)];
+            // SAFETY: the command holds them open.
+            descriptors.extend(handed_down.iter().map(|&number| (unsafe { BorrowedFd::borrow_raw(number) }, number)));
+            return Self::spawn_by_helper(command, command.get_program(), LINE, descriptors);
+        }
+        command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output.try_clone()?);
         let prepare = || {
             rustix::process::setsid()?;
             forked::reset_signals();
@@ -72,22 +92,37 @@ impl Session {
         };
         // SAFETY: between fork and exec this makes only system calls, and allocates nothing.
         let leader = unsafe { command.pre_exec(prepare) }.spawn()?;
-        Ok(Self { leader, mark: None, status: None, _watchdog: None })
+        Ok(Self { leader: Pid::from_child(&leader), mark: None, status: None, _watchdog: None })
     }
 
     /// For a program whose result is for all callers: it sheds this one's limits, and is killed with its whole session
     /// if the host ends first. The command is as [`Exec::prepare`] needs it.
-    fn start_watched(command: Command, argv0: &OsStr, reprieve: Option<Reprieve>, then: impl Step) -> io::Result<Self> {
+    fn start_watched(
+        mut command: Command,
+        argv0: &OsStr,
+        streams: [BorrowedFd; 3],
+        reprieve: Option<Reprieve>,
+        status: Option<BorrowedFd>,
+    ) -> io::Result<Self> {
         let watchdog = reprieve.as_ref().map_or_else(Watchdog::for_session, Watchdog::with_reprieve)?;
         let ends_with_the_host = reprieve.is_none();
-        let (lifeline, (exec, outcome)) = (watchdog.lifeline(), Exec::prepare(&command, argv0)?);
+        if helper::is_named() {
+            let mut descriptors: Vec<_> = streams.into_iter().zip(0..).collect();
+            descriptors.extend([(watchdog.lifeline(), LIFELINE)].into_iter().chain(status.map(|it| (it, STATUS))));
+            let kind = match (status, ends_with_the_host) {
+                (Some(_), _) => PROGRAM,
+                (None, true) => PROBE,
+                (None, false) => PROBE_IN_BACKGROUND,
+            };
+            let session = Self::spawn_by_helper(&command, argv0, kind, descriptors)?;
+            return Ok(Self { _watchdog: Some(watchdog), ..session });
+        }
+        let [stdin, stdout, stderr] = streams.map(|stream| stream.try_clone_to_owned());
+        command.stdin(stdin?).stdout(stdout?).stderr(stderr?);
+        let (lifeline, status) = (watchdog.lifeline().as_raw_fd(), status.map(|status| status.as_raw_fd()));
+        let (exec, outcome) = Exec::prepare(&command, argv0)?;
         let session = Self::spawn(command, move || {
-            watchdog::announce(lifeline);
-            limits::relax_for_child();
-            if ends_with_the_host {
-                die_with_parent()?;
-            }
-            then()?;
+            come_under_watch(lifeline, status, ends_with_the_host)?;
             exec.run();
             Ok(())
         })?;
@@ -100,21 +135,43 @@ impl Session {
 
     /// The program gets a new session, default signals, and none of the host's descriptors.
     fn spawn(mut command: Command, then: impl Step) -> io::Result<Self> {
-        let prepare = move || {
-            rustix::process::setsid()?;
-            forked::reset_signals();
-            forked::close_others_on_exec();
-            then()
-        };
         // SAFETY: between fork and exec this makes only system calls, and allocates nothing.
-        unsafe { command.pre_exec(prepare) };
+        unsafe { command.pre_exec(move || leave_the_host().and_then(|()| then())) };
+        Ok(Self::led_by(Pid::from_child(&command.spawn()?), &command))
+    }
+
+    /// The other half is [`become_the_program`]. Each descriptor comes with its number there.
+    fn spawn_by_helper(
+        command: &Command,
+        argv0: &OsStr,
+        kind: &str,
+        descriptors: Vec<(BorrowedFd, RawFd)>,
+    ) -> io::Result<Self> {
+        let (outcome, report) = io::pipe()?;
+        let descriptors = [descriptors, vec![(report.as_fd(), REPORT)]].concat();
+        let folder = command.get_current_dir().map_or(OsStr::new("."), Path::as_os_str);
+        let arguments = [kind.as_ref(), folder, command.get_program(), argv0].into_iter().chain(command.get_args());
+        let leader =
+            helper::spawn(helper::SESSION, &Vec::from_iter(arguments), &Strings::env_of(command)?, &descriptors)?;
+        drop(report);
+        let session = Self::led_by(leader, command);
+        // The pipe ends when the program starts, unless a child that the host has started meanwhile holds it too.
+        let mut wanted = [PollFd::new(&outcome, PollFlags::IN)];
+        let has_news = rustix::io::retry_on_intr(|| poll(&mut wanted, Some(&STARTING))) == Ok(1);
+        if has_news && let Some(error) = forked::read_number(&outcome) {
+            session.reap();
+            return Err(io::Error::from_raw_os_error(error));
+        }
+        Ok(session)
+    }
+
+    fn led_by(leader: Pid, command: &Command) -> Self {
         let mark = command.get_envs().find(|(name, _)| *name == PROBE_FOLDER).and_then(|(_, value)| value);
-        let mark = mark.map(OsStr::to_owned);
-        Ok(Self { leader: command.spawn()?, mark, status: None, _watchdog: None })
+        Self { leader, mark: mark.map(OsStr::to_owned), status: None, _watchdog: None }
     }
 
     pub fn leader(&self) -> Pid {
-        Pid::from_child(&self.leader)
+        self.leader
     }
 
     pub fn has_ended(&mut self) -> bool {
@@ -208,8 +265,9 @@ impl Session {
 
     /// For after [`end_members`]. `None` if the status is lost: for a program on a terminal, in a host that reaps its
     /// children by itself.
-    pub fn reap(mut self) -> Option<ExitStatus> {
-        let of_leader = self.leader.wait().ok();
+    pub fn reap(self) -> Option<ExitStatus> {
+        let ended = rustix::io::retry_on_intr(|| waitpid(Some(self.leader), WaitOptions::empty()));
+        let of_leader = ended.ok().flatten().map(|(_, status)| ExitStatus::from_raw(status.as_raw()));
         match &self.status {
             Some(status) => forked::read_number(status).map(ExitStatus::from_raw),
             None => of_leader,
@@ -264,6 +322,44 @@ fn marked(mark: Option<&OsStr>) -> Vec<Pid> {
 /// What a child does between fork and exec.
 trait Step: Fn() -> io::Result<()> + Send + Sync + 'static {}
 impl<T: Fn() -> io::Result<()> + Send + Sync + 'static> Step for T {}
+
+fn leave_the_host() -> io::Result<()> {
+    rustix::process::setsid()?;
+    forked::reset_signals();
+    forked::close_others_on_exec();
+    Ok(())
+}
+
+/// A program that has no terminal has its wait status written to `status`.
+fn come_under_watch(lifeline: RawFd, status: Option<RawFd>, ends_with_the_host: bool) -> io::Result<()> {
+    watchdog::announce(lifeline);
+    limits::relax_for_child();
+    if ends_with_the_host {
+        die_with_parent()?;
+    }
+    let Some(status) = status else { return take_terminal() };
+    forked::report_status_to(status)?;
+    die_with_parent()
+}
+
+/// What the helper does in place of a fork. It returns if the program cannot start.
+pub(super) fn become_the_program(arguments: &[OsString]) {
+    let [kind, folder, program, argv0, arguments @ ..] = arguments else { return };
+    let prepare = || -> io::Result<()> {
+        if kind == LINE {
+            rustix::process::setsid()?;
+            forked::reset_signals();
+            // SAFETY: the host has passed it.
+            rustix::io::fcntl_setfd(unsafe { BorrowedFd::borrow_raw(REPORT) }, rustix::io::FdFlags::CLOEXEC)?;
+        } else {
+            leave_the_host()?;
+            come_under_watch(LIFELINE, (kind == PROGRAM).then_some(STATUS), kind != PROBE_IN_BACKGROUND)?;
+        }
+        std::env::set_current_dir(folder)
+    };
+    let error = prepare().err().unwrap_or_else(|| Command::new(program).arg0(argv0).args(arguments).exec());
+    forked::write_number(REPORT, error.raw_os_error().unwrap_or(libc::EIO));
+}
 
 fn take_terminal() -> io::Result<()> {
     Ok(rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?)

@@ -1,19 +1,20 @@
 //! Cleaning up after a host that ends in the middle of a run, by SIGKILL too.
 //!
-//! A watchdog is a fork of the host that only waits for the host's end. The library has no program of its own to
-//! start, and a shell script could not list a session on every system. The host may have threads, so the fork makes
-//! only system calls, and allocates nothing.
+//! A watchdog only waits for the host's end. It is the host's helper, or else a fork of the host: a shell script could
+//! not list a session on every system. The host may have threads, so a watchdog makes only system calls, and allocates
+//! nothing.
 
-use std::ffi::{CStr, CString};
-use std::io::{self, PipeReader, PipeWriter};
-use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
+use std::ffi::{CStr, CString, OsStr, OsString};
+use std::io::{self, PipeWriter};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, WaitOptions, getpid, getppid, kill_process, kill_process_group, waitpid};
 
-use super::{forked, table};
+use super::exec::Strings;
+use super::{forked, helper, table};
 use crate::model::bytes;
 
 /// The second try is for a program that wrote one more file before it was killed. NixOS has no `/bin/rm`.
@@ -42,54 +43,82 @@ pub(crate) struct Watchdog {
 impl Watchdog {
     /// Kills every process of the session whose leader calls [`announce`].
     pub fn for_session() -> io::Result<Self> {
-        Self::start(Vec::new(), |leader| {
-            if let Some(leader) = leader {
-                kill_session(leader);
-            }
-        })
+        Self::start(None, None)
     }
 
     /// The same for a shell that may first finish its start-up.
     pub fn with_reprieve(reprieve: &Reprieve) -> io::Result<Self> {
-        let folder = CString::new(bytes::of(reprieve.folder))?;
-        let kept = reprieve.outputs.iter().chain([&reprieve.report]).map(AsRawFd::as_raw_fd).collect();
-        Self::start(kept, |leader| {
-            match leader {
-                Some(leader) if reprieve.waits_for(leader) => _ = kill_process(leader, Signal::KILL),
-                Some(leader) => kill_session(leader),
-                None => {}
-            }
-            remove(&folder);
-        })
+        Self::start(Some(reprieve.folder), Some(reprieve))
     }
 
     /// Removes a folder that the host has made for one run.
     pub fn for_folder(folder: &Path) -> io::Result<Self> {
-        let folder = CString::new(bytes::of(folder))?;
-        Self::start(Vec::new(), |_| remove(&folder))
+        Self::start(Some(folder), None)
     }
 
     /// The descriptor to pass to [`announce`].
-    pub fn lifeline(&self) -> RawFd {
-        self.lifeline.as_raw_fd()
+    pub fn lifeline(&self) -> BorrowedFd<'_> {
+        self.lifeline.as_fd()
     }
 
-    /// `kept` are the host's descriptors that stay open in the watchdog.
-    fn start(mut kept: Vec<RawFd>, clean_up: impl FnOnce(Option<Pid>)) -> io::Result<Self> {
+    fn start(folder: Option<&Path>, reprieve: Option<&Reprieve>) -> io::Result<Self> {
         let (host, (reader, lifeline)) = (getpid(), io::pipe()?);
-        kept.push(reader.as_raw_fd());
-        // SAFETY: the child makes only async-signal-safe calls, and never returns.
-        if let Some(pid) = unsafe { forked::fork() }? {
+        let mut kept = vec![reader.as_fd()];
+        kept.extend(reprieve.iter().flat_map(|it| [&it.report].into_iter().chain(&it.outputs)));
+        if helper::is_named() {
+            let timeout = reprieve.map_or(0, |it| it.timeout.as_millis());
+            let numbers = OsString::from(format!("{} {} {timeout}", host.as_raw_pid(), kept.len()));
+            let arguments = Vec::from_iter([&*numbers].into_iter().chain(folder.map(Path::as_os_str)));
+            let kept: Vec<_> = kept.into_iter().zip(0..).collect();
+            let pid = helper::spawn(helper::WATCHDOG, &arguments, &Strings::new(std::iter::empty())?, &kept)?;
             return Ok(Self { pid, lifeline });
         }
-        // What ends the host's whole process group must not end this too.
-        let _ = rustix::process::setsid();
-        let _ = rustix::process::chdir(c"/");
-        forked::reset_signals();
-        forked::close_all_but(&kept);
-        clean_up(wait_for_the_end(host, &reader));
-        forked::exit()
+        let folder = folder.map(|folder| CString::new(bytes::of(folder))).transpose()?;
+        let kept: Vec<RawFd> = kept.iter().map(AsRawFd::as_raw_fd).collect();
+        // SAFETY: the child makes only async-signal-safe calls, and never returns.
+        match unsafe { forked::fork() }? {
+            Some(pid) => Ok(Self { pid, lifeline }),
+            None => watch(host, &kept, folder.as_deref(), reprieve),
+        }
     }
+}
+
+/// What the helper does in place of the fork in [`Watchdog::start`].
+pub(super) fn watch_for(arguments: &[OsString]) {
+    let numbers = arguments.first().and_then(|it| it.to_str()).unwrap_or_default().split(' ');
+    let [host, count, timeout] = numbers.filter_map(|it| it.parse::<i32>().ok()).collect::<Vec<_>>()[..] else {
+        return;
+    };
+    let (Some(host), folder) = (Pid::from_raw(host), Path::new(arguments.get(1).map_or(OsStr::new(""), |it| it)))
+    else {
+        return;
+    };
+    // SAFETY: the host has passed these descriptors, and they stay open.
+    let passed = |descriptor| unsafe { BorrowedFd::borrow_raw(descriptor) };
+    let timeout = Duration::from_millis(timeout.unsigned_abs().into());
+    let reprieve =
+        (count > 1).then(|| Reprieve { report: passed(1), outputs: (2..count).map(passed).collect(), folder, timeout });
+    let folder = CString::new(bytes::of(folder)).ok().filter(|folder| !folder.is_empty());
+    watch(host, &Vec::from_iter(0..count), folder.as_deref(), reprieve.as_ref())
+}
+
+/// A watchdog's whole life. `kept` are the descriptors that stay open in it, the lifeline first.
+fn watch(host: Pid, kept: &[RawFd], folder: Option<&CStr>, reprieve: Option<&Reprieve>) -> ! {
+    // What ends the host's whole process group must not end this too.
+    let _ = rustix::process::setsid();
+    let _ = rustix::process::chdir(c"/");
+    forked::reset_signals();
+    forked::close_all_but(kept);
+    // SAFETY: it was kept open.
+    match wait_for_the_end(host, unsafe { BorrowedFd::borrow_raw(kept[0]) }) {
+        Some(leader) if reprieve.is_some_and(|it| it.waits_for(leader)) => _ = kill_process(leader, Signal::KILL),
+        Some(leader) => kill_session(leader),
+        None => {}
+    }
+    if let Some(folder) = folder {
+        remove(folder);
+    }
+    forked::exit()
 }
 
 impl Reprieve<'_> {
@@ -132,11 +161,11 @@ pub(super) fn announce(lifeline: RawFd) {
 }
 
 /// Returns the leader that was announced meanwhile.
-fn wait_for_the_end(host: Pid, lifeline: &PipeReader) -> Option<Pid> {
+fn wait_for_the_end(host: Pid, lifeline: BorrowedFd) -> Option<Pid> {
     let mut leader = None;
     loop {
         let pause = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
-        if poll(&mut [PollFd::new(lifeline, PollFlags::IN)], Some(&pause)) == Ok(1) {
+        if poll(&mut [PollFd::new(&lifeline, PollFlags::IN)], Some(&pause)) == Ok(1) {
             match forked::read_number(lifeline) {
                 Some(pid) => leader = Pid::from_raw(pid),
                 None => return leader,
