@@ -7,6 +7,9 @@ use std::process::Command;
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     let setting = |name: &str| env::var(name).unwrap_or_default();
+    if setting("PROFILE") == "release" && setting("CARGO_CFG_TARGET_OS") == "linux" {
+        println!("cargo::rustc-link-arg-bins=-s");
+    }
     let is_dynamic_glibc =
         setting("TARGET").ends_with("-linux-gnu") && !setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static");
     // The archive belongs to this system's compiler and glibc. Another linker brings its own unwinder.

@@ -25,7 +25,9 @@ jobs:
       - name: The tag names the version
         if: github.event_name == 'push'
         run: test "$GITHUB_REF_NAME" = "v$(cargo pkgid --locked envrig-cli | sed 's/.*[@#]//')"
-      - run: rustup target add aarch64-unknown-linux-gnu aarch64-apple-darwin x86_64-apple-darwin x86_64-pc-windows-gnu
+      - run: >-
+          rustup target add aarch64-unknown-linux-gnu {aarch64,x86_64}-unknown-linux-musl {aarch64,x86_64}-apple-darwin
+          x86_64-pc-windows-gnu aarch64-pc-windows-gnullvm
       - run: scripts/packages --all
       - uses: actions/upload-artifact@v4
         with:
@@ -38,7 +40,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025, windows-11-arm]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     env:
@@ -85,9 +87,7 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 24
-      - name: Publish to npm, the platforms before the package that needs them
-        run: |
-          for file in ./files/envrig-[a-z]*.tgz ./files/envrig-[0-9]*.tgz; do npm publish --access public "$file"; done
+      - run: npm publish --access public ./files/envrig-*.tgz
       - run: mkdir dist && cp files/*.whl dist
       - uses: pypa/gh-action-pypi-publish@release/v1
       - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes files/*

@@ -1,18 +1,18 @@
-// Lays out a folder for `npm pack`. For scripts/packages.
-//   node pack.js FOLDER VERSION            the package `envrig`
-//   node pack.js FOLDER VERSION PLATFORM   the manifest of a platform's package
+// node pack.js FOLDER VERSION: lays out the package for `npm pack`, beside the binaries that scripts/packages built.
+//
+// Those are inside it, in a folder for each platform. A dependency's name would be looked up in a registry, where it
+// may be anyone's.
 
 import { execFileSync } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 import { buildSync } from "esbuild";
 
-const PLATFORMS = ["darwin-arm64", "darwin-x64", "linux-arm64-gnu", "linux-x64-gnu", "win32-x64"];
 const here = fileURLToPath(new URL(".", import.meta.url));
-const [folder, version, platform] = process.argv.slice(2);
-if (!folder || !version) throw new Error("Usage: node pack.js FOLDER VERSION [PLATFORM]");
+const [folder, version] = process.argv.slice(2);
+if (!folder || !version) throw new Error("Usage: node pack.js FOLDER VERSION");
 
 /** @param {string} folder */
 function compile(folder) {
@@ -27,11 +27,15 @@ function compile(folder) {
   execFileSync(process.execPath, [join(here, "../../node_modules/typescript/bin/tsc"), "-p", here, ...emit], {
     stdio: "inherit",
   });
+  // An app need not have Node's own types. What `spawn` takes and gives is then `any`.
+  for (const file of ["index.d.ts", "types.d.ts"].map((name) => join(folder, "types/js", name))) {
+    writeFileSync(file, readFileSync(file, "utf8").replace(/^import .*"node:/gm, "// @ts-ignore\n$&"));
+  }
   writeFileSync(join(folder, "index.d.mts"), 'export * from "./types/js/index.js";\n');
 }
 
 /** @returns {object} */
-function mainManifest() {
+function fields() {
   const types = "./types/js/index.d.ts";
   return {
     name: "envrig",
@@ -50,33 +54,14 @@ function mainManifest() {
       "./package.json": "./package.json",
     },
     bin: { envrig: "bin.cjs" },
-    files: ["*.?js", "index.d.mts", "types/js/{index,types,drop-in}.d.ts", "LICENSE-*"],
-    optionalDependencies: Object.fromEntries(PLATFORMS.map((name) => [`envrig-${name}`, version])),
-  };
-}
-
-/**
- * @param {string} platform
- * @returns {object}
- */
-function platformManifest(platform) {
-  if (!PLATFORMS.includes(platform)) throw new Error(`${platform} is not among the optional dependencies`);
-  const [os, cpu, libc] = platform.split("-");
-  return {
-    name: `envrig-${platform}`,
-    description: `The binaries of envrig for ${platform}`,
-    os: [os],
-    cpu: [cpu],
-    ...(libc ? { libc: ["glibc"] } : {}),
+    files: ["*.?js", "index.d.mts", "types/js/{index,types,drop-in,session}.d.ts", "LICENSE-*", "envrig-*/**"],
     // Yarn would keep it in a zip file, from which no program can start.
     preferUnplugged: true,
   };
 }
 
-mkdirSync(folder, { recursive: true });
-if (!platform) compile(folder);
+compile(folder);
 // npm's provenance needs the repository, which only the release workflow knows.
 const repository = process.env.GITHUB_REPOSITORY && `github:${process.env.GITHUB_REPOSITORY}`;
-const fields = platform ? platformManifest(platform) : mainManifest();
-const manifest = { ...fields, version, license: "MIT OR Apache-2.0", engines: { node: ">=18" }, repository };
+const manifest = { ...fields(), version, license: "MIT OR Apache-2.0", engines: { node: ">=18" }, repository };
 writeFileSync(join(folder, "package.json"), `${JSON.stringify(manifest, null, 2)}\n`);

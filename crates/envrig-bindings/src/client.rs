@@ -32,6 +32,7 @@ pub struct Client {
 
 impl Client {
     pub fn new(command: Option<PathBuf>) -> Self {
+        command.iter().for_each(envrig::use_helper);
         Self { command, last: Arc::default(), is_refreshing: Arc::default() }
     }
 
@@ -43,6 +44,8 @@ impl Client {
         guarded(|| {
             let rig = self.rig(request)?;
             let environment = rig.cached(&request.folder, &request.options)?;
+            // With work due, a call may have to wait for a check.
+            let environment = environment.filter(|environment| !environment.wants_refresh());
             environment.map(|environment| self.resolved(&rig, request, &environment)).transpose()
         })
     }
@@ -56,6 +59,7 @@ impl Client {
                 Call::Project => Value::of(&json::project(&rig.project(folder)?)),
                 Call::Allow => Value::of(&json::project(&rig.allow_with(folder, &request.allow)?)),
                 Call::Deny => Value::of(&json::project(&rig.deny(folder)?)),
+                Call::Reload => self.resolved(&rig, request, &rig.reload(folder, options)?)?,
                 Call::Command => {
                     let environment = rig.resolve_with(folder, options)?;
                     if environment.wants_refresh() {

@@ -4,6 +4,7 @@
 //! one of the shapes of `envrig::json`, or with a [`Failure`]. No call here panics.
 
 mod answer;
+mod batch;
 mod client;
 mod failure;
 mod request;

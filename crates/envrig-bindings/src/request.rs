@@ -26,6 +26,8 @@ impl Language {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Call {
     Resolve,
+    Reload,
+    Program,
     Why,
     Which,
     Command,
@@ -42,7 +44,7 @@ pub(crate) enum Call {
 pub struct Request {
     pub(crate) language: Language,
     pub(crate) call: Call,
-    /// What `why` or `which` asks about, or the command line.
+    /// What `why` or `which` asks about, the program, or the command line.
     pub(crate) subject: OsString,
     pub(crate) launch: Vec<(OsString, OsString)>,
     pub(crate) folder: PathBuf,
@@ -63,6 +65,8 @@ impl Request {
     pub fn new(language: Language, call: &str, subject: Value, launch: Value, options: Value) -> Result<Self> {
         let (call, subject) = match call {
             "resolve" => (Call::Resolve, OsString::new()),
+            "reload" => (Call::Reload, OsString::new()),
+            "program" => (Call::Program, text("the program's name", subject)?),
             "why" => (Call::Why, variable_name(subject)?),
             "which" => (Call::Which, text("the command's name", subject)?),
             "command" => (Call::Command, text("the command line", subject)?),
@@ -109,9 +113,9 @@ impl Request {
         Ok(request)
     }
 
-    /// Whether a cached environment is all that the answer needs.
+    /// Whether a cached environment is all that the answer needs. `why` and `which` may wait for a trace.
     pub(crate) fn only_resolves(&self) -> bool {
-        matches!(self.call, Call::Resolve | Call::Why | Call::Which)
+        matches!(self.call, Call::Resolve | Call::Program)
     }
 
     fn read(&mut self, name: &str, value: Value) -> Result<()> {
@@ -120,7 +124,7 @@ impl Request {
             ("cwd", _) => self.folder = text(&label, value)?.into(),
             ("dotenv", Call::Allow) => self.allow = AllowOptions::new().dotenv(flag(&label, value)?),
             (_, Call::Project | Call::Allow | Call::Deny) => return Err(unknown(name)),
-            ("strict", Call::Resolve | Call::Why | Call::Which | Call::Command) => {
+            ("strict", Call::Resolve | Call::Reload | Call::Program | Call::Why | Call::Which | Call::Command) => {
                 self.strict = flag(&label, value)?;
                 self.options = std::mem::take(&mut self.options).wait_for_checks(self.strict);
             }
@@ -131,8 +135,14 @@ impl Request {
             (_, Call::Run) if name == self.language.spells("outputLimit", "output_limit") => {
                 self.session.output_limit = Some(count(&label, value)?);
             }
-            ("args", Call::Command | Call::Run) => self.arguments = texts(&label, value)?,
+            ("args", Call::Command | Call::Program | Call::Run) => self.arguments = texts(&label, value)?,
             ("aliases", Call::Command | Call::Run) => self.aliases = flag(&label, value)?,
+            ("deadline", Call::Resolve | Call::Program | Call::Command) => {
+                // Zero asks for whatever is there now.
+                let is_zero = matches!(value, Value::Integer(0)) || value == Value::Float(0.0);
+                let within = if is_zero { Duration::ZERO } else { duration(&label, value, self.language)? };
+                self.options = std::mem::take(&mut self.options).deadline(within);
+            }
             (_, Call::Why) if name == self.language.spells("showValues", "show_values") => {
                 self.values = if flag(&label, value)? { Values::Shown } else { Values::Masked };
             }

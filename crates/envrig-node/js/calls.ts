@@ -17,6 +17,8 @@ export function callSync<T>(name: string, subject: string | null, options: Folde
 export function call<T>(name: string, subject: string | null, options: FolderOptions): Promise<T> {
   return new Promise((resolve, reject) => {
     const text = request(name, subject, options);
+    const hit = load().addon.cached(text);
+    if (hit) return resolve(unwrap(parse<T>(hit)));
     const refusal = load().addon.start(text, (answer) => {
       release();
       const reply = parse<T>(answer);

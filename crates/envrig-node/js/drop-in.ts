@@ -1,11 +1,11 @@
 // The calls of shell-env, shell-path and fix-path. Like those, they fail only for a shell that the caller names.
 
 import { call, callSync } from "./calls.js";
+import { warn, warnOfFailures } from "./errors.js";
 import type { Environment, EnvrigError, ResolveOptions, Variables } from "./types.js";
 
 /** Any folder will do for PATH, and the current one may be gone. */
 const ONLY_PATH: ResolveOptions = { cwd: "/", only: "PATH" };
-const warned = new Set<string>();
 
 /** The variables of the user's login shell, without any project's. */
 export async function shellEnv(shell?: string): Promise<Variables> {
@@ -50,9 +50,7 @@ function forShell(options: ResolveOptions, shell: string | undefined): ResolveOp
 }
 
 function accept({ env, diagnostics }: Environment): Variables {
-  for (const diagnostic of diagnostics) {
-    if (diagnostic.failure) warn(diagnostic);
-  }
+  warnOfFailures(diagnostics);
   return env;
 }
 
@@ -64,10 +62,4 @@ function fallBack(error: EnvrigError, shell: string | undefined): Variables {
 
 function pathOf(env: Variables): string {
   return env.PATH ?? "";
-}
-
-function warn({ code, message }: { code: string; message: string }): void {
-  if (warned.has(message)) return;
-  warned.add(message);
-  process.emitWarning(message, { type: "EnvrigWarning", code });
 }

@@ -1,4 +1,7 @@
+import { type ChildProcess, spawn as start } from "node:child_process";
+
 import { call, callSync, subscribe } from "./calls.js";
+import { warnOfFailures } from "./errors.js";
 import type {
   AllowOptions,
   Checkup,
@@ -9,6 +12,8 @@ import type {
   Options,
   Project,
   ResolveOptions,
+  SpawnOptions,
+  StrictOptions,
   Summary,
   SummaryOptions,
   Update,
@@ -35,6 +40,30 @@ export function resolveSync(options: ResolveOptions = {}): Environment {
   return callSync("resolve", null, options);
 }
 
+/** Runs every layer again now, and voids what other programs have cached. For a change that no file shows. */
+export function reload(options: StrictOptions = {}): Promise<Environment> {
+  return call("reload", null, options);
+}
+
+/** What starts the program that the environment's PATH has for `name`, on every system. Arguments stay text. */
+export function program(name: string, args: readonly string[] = [], options: ResolveOptions = {}): Promise<Command> {
+  return call("program", name, { ...options, args } as ResolveOptions);
+}
+
+/** Starts that program, in its folder and environment. `signal` also ends it. */
+export async function spawn(
+  name: string,
+  args: readonly string[] = [],
+  options: SpawnOptions = {},
+): Promise<ChildProcess> {
+  const { stdio, detached, windowsHide, ...rest } = options;
+  const found = await program(name, args, rest);
+  warnOfFailures(found.diagnostics);
+  const { cwd, env, windowsVerbatimArguments } = found;
+  const own = { stdio, detached, signal: rest.signal, windowsHide: windowsHide ?? true };
+  return start(found.program, found.args, { ...own, cwd, env, windowsVerbatimArguments });
+}
+
 /** What runs a command line in the user's shell, with its functions and aliases. It does not run the line. */
 export function command(line: string, options: CommandOptions = {}): Promise<Command> {
   return call("command", line, options);
@@ -46,7 +75,7 @@ export function why(name: string, options: WhyOptions = {}): Promise<Why> {
 }
 
 /** The files that a command's name could run. */
-export function which(name: string, options: ResolveOptions = {}): Promise<Which> {
+export function which(name: string, options: StrictOptions = {}): Promise<Which> {
   return call("which", name, options);
 }
 

@@ -1,5 +1,7 @@
 // The results are the objects that the command prints with `--json`, so their fields are spelt as there.
 
+import type { SpawnOptions as NodeSpawnOptions } from "node:child_process";
+
 /** A folder, a file, or a pattern of names; or several. */
 type OneOrMore = string | readonly string[];
 
@@ -49,12 +51,23 @@ export interface Options extends FolderOptions {
   timeout?: number | undefined;
 }
 
-export interface ResolveOptions extends Options {
+export interface StrictOptions extends Options {
   /** Fail if a layer does, instead of answering with a diagnostic. */
   strict?: boolean | undefined;
 }
 
-export interface WhyOptions extends ResolveOptions {
+export interface ResolveOptions extends StrictOptions {
+  /**
+   * How long to wait in all, in milliseconds. Past it, the answer is an older one or a fallback, with a
+   * `deadline-passed` diagnostic. The shell goes on, for the next call.
+   */
+  deadline?: number | undefined;
+}
+
+/** With those of Node's own `spawn` that envrig does not decide. `windowsHide` is `true` by default. */
+export interface SpawnOptions extends ResolveOptions, Pick<NodeSpawnOptions, "stdio" | "detached" | "windowsHide"> {}
+
+export interface WhyOptions extends StrictOptions {
   /** Include values. Without this they are `null`, except for PATH. */
   showValues?: boolean | undefined;
 }

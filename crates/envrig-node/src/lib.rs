@@ -36,6 +36,12 @@ impl Addon {
         reply(parse(&request).and_then(|request| self.0.call(&request)))
     }
 
+    /// Returns a reply if that needs no wait.
+    #[napi(catch_unwind)]
+    pub fn cached(&self, request: String) -> Option<String> {
+        parse(&request).and_then(|request| self.0.cached(&request)).transpose().map(reply)
+    }
+
     /// Returns a reply only if the call cannot start.
     #[napi(catch_unwind)]
     pub fn start(&self, request: String, done: Callback) -> Option<String> {

@@ -7,7 +7,7 @@ import { inspect } from "node:util";
 
 import * as envrig from "envrig";
 
-import { app, newHome, SECRET, unixOnly, until, WAIT } from "./support.js";
+import { app, finish, newHome, SECRET, unixOnly, until, WAIT } from "./support.js";
 
 function command(...args) {
   return execFileSync(process.execPath, [join(app, "node_modules/envrig/bin.cjs"), ...args], { encoding: "utf8" });
@@ -90,7 +90,42 @@ async function runLine(line, options) {
 test("a command line is ready for spawn", async (t) => {
   newHome(t);
   const [line, printed] = process.platform === "win32" ? ['echo "a  %A%"', '"a  b"'] : ['echo "a  $A"', "a  b"];
-  assert.equal(await runLine(line, { set: { A: "b" } }), printed);
+  assert.equal(
+    await runLine(line, { set: { A: "b" }, shell: process.platform === "win32" ? "cmd" : undefined }),
+    printed,
+  );
+});
+
+test("a program starts from the shell's PATH, in its folder, and its arguments stay text", unixOnly, async (t) => {
+  const home = newHome(t);
+  assert.equal((await finish(await envrig.spawn("greet", ["$(exit) *"]))).out, "hello $(exit) *\n");
+  const child = await envrig.spawn("sh", ["-c", 'echo "$A"; pwd'], { cwd: "tools", set: { A: "b" } });
+  assert.equal((await finish(child)).out, `b\n${home.path}/tools\n`);
+  assert.equal((await envrig.program("greet")).program, join(home.path, "tools/greet"));
+  await assert.rejects(envrig.spawn("no-such-tool"), { name: "EnvrigError", code: "not-found" });
+});
+
+test("reload finds a change that no file shows", unixOnly, async (t) => {
+  const home = newHome(t, "export LATE=$(perl -e 'print -e q(go) ? 1 : 0')\n");
+  assert.equal((await envrig.resolve()).env.LATE, "0");
+  home.write("go", "");
+  assert.deepEqual([(await envrig.reload()).env.LATE, envrig.resolveSync().env.LATE], ["1", "1"]);
+});
+
+test("past a deadline the answer is a fallback, and the shell goes on for the next call", unixOnly, async (t) => {
+  const home = newHome(t, WAIT);
+  home.write(".config/envrig/config.toml", "shell.timeout = 600\n");
+  for (const early of [envrig.resolveSync({ deadline: 0 }), await envrig.resolve({ deadline: 50 })]) {
+    assert.deepEqual([early.env.TOKEN, early.diagnostics.map(({ code }) => code)], [undefined, ["deadline-passed"]]);
+  }
+  home.write("go", "");
+  assert.equal((await envrig.resolve()).env.TOKEN, SECRET);
+  assert.equal(home.starts(), 1);
+});
+
+test("a cached answer needs no thread, and so comes before the event loop turns", unixOnly, async (t) => {
+  newHome(t);
+  await until(() => inspect(envrig.resolve()).includes("path_source"));
 });
 
 test("a command line has the shell's functions and aliases, and its arguments stay text", unixOnly, async (t) => {

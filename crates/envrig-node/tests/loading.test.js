@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -10,19 +10,18 @@ import { buildSync } from "esbuild";
 import { app, newHome, node, unixOnly } from "./support.js";
 
 const modules = join(app, "node_modules");
-const platform = readdirSync(modules).find((name) => name.startsWith("envrig-"));
+const natives = readdirSync(join(modules, "envrig")).filter((name) => name.startsWith("envrig-"));
 
-test("CommonJS has the same calls, and no package has an install script", () => {
+test("CommonJS has the same calls, and the package has no install script and no dependency", () => {
   assert.deepEqual(Object.keys(createRequire(import.meta.url)("envrig")).sort(), Object.keys(envrig));
-  for (const name of ["envrig", platform]) {
-    assert.equal(JSON.parse(readFileSync(join(modules, name, "package.json"))).scripts, undefined);
-  }
+  const fields = Object.keys(JSON.parse(readFileSync(join(modules, "envrig/package.json"))));
+  assert.ok(!fields.some((field) => /scripts|dependencies/i.test(field)));
 });
 
-test("it works in a bundle of either format, with its platform's package installed or beside it", async (t) => {
+test("it works in a bundle of either format, with the package installed or its binaries beside it", async (t) => {
   const home = newHome(t);
-  cpSync(join(modules, platform), join(home.path, "installed/node_modules", platform), { recursive: true });
-  cpSync(join(modules, platform), join(home.path, "beside", platform), { recursive: true });
+  cpSync(join(modules, "envrig"), "installed/node_modules/envrig", { recursive: true });
+  for (const name of natives) cpSync(join(modules, "envrig", name), join("beside", name), { recursive: true });
   const use = 'resolve({ set: { A: "bundled" } }).then(({ env }) => console.log(env.A));';
   for (const start of ['import { resolve } from "envrig";', 'const { resolve } = require("envrig");']) {
     for (const file of ["installed/out/main.mjs", "installed/out/main.cjs", "beside/main.mjs", "beside/main.cjs"]) {
@@ -44,6 +43,7 @@ test("without a binary the drop-in calls give process.env and one warning, and t
   const home = newHome(t);
   process.env.PATH = "own";
   cpSync(join(modules, "envrig"), join(home.path, "node_modules/envrig"), { recursive: true });
+  for (const name of natives) rmSync(join("node_modules/envrig", name), { recursive: true });
   home.write(
     "main.mjs",
     `import * as envrig from "envrig";
@@ -55,7 +55,7 @@ test("without a binary the drop-in calls give process.env and one warning, and t
   assert.equal(out, "true true\nown unsupported-platform\n");
   assert.equal(err.match(/\[unsupported-platform\] EnvrigWarning/g).length, 1);
   const command = await node(["node_modules/envrig/bin.cjs"], home.path);
-  assert.deepEqual([command.status, command.err.includes(platform)], [125, true]);
+  assert.deepEqual([command.status, command.err.includes(`envrig-${process.platform}`)], [125, true]);
 });
 
 test("the README's example runs", unixOnly, async (t) => {

@@ -117,7 +117,33 @@ class Calls(InANewHome):
 
     def test_a_command_line_is_ready_for_subprocess(self):
         line, printed = ('echo "a  %A%"', '"a  b"') if sys.platform == "win32" else ('echo "a  $A"', "a  b")
-        self.assertEqual(self.run_line(line, set={"A": "b"}), printed)
+        shell = "cmd" if sys.platform == "win32" else None
+        self.assertEqual(self.run_line(line, set={"A": "b"}, shell=shell), printed)
+
+    @unix_only
+    def test_a_program_starts_from_the_shells_path_and_its_arguments_stay_text(self):
+        self.assertEqual(envrig.run(["greet", "$(exit) *"], capture_output=True).stdout, b"hello $(exit) *\n")
+        self.assertEqual(envrig.run(["pwd"], "tools", capture_output=True, text=True).stdout, f"{self.home}/tools\n")
+        self.assertEqual(envrig.program(["greet"], set={"A": "b"}).env["A"], "b")
+        for args, code in (["no-such-tool"], "not-found"), ("greet you", "invalid-input"), ([], "invalid-input"):
+            with self.assertRaises(envrig.Error) as raised:
+                envrig.run(args)
+            self.assertEqual(raised.exception.code, code)
+
+    @unix_only
+    def test_reload_finds_a_change_that_no_file_shows(self):
+        self.start_up("export LATE=$(perl -e 'print -e q(go) ? 1 : 0')\n")
+        self.assertEqual(envrig.resolve().env["LATE"], "0")
+        self.write("go", "")
+        self.assertEqual([envrig.reload().env["LATE"], envrig.resolve().env["LATE"]], ["1", "1"])
+
+    @unix_only
+    def test_past_a_deadline_the_answer_is_a_fallback_and_the_shell_goes_on(self):
+        self.start_up(WAIT)
+        self.settings("shell.timeout = 120\n")
+        self.assertEqual([each.code for each in envrig.resolve(deadline=0.05).diagnostics], ["deadline-passed"])
+        self.write("go", "")
+        self.assertEqual((envrig.resolve().env["TOKEN"], self.starts()), (SECRET, 1))
 
     @unix_only
     def test_a_command_line_has_the_shells_functions_and_aliases_and_its_arguments_stay_text(self):

@@ -1,11 +1,13 @@
 """What the package does to the process that it is in."""
 
 import os
+import platform
 import signal
 import subprocess
 import sys
 import threading
 import time
+import unittest
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -38,6 +40,32 @@ class Process(InANewHome):
                 until(lambda before=before: self.starts() > before)
                 child.send_signal(signal.SIGINT)
                 self.assertIn(b"KeyboardInterrupt", child.communicate(timeout=PATIENCE)[1])
+
+    @unittest.skipUnless(platform.libc_ver()[0] == "glibc", "it hooks into glibc")
+    def test_no_call_forks_this_process(self):
+        code = """
+import ctypes, envrig, os
+forks = []
+note = ctypes.CFUNCTYPE(None)(lambda: forks.append(1))
+ctypes.CDLL(None)["__register_atfork"](note, None, None, None)
+envrig.resolve(), envrig.why("TOKEN"), envrig.command("true"), envrig.summary(), envrig.doctor(), envrig.reload()
+print(len(forks), envrig.resolve().env["TOKEN"], flush=True)
+if os.fork():
+    print(len(forks), flush=True)
+os._exit(0)
+"""
+        self.write("go", "")
+        self.assertEqual(output([sys.executable, "-c", code]), f"0 {SECRET}\n1\n")
+
+    def test_a_host_that_is_killed_leaves_no_shell_and_no_folder(self):
+        self.start_up("(trap '' HUP; exec sleep 120) & echo $! >~/job\n" + WAIT)
+        job = self.home / "job"
+        with subprocess.Popen([sys.executable, "-c", "import envrig; envrig.resolve()"]) as child:
+            until(lambda: job.exists() and job.read_text())
+            child.kill()
+        state = ["ps", "-o", "stat=", "-p", job.read_text().strip()]
+        until(lambda: subprocess.run(state, capture_output=True, check=False).stdout[:1] in (b"", b"Z"))
+        until(lambda: not list(self.root.glob("run/envrig/probe-*")))
 
     def test_another_thread_may_close_a_watch(self):
         updates = envrig.watch()

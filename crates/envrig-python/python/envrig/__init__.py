@@ -1,6 +1,6 @@
 """The environment that a new terminal would show in a folder, for programs that were not started from one.
 
-    subprocess.run(["npm", "test"], env=envrig.resolve(".").env)
+    envrig.run(["npm", "test"], check=True)
 
 A call that has to wait for the shell releases the GIL, and Ctrl-C interrupts it.
 """
@@ -8,6 +8,7 @@ A call that has to wait for the shell releases the GIL, and Ctrl-C interrupts it
 from __future__ import annotations
 
 import os
+import sys
 
 from ._calls import Watch
 from ._calls import call as _call
@@ -18,9 +19,10 @@ from ._results import Checkup, Command, Diagnostic, Environment, Error, Finished
 # Importing `typing` takes longer than all of envrig.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Mapping
+    import subprocess
+    from collections.abc import Callable, Iterable, Mapping, Sequence
     from threading import Event
-    from typing import Literal, TypedDict, Union
+    from typing import Any, Literal, TypedDict, Union
 
     from typing_extensions import Unpack
 
@@ -61,8 +63,11 @@ __all__ = [
     "deny",
     "doctor",
     "fix_path",
+    "program",
     "project",
+    "reload",
     "resolve",
+    "run",
     "shell_env",
     "shell_path",
     "summary",
@@ -72,13 +77,57 @@ __all__ = [
 ]
 
 
-def resolve(cwd: _Path = ".", *, strict: bool = False, **options: Unpack[_Options]) -> Environment:
+def resolve(
+    cwd: _Path = ".", *, strict: bool = False, deadline: float | None = None, **options: Unpack[_Options]
+) -> Environment:
     """The environment that a new terminal would show in `cwd`: from the cache, if no input has changed.
 
     The options are those of `envrig run`, with `timeout` in seconds. A layer that fails gives a diagnostic, or with
-    `strict` an `Error`.
+    `strict` an `Error`. After `deadline` seconds the answer is an older one or a fallback, and the shell goes on.
     """
-    return Environment(_call("resolve", None, cwd, {**options, "strict": strict}))
+    return Environment(_call("resolve", None, cwd, {**options, "strict": strict, "deadline": deadline}))
+
+
+def reload(cwd: _Path = ".", *, strict: bool = False, **options: Unpack[_Options]) -> Environment:
+    """Runs every layer again now, and voids what other programs have cached. For a change that no file shows."""
+    return Environment(_call("reload", None, cwd, {**options, "strict": strict}))
+
+
+def program(
+    args: Sequence[_Path],
+    cwd: _Path = ".",
+    *,
+    strict: bool = False,
+    deadline: float | None = None,
+    **options: Unpack[_Options],
+) -> Command:
+    """What starts the program that the environment's PATH has for `args[0]`, on every system. Arguments stay text."""
+    if not isinstance(args, (list, tuple)) or not args:
+        raise Error("`args` must be a list: the program, then its arguments", "invalid-input", [])
+    return Command(
+        _call("program", args[0], cwd, {**options, "args": args[1:], "strict": strict, "deadline": deadline})
+    )
+
+
+def run(args: Sequence[_Path], cwd: _Path = ".", **keywords: Any) -> subprocess.CompletedProcess[Any]:
+    """`subprocess.run` for that program, in its folder and environment. The keywords are those of `subprocess.run`.
+
+    A layer that fails gives a warning. For envrig's own options, use `program`.
+    """
+    # These take longer to import than all of envrig.
+    import subprocess
+    import warnings
+
+    if "env" in keywords or keywords.get("shell"):
+        raise Error("`run` takes no `env` or `shell`. Use `program` with `set`, or `command`", "invalid-input", [])
+    found = program(args, cwd)
+    for diagnostic in found.diagnostics:
+        if diagnostic.failure:
+            warnings.warn(str(diagnostic), stacklevel=2)
+    # Under pythonw, a console program would get a window.
+    if sys.platform == "win32" and sys.stderr is None:
+        keywords.setdefault("creationflags", subprocess.CREATE_NO_WINDOW)
+    return subprocess.run(found.args, cwd=found.cwd, env=found.env, check=keywords.pop("check", False), **keywords)
 
 
 def command(
@@ -88,13 +137,15 @@ def command(
     args: Iterable[_Path] = (),
     aliases: bool = True,
     strict: bool = False,
+    deadline: float | None = None,
     **options: Unpack[_Options],
 ) -> Command:
     """What runs a command line in the user's shell, with its functions and aliases. It does not run the line.
 
     `line` is code. Pass text in `args`: as with `sh -c`, the first is `$0` and the second `$1`.
     """
-    return Command(_call("command", line, cwd, {**options, "args": args, "aliases": aliases, "strict": strict}))
+    own = {"args": args, "aliases": aliases, "strict": strict, "deadline": deadline}
+    return Command(_call("command", line, cwd, {**options, **own}))
 
 
 class Session:

@@ -22,7 +22,8 @@ def _installed_command() -> str | None:
     packages = os.path.dirname(os.path.dirname(__file__))
     # After `pip install --target`, the record names a place outside the installation.
     if not packages.endswith("-packages"):
-        return None
+        command = os.path.join(packages, "bin", "envrig.exe" if sys.platform == "win32" else "envrig")
+        return command if os.path.isfile(command) else None
     try:
         with open(os.path.join(packages, f"envrig-{_native.__version__}.dist-info", "RECORD"), "rb") as record:
             files = [os.fsdecode(line.rsplit(b",", 2)[0]) for line in record]
