@@ -16,10 +16,14 @@ pub fn finds(server: &Server, user: &User) -> Option<bool> {
     Some(starts(command, path, user))
 }
 
-/// On Windows every program gets the registry's PATH.
+/// On Windows every program gets the registry's PATH, and nothing of a profile's.
 #[cfg(windows)]
 fn starts(command: &str, _: Option<&str>, user: &User) -> bool {
-    user.has(command)
+    let is_registered = |entry: &envrig::PathEntry| {
+        entry.origin.location.as_ref().is_some_and(|key| key.file.to_string_lossy().starts_with("HKEY_"))
+    };
+    let mut programs = user.terminal.iter().flat_map(|terminal| terminal.which(command).programs);
+    programs.any(|program| program.entry.as_ref().is_none_or(is_registered))
 }
 
 #[cfg(unix)]

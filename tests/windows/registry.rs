@@ -134,3 +134,16 @@ fn a_plain_value_is_expanded_and_the_volatile_key_comes_last() {
     volatile.remove_value("RIG_SITE").unwrap();
     assert_eq!(found.map(PathBuf::from), Some(home.join("logon")));
 }
+
+#[test]
+#[ignore = "needs a throwaway account"]
+fn an_mcp_client_finds_only_what_is_on_the_registrys_path() {
+    let mut home = Home::throwaway();
+    home.register("Path", r"%USERPROFILE%\new");
+    home.write(r"new\fresh.cmd", "").write(r"Local\mise\shims\guessed.cmd", "");
+    home.write("mcp.json", r#"{ "mcpServers": { "a": { "command": "fresh" }, "b": { "command": "guessed" } } }"#);
+    let out = home.envrig(&["mcp", "list", "--json", home.join("mcp.json").to_str().unwrap()]).ok().out;
+    let listed: serde_json::Value = serde_json::from_str(&out).unwrap();
+    let servers = &listed["files"][0]["servers"];
+    assert_eq!([&servers[0]["found_by_bare_launch"], &servers[1]["found_by_bare_launch"]], [true, false], "{out}");
+}
