@@ -82,7 +82,7 @@ fn a_policy_that_runs_no_profile_is_obeyed() {
     let policy = r#"{ "Microsoft.PowerShell:ExecutionPolicy": "Restricted" }"#;
     home.write(r"OneDrive\Documents\PowerShell\powershell.config.json", policy).write(r"Local\mise\shims\x.cmd", "");
     let run = home.run(&[], "report");
-    assert!(run.err.is_empty() && run.out.contains("shims") && !run.out.contains("RIG_A"), "{run:?}");
+    assert!(run.err.is_empty() && run.out.contains("shims") && starts(&home) == 0, "{run:?}");
 }
 
 #[test]
