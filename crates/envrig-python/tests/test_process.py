@@ -49,13 +49,15 @@ forks = []
 note = ctypes.CFUNCTYPE(None)(lambda: forks.append(1))
 ctypes.CDLL(None)["__register_atfork"](note, None, None, None)
 envrig.resolve(), envrig.why("TOKEN"), envrig.command("true"), envrig.summary(), envrig.doctor(), envrig.reload()
-print(len(forks), envrig.resolve().env["TOKEN"], flush=True)
+session = envrig.Session()
+session.run("cd tools; A=$TOKEN")
+print(session.run("echo $A").output.decode().strip(), len(forks), flush=True)
 if os.fork():
     print(len(forks), flush=True)
 os._exit(0)
 """
         self.write("go", "")
-        self.assertEqual(output([sys.executable, "-c", code]), f"0 {SECRET}\n1\n")
+        self.assertEqual(output([sys.executable, "-c", code]), f"{SECRET} 0\n1\n")
 
     def test_a_host_that_is_killed_leaves_no_shell_and_no_folder(self):
         self.start_up("(trap '' HUP; exec sleep 120) & echo $! >~/job\n" + WAIT)
