@@ -342,11 +342,17 @@ impl<'a> Renewal<'a> {
     }
 }
 
-/// An input that the user may read, and this process may not. Any is tried if the run has met a refusal.
+/// An input that the user may read, and this process may not.
 pub(super) fn unreadable_input(paths: &[PathFingerprint], has_met_a_refusal: bool) -> Option<&Path> {
     let is_read = |input: &&PathFingerprint| matches!(input.dependency.aspect, Aspect::Content | Aspect::Listing);
-    let find = || paths.iter().filter(is_read).map(PathFingerprint::path).find(|path| sandbox::refuses_to_read(path));
-    if has_met_a_refusal { find() } else { privacy::without_asking(find) }
+    let is_refused = |input: &&PathFingerprint| {
+        // A guess, or a folder on PATH, is not worth a dialog.
+        let was_read =
+            has_met_a_refusal || input.notes.basis != Basis::Text && input.dependency.aspect == Aspect::Content;
+        let look = || sandbox::refuses_to_read(input.path());
+        if was_read { look() } else { privacy::without_asking(look) }
+    };
+    paths.iter().filter(is_read).find(is_refused).map(PathFingerprint::path)
 }
 
 /// Keeps values out of the paths, and makes the missing ones quick to check.

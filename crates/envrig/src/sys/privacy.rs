@@ -29,7 +29,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 /// The guarded folders in which an open is still waiting. Another would wait too.
 static WAITING: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-/// Those that a child of this process has opened. The dialog is the app's, so it has been shown.
+/// Those that this process or a child has tried to open. The dialog is the app's, so it has been shown.
 static OPENED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 thread_local! {
@@ -44,8 +44,7 @@ pub(crate) fn without_asking<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Says that the user's shell has tried to open `path`.
-#[cfg(unix)]
+/// Says that the user's shell, or a call that was asked for, has tried to open `path`.
 pub(crate) fn note_opened(path: &Path) {
     let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
     let new = guard_of(path).filter(|guard| !opened.contains(guard));
@@ -70,9 +69,15 @@ pub(crate) fn guards(path: &Path) -> bool {
 /// Calls `open` for `path`. While a dialog holds that up, the path counts as refused.
 pub(crate) fn in_time<T: Send + 'static>(path: &Path, open: fn(&Path) -> io::Result<T>) -> io::Result<T> {
     let Some(guard) = guard_of(path) else { return open(path) };
-    if IS_GUESSING.get() && !OPENED.lock().unwrap_or_else(PoisonError::into_inner).contains(&guard) {
+    if !IS_GUESSING.get() {
+        note_opened(path);
+    } else if !OPENED.lock().unwrap_or_else(PoisonError::into_inner).contains(&guard) {
         return Err(io::Error::other("opening it might show a dialog"));
     }
+    within_patience(guard, path, open)
+}
+
+fn within_patience<T: Send + 'static>(guard: PathBuf, path: &Path, open: fn(&Path) -> io::Result<T>) -> io::Result<T> {
     let waiting = || WAITING.lock().unwrap_or_else(PoisonError::into_inner);
     let refusal = || io::Error::new(io::ErrorKind::PermissionDenied, "macOS is asking whether this app may read it");
     if waiting().contains(&guard) {
@@ -95,4 +100,22 @@ pub(crate) fn in_time<T: Send + 'static>(path: &Path, open: fn(&Path) -> io::Res
 
 pub(crate) fn read_dir(folder: impl AsRef<Path>) -> io::Result<std::fs::ReadDir> {
     in_time(folder.as_ref(), |folder| std::fs::read_dir(folder))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_dialog_holds_up_no_caller_and_the_folder_opens_once_it_is_answered() {
+        static DIALOG: Mutex<()> = Mutex::new(());
+        let open = || within_patience("guard".into(), "file".as_ref(), |_| Ok(DIALOG.lock().is_ok()));
+        let shown = DIALOG.lock().unwrap();
+        for _ in 0..2 {
+            assert_eq!(open().unwrap_err().kind(), io::ErrorKind::PermissionDenied);
+        }
+        assert_eq!(*WAITING.lock().unwrap(), [Path::new("guard")]);
+        drop(shown);
+        assert!((0..6000).any(|_| open().inspect_err(|_| std::thread::sleep(Duration::from_millis(10))).is_ok()));
+    }
 }
