@@ -124,3 +124,13 @@ fn a_session_keeps_the_folder_and_the_variables() {
     let done = home.rig().session("s").run("$env:RIG_A = 'b'; greet; cd app").unwrap();
     assert_eq!((String::from_utf8_lossy(&done.output).trim(), done.folder), ("hi you b", home.join("app")));
 }
+
+#[test]
+#[ignore = "needs a throwaway account"]
+fn a_pane_runs_the_profile_on_the_registry_and_not_on_its_own_result() {
+    let home = with_profile("$env:RIG_A += 'x'");
+    home.write(r"app\tell.ps1", "exit 40 + $env:RIG_A.Length");
+    assert_eq!(home.var("RIG_A").as_deref(), Some("x"));
+    home.write(r"Roaming\envrig\config.toml", "shell.timeout = 80\nterminal.options = ['-File', 'tell.ps1']\n");
+    assert_eq!(home.envrig(&["shell"]).status, 41);
+}

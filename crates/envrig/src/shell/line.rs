@@ -46,3 +46,14 @@ pub(crate) fn add(command: &mut Command, program: &Path, options: &[String], lin
 pub(crate) fn takes_options(program: &Path) -> bool {
     super::named(&super::family(program)).is_none_or(|shell| shell.takes_a_name())
 }
+
+#[cfg(all(test, windows))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_cmd_is_refused_a_network_folder() {
+        let runs = |program: &str, folder: &str| check_folder(program.as_ref(), folder.as_ref()).is_ok();
+        assert!(!runs("CMD.EXE", r"\\host\share") && runs("cmd", r"C:\app") && runs("nu", r"\\host\share"));
+    }
+}

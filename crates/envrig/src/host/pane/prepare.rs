@@ -127,7 +127,17 @@ impl Steps<'_> {
         let (rig, ChosenShell { program, is_login, base }) = (&self.host.rig, &self.shell);
         // A login shell makes the shell layer itself. On top of that layer it would double PATH, and skip guarded work.
         let launch = layers::launch_of(rig);
-        let mut env = if *is_login { launch } else { layer::fold(&launch, &base.layers) };
+        let mut env = if *is_login { launch.clone() } else { layer::fold(&launch, &base.layers) };
+        // So does the PowerShell whose profile is in that layer, on top of the registry.
+        #[cfg(windows)]
+        if base
+            .layers
+            .iter()
+            .flat_map(|it| it.known_details().shells)
+            .any(|it| it.as_os_str().eq_ignore_ascii_case(program))
+        {
+            env = crate::login::windows::Reading::of_the_registry(&launch, &rig.0.places().home).env;
+        }
         variables::scrub(&self.host.contract, &mut env, self.terminal);
         env.retain(|name, _| !layers::deny_patterns(rig, base).any(|pattern| pattern.matches(name)));
         if cfg!(unix) {
