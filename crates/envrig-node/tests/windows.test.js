@@ -41,8 +41,10 @@ test(
     assert.equal((await envrig.resolve(options)).env.RIG_A, "é one");
     assert.equal(envrig.resolveSync(options).env.RIG_A, "é one");
     assert.equal(readFileSync(starts, "utf8"), "x");
-    const { program, args, env } = await envrig.command("greet", { ...options, set: { RIG_B: "you" } });
-    assert.equal(await outputOf((stdio) => spawn(program, args, { env, stdio, windowsHide: true })), "hello you");
+    const set = { RIG_B: "you", OUT: join(newFolder(), "out") };
+    const { program, args, env } = await envrig.command("greet >$env:OUT", { ...options, set });
+    await once(spawn(program, args, { env, stdio: "ignore", windowsHide: true }), "exit");
+    assert.equal(readFileSync(set.OUT, "utf8").trim(), "hello you");
     writeFileSync(profile, `${count}$env:RIG_A = 'two'`);
     assert.equal((await envrig.resolve(options)).env.RIG_A, "two");
     assert.equal(readFileSync(starts, "utf8"), "xx");

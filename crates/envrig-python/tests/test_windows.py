@@ -25,5 +25,6 @@ class BatchFiles(InANewHome):
 
     def test_the_readmes_example_runs(self):
         self.write("my tools/npm.cmd", "@echo v99\n")
+        os.environ["PYTHONPATH"] = str(Path(envrig.__file__).parents[1])
         readme = (Path(__file__).parents[2] / "README.md").read_text("utf-8")
         self.assertEqual(output([sys.executable, "-c", readme.split("```python\n")[1].split("```")[0]]), "v99\n")
