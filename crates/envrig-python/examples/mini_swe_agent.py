@@ -4,6 +4,8 @@ pip install mini-swe-agent
 python mini_swe_agent.py 'cd ~/app' 'source .venv/bin/activate' 'which python'
 """
 
+from __future__ import annotations
+
 import sys
 from typing import Any
 

@@ -1,7 +1,8 @@
 import threading
 
-import envrig
 from support import InANewHome, output, unix_only, until
+
+import envrig
 
 
 @unix_only
