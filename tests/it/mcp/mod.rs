@@ -154,7 +154,7 @@ fn a_broken_file_is_named_with_its_line_and_the_others_go_on() {
 #[test]
 fn a_server_with_the_users_own_options_is_left_alone() {
     let home = home();
-    let text = r#"{"mcpServers": {"a": {"command": "@ENVRIG@", "args": ["run", "--only", "PATH", "--", "npx", "x"]}}}"#;
+    let text = r#"{"mcpServers": {"a": {"command": "envrig", "args": ["run", "--only", "PATH", "--", "npx", "x"]}}}"#;
     home.write("c.json", text);
     for verb in ["wrap", "unwrap"] {
         home.envrig(&["mcp", verb, "c.json"]).ok();

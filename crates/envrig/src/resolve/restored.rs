@@ -83,7 +83,8 @@ pub(super) fn prepare(
     let is_a_program = |name: &OsStr| lookup::find(name, &vars, &environment.folder).is_ok();
     let changes_nothing = || {
         let names_none = is_known && !restored.names_any && !definitions.iter().any(|kept| is_named(kept, line));
-        names_none && restored.diagnostics.is_empty() && only_runs_programs(bytes::of(&line.text), is_a_program)
+        let has_news = reach.is_some_and(|reach| reach.relinks) || !restored.diagnostics.is_empty();
+        names_none && !has_news && only_runs_programs(bytes::of(&line.text), is_a_program)
     };
     let reports = in_a_session && !changes_nothing();
     let listener = reports.then(|| Listener::new(context, &mut command)).transpose().map_err(cannot_prepare)?;
