@@ -154,6 +154,20 @@ fn a_sandboxed_command_hits_the_cache_and_its_state_stays_inside() {
     });
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_sandboxed_session_puts_no_value_under_the_home_folder() {
+    let mut agent = Agent::new("codex", "/bin/bash".as_ref());
+    let temporary = agent.home.write("tmp/.keep", "").join("tmp");
+    agent.home.set("TMPDIR", &temporary);
+    let layout = r#"--ro-bind / / --dev /dev --bind "$TMPDIR" "$TMPDIR""#;
+    let Some(sandbox) = crate::callers::sandboxes::bubblewrap(&agent.home, layout) else { return };
+    agent.sandbox = sandbox;
+    agent.start();
+    assert_eq!(agent.run("export KEPT=$TOKEN-copy; echo $KEPT"), "canary-copy\n0");
+    assert!(crate::support::Home::files_holding(&temporary, "canary-copy").is_empty());
+}
+
 #[test]
 fn only_the_start_of_a_session_runs_the_projects_files_outside_the_sandbox() {
     let agent = Agent::new("claude", "/bin/bash".as_ref());

@@ -73,13 +73,15 @@ impl Store {
     }
 
     /// Where sessions are written. A sandbox that closes the runtime folder still opens a temporary one, which no
-    /// caller outside reads.
+    /// caller outside reads. One under the home folder will not do, since a session holds values.
     pub fn for_sessions(&self) -> &Self {
         let elsewhere = || {
             let name = format!("envrig-sandbox-{:016x}", xxhash_rust::xxh3::xxh3_64(bytes::of(&self.places.runtime)));
             Box::new(Self::new(Places { runtime: std::env::temp_dir().join(name), ..self.places.clone() }))
         };
-        let other = self.in_the_sandbox.get_or_init(|| sandbox::refuses_to_write(&self.places.runtime).then(elsewhere));
+        let moves =
+            || sandbox::refuses_to_write(&self.places.runtime) && !is_in(&self.places.home, &std::env::temp_dir());
+        let other = self.in_the_sandbox.get_or_init(|| moves().then(elsewhere));
         other.as_deref().unwrap_or(self)
     }
 
@@ -327,6 +329,10 @@ fn edition() -> String {
         "{:08x}",
         xxhash_rust::xxh3::xxh3_64(&[HEADER, env!("CARGO_PKG_VERSION").as_bytes(), &processor].concat()) as u32
     )
+}
+
+fn is_in(home: &Path, folder: &Path) -> bool {
+    home.canonicalize().is_ok_and(|home| folder.canonicalize().is_ok_and(|folder| folder.starts_with(home)))
 }
 
 fn is_record(name: &str) -> bool {
