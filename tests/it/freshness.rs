@@ -235,6 +235,7 @@ command -v tool >/dev/null && export TOOL="$(tool)"
                 .set("XDG_RUNTIME_DIR", &elsewhere)
                 .set("XDG_CACHE_HOME", elsewhere.join("cache"))
                 .builder()
+                .refresh_in_background(false)
                 .build()
                 .unwrap();
             for edit in edits {

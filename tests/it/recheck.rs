@@ -219,6 +219,30 @@ fn noise_is_learnt_and_counts_again_once_it_has_mattered() {
 }
 
 #[test]
+fn a_function_that_is_new_in_each_shell_has_no_check_traced() {
+    let home = home_with(&need!("bash"), &format!("{COUNT}\neval \"own() {{ echo $$; }}\"\n"));
+    home.vars(&[]);
+    let starts = home.starts();
+    let_the_interval_pass();
+    home.vars(&["--strict"]);
+    assert_eq!(home.starts(), starts + 1);
+}
+
+#[test]
+fn a_prompt_that_another_fish_keeps_in_a_universal_variable_is_no_change() {
+    let fish = need!("fish");
+    let home = Home::with_rc(&fish, &format!("status is-interactive; and {COUNT}\n"));
+    let set = |words: &str| home.sh(&format!("{} -c 'set -U {words}'", fish.display()));
+    set("-x A one");
+    assert_eq!(home.var("A").unwrap(), "one");
+    let starts = home.starts();
+    set("_theme_prompt_$fish_pid text");
+    assert_eq!((home.var("A").unwrap(), home.starts()), ("one".into(), starts));
+    set("-x A two");
+    assert_eq!(home.var("A").unwrap(), "two");
+}
+
+#[test]
 fn a_program_that_nothing_looks_for_is_no_change() {
     for shell in installed(&["bash", "zsh", "dash"]) {
         let home = Home::with_rc(&shell, &format!("{COUNT}\nPATH=~/bin:$PATH\ncommand -v wanted && export A=1\n"));

@@ -78,7 +78,10 @@ fn an_agent_that_has_ended_is_a_miss() {
     assert_eq!(home.vars(&[])["SSH_AUTH_SOCK"], first["SSH_AUTH_SOCK"]);
     home.sh(&format!("kill {}", first["SSH_AGENT_PID"].to_str().unwrap()));
     eventually("the agent ends", || !std::path::Path::new(&first["SSH_AUTH_SOCK"]).exists());
-    assert!(std::path::Path::new(&home.vars(&[])["SSH_AUTH_SOCK"]).exists());
+    let second = home.vars(&[]);
+    assert!(std::path::Path::new(&second["SSH_AUTH_SOCK"]).exists());
+    // An agent hides its environment, so the home's own clean-up would miss it.
+    home.sh(&format!("kill {}", second["SSH_AGENT_PID"].to_str().unwrap()));
     assert_eq!(Home::files_holding(&home.join(".cache"), first["SSH_AUTH_SOCK"].to_str().unwrap()).len(), 0);
 }
 

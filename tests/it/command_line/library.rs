@@ -26,7 +26,7 @@ fn a_line_gives_its_output_status_and_folder_and_follows_projects() {
             "{shell}"
         );
         assert_eq!(session.run(r#"cd ..; echo "$A [$DB]""#).unwrap().output, b"1 []\n", "{shell}");
-        let long = format!("{}echo $A", "# text\n".repeat(400_000));
+        let long = format!("{}echo $A", format!("#{}\n", " text".repeat(200)).repeat(2800));
         assert_eq!(session.run(long).unwrap().output, b"1\n", "{shell}");
         assert!(session.end() && !session.end());
     }

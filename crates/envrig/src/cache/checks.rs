@@ -83,9 +83,9 @@ codec_enum!(Trace { Needless, OnRequest, Due, Begun, Done });
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Part {
     pub name: OsString,
-    /// The place of an entry of PATH. 0 for any other value.
+    /// The place of an entry of PATH. In a saved state, 1 for a function and 2 for an alias. Else 0.
     pub entry: u32,
-    /// It is a variable of the shell's saved state.
+    /// It is a variable, a function or an alias of the shell's saved state.
     pub is_saved: bool,
 }
 

@@ -1,11 +1,13 @@
 //! What a result depends on in the file system, and whether that has changed.
 
+use std::cmp::Ordering;
 use std::ffi::OsString;
 use std::fs;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use bstr::ByteSlice;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::filter::Filter;
@@ -52,7 +54,7 @@ impl Aspect {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Dependency {
     pub path: PathBuf,
     pub aspect: Aspect,
@@ -62,9 +64,23 @@ pub(crate) struct Dependency {
 
 codec_struct!(Dependency { path, aspect, filter });
 
+/// By the path's bytes, which is many times as quick as by its components.
+impl Ord for Dependency {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (self.path.as_os_str(), self.aspect, &self.filter).cmp(&(other.path.as_os_str(), other.aspect, &other.filter))
+    }
+}
+
+impl PartialOrd for Dependency {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
 impl Dependency {
     pub fn new(path: impl Into<PathBuf>, aspect: Aspect) -> Self {
-        Self { path: path.into(), aspect, filter: Filter::All }
+        // One spelling for each path, which the order relies on.
+        Self { path: path.into().components().collect(), aspect, filter: Filter::All }
     }
 
     pub fn content(path: impl Into<PathBuf>) -> Self {
@@ -134,7 +150,11 @@ impl Dependency {
             Aspect::Listing => {
                 self.unsorted_names().iter().map(|name| xxh3_64(bytes::of(name))).fold(0, u64::wrapping_add)
             }
-            _ => text::read_limited(&self.path, HASH_LIMIT).map_or_else(|_| stamp_of(metadata), |all| xxh3_64(&all)),
+            _ => match text::read_limited(&self.path, HASH_LIMIT) {
+                Ok(all) if self.path.ends_with("fish/fish_variables") => xxh3_64(&lasting_variables(&all)),
+                Ok(all) => xxh3_64(&all),
+                Err(_) => stamp_of(metadata),
+            },
         };
         lacks_them.filter(|_| detail == 0).unwrap_or(xxh3_64_with_seed(&detail.to_le_bytes(), kind) | 1)
     }
@@ -143,7 +163,10 @@ impl Dependency {
     pub fn touched_since(&self, start: SystemTime) -> bool {
         let since = |time: SystemTime| clock::not_before(time, start);
         let born = |metadata: &Metadata| metadata.created().is_ok_and(since);
-        let Some(metadata) = self.metadata() else { return false };
+        let Ok(entry) = fs::symlink_metadata(&self.path) else { return false };
+        let Some(metadata) = (if entry.is_symlink() { self.metadata() } else { Some(entry.clone()) }) else {
+            return false;
+        };
         match self.aspect {
             Aspect::Kind | Aspect::Filled => born(&metadata),
             // A lock file that came and went moves the folder's time, but leaves no new name.
@@ -156,11 +179,18 @@ impl Dependency {
             }
             _ if metadata.is_dir() => born(&metadata),
             // A symlink that was pointed at an old file shows only in the link's own time.
-            _ => {
-                since(changed_at(&metadata)) || fs::symlink_metadata(&self.path).is_ok_and(|it| since(changed_at(&it)))
-            }
+            _ => since(changed_at(&metadata)) || since(changed_at(&entry)),
         }
     }
+}
+
+/// fish's universal variables, less those whose name ends in a process id. Themes rewrite those at every prompt.
+fn lasting_variables(file: &[u8]) -> Vec<u8> {
+    let is_one_shells = |line: &[u8]| {
+        let name = line.strip_prefix(b"SETUVAR _").and_then(|rest| rest.split_str(":").next());
+        name.and_then(|name| name.rsplit_once_str("_")).is_some_and(|(_, id)| id.iter().all(u8::is_ascii_digit))
+    };
+    bstr::concat(file.lines_with_terminator().filter(|line| !is_one_shells(line)))
 }
 
 /// A dependency, with what it saw.

@@ -15,9 +15,12 @@ const SHORTEST_SECRET: usize = 8;
 
 /// What to watch in place of a dependency whose missing names, or whose filter, may be secret.
 pub(crate) fn without_secrets(dependency: &Dependency, is_secret: &dyn Fn(&[u8]) -> bool) -> Option<Dependency> {
+    let is_filter_secret = dependency.filter.globs().iter().any(|glob| is_secret(glob.as_bytes()));
+    if !is_filter_secret && !dependency.path.iter().any(|name| is_secret(bytes::of(name))) {
+        return None;
+    }
     let existing = dependency.path.ancestors().find(|folder| folder.symlink_metadata().is_ok())?;
     let missing: Vec<&OsStr> = dependency.path.strip_prefix(existing).ok()?.iter().collect();
-    let is_filter_secret = dependency.filter.globs().iter().any(|glob| is_secret(glob.as_bytes()));
     match missing.first() {
         None if is_filter_secret => Some(Dependency::listing(existing)),
         _ if !is_filter_secret && !missing.iter().any(|name| is_secret(bytes::of(name))) => None,

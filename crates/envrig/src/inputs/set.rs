@@ -61,8 +61,10 @@ impl Dependencies {
     /// Replaces each dependency for which `other` gives one.
     #[cfg(unix)]
     pub fn replace(&mut self, other: impl Fn(&Dependency) -> Option<Dependency>) {
-        for (dependency, is_code) in std::mem::take(&mut self.all) {
-            self.all.insert(other(&dependency).unwrap_or(dependency), is_code);
+        let replaced: Vec<_> = self.all.keys().filter_map(|old| Some((other(old)?, old.clone()))).collect();
+        for (new, old) in replaced {
+            let is_code = self.all.remove(&old).unwrap_or_default();
+            *self.all.entry(new).or_default() |= is_code;
         }
     }
 

@@ -27,9 +27,10 @@ pub(in crate::login) fn add_to(started: &mut Started, began: SystemTime, folder:
         run.inputs.paths.add_edited(Dependency::content(file));
     }
     let dialect = dialect_of(state);
+    let saved = state.short_values(dialect);
     let value_of = |name: &[u8]| match env.get(bytes::os(name)) {
         Some(value) => Some(bytes::of(value).to_vec()),
-        None => state.variables.iter().find(|it| it.name() == name)?.values(dialect).pop(),
+        None => saved.get(name)?.last().cloned(),
     };
     let (mut at_start, timeline) = (Seeker::new(home, &value_of), start.timeline(home));
     let at_start = if timeline.steps.is_empty() {

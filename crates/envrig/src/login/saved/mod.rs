@@ -11,6 +11,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use bstr::ByteSlice;
+use rustc_hash::FxHashSet;
 
 use crate::cache::checks::Part;
 use crate::cache::diff::{EnvDiff, SavedState};
@@ -59,29 +60,32 @@ pub(crate) fn load(saved: &SavedState, runtime: &Path) -> Option<ShellState> {
     ShellState::decode(&mut &StateFolder::open(runtime, &saved.folder).ok()?.read(STATE)?[..])
 }
 
-/// The unexported variables in which two results differ.
+/// The unexported variables, functions and aliases in which two results differ.
 pub(crate) fn differences(one: &EnvDiff, other: &EnvDiff, runtime: &Path) -> Vec<Part> {
     let [one, other] = [one, other].map(|diff| diff.state.as_ref().and_then(|state| load(state, runtime)));
-    one.zip(other).map(|(one, other)| differing_variables(&one, &other)).unwrap_or_default()
+    one.zip(other).map(|(one, other)| differing_parts(&one, &other)).unwrap_or_default()
 }
 
-fn differing_variables(one: &ShellState, other: &ShellState) -> Vec<Part> {
-    let [one, other] =
-        [one, other].map(|state| -> BTreeSet<_> { state.variables.iter().map(|it| (&it.name, it.text())).collect() });
-    let names: BTreeSet<_> = one.symmetric_difference(&other).map(|(name, _)| *name).collect();
-    names.into_iter().map(|name| Part { name: name.clone(), entry: 0, is_saved: true }).collect()
+fn differing_parts(one: &ShellState, other: &ShellState) -> Vec<Part> {
+    let [one, other] = [one, other].map(|state| -> FxHashSet<_> {
+        let lists = (0..).zip([&state.variables, &state.functions, &state.aliases]);
+        lists.flat_map(|(entry, list)| list.iter().map(move |it| (entry, &it.name, it.text()))).collect()
+    });
+    let names: BTreeSet<_> = one.symmetric_difference(&other).map(|&(entry, name, _)| (entry, name)).collect();
+    names.into_iter().map(|(entry, name)| Part { name: name.clone(), entry, is_saved: true }).collect()
 }
 
 /// After a check, gives `new` the state of `previous` if they differ only in what is new in each shell, so that the
-/// scripts which were made from it go on serving. Returns whether their functions and aliases are the same, as far as is known.
+/// scripts which were made from it go on serving. Returns whether their functions and aliases are otherwise the same,
+/// as far as is known.
 pub(crate) fn reuse(previous: &Record, new: &mut EnvDiff, is_a_check: bool, runtime: &Path) -> bool {
     let (Some(old), Some(saved)) = (&previous.diff.state, &mut new.state) else { return true };
     // One that lacks what the settings deny cannot be compared.
     let Some((before, after)) = load(old, runtime).filter(|it| it.withheld.is_empty()).zip(load(saved, runtime)) else {
         return true;
     };
-    let is_the_same = before.code_hash() == after.code_hash();
-    let is_expected = |part: &Part| previous.checks.per_shell.binary_search(part).is_ok();
+    let mut unexpected = differing_parts(&before, &after);
+    unexpected.retain(|part| previous.checks.per_shell.binary_search(part).is_err());
     // What is new in each shell may be a token that expires.
     let age = runtime
         .join(&old.folder)
@@ -90,15 +94,14 @@ pub(crate) fn reuse(previous: &Record, new: &mut EnvDiff, is_a_check: bool, runt
         .and_then(|it| it.modified())
         .ok()
         .and_then(|it| it.elapsed().ok());
-    if is_the_same
+    if unexpected.is_empty()
         && is_a_check
         && (&before.options, &before.settings, &before.version) == (&after.options, &after.settings, &after.version)
         && age.is_some_and(|age| age < Duration::from_secs(3600))
-        && differing_variables(&before, &after).iter().all(is_expected)
     {
         *saved = SavedState::new(before.to_bytes());
     }
-    is_the_same
+    unexpected.iter().all(|part| part.entry == 0)
 }
 
 /// Empties the folder of a state that `successor` replaces. The files of the functions that it has too stay, since a

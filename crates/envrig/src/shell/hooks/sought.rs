@@ -95,7 +95,10 @@ impl<'a> Seeker<'a> {
 
     /// The relative path that a word may stand for. Only one that starts with a dot counts where it is no known file.
     fn in_the_folder(&self, word: &[u8], is_a_file: bool) -> Option<PathBuf> {
-        let word = self.expand(word.split_str("(").next()?);
+        if !is_a_file && !word.contains(&b'.') && !word.contains(&b'$') {
+            return None;
+        }
+        let word = self.expand(word.split(|byte| *byte == b'(').next()?);
         let (name, is_a_file) = match word.strip_prefix(&[UNKNOWN, b'/']) {
             Some(name) => (name, false),
             None => (word.strip_prefix(b"./").unwrap_or(&word), is_a_file),

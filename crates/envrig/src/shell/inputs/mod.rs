@@ -90,8 +90,7 @@ pub(crate) struct Finder<'a> {
 
 impl<'a> Finder<'a> {
     pub fn new(subject: Subject<'a>) -> Self {
-        let variables = subject.state.iter().flat_map(|state| &state.variables).filter(|it| it.text().len() < 8192);
-        let saved: FxHashMap<_, _> = variables.map(|it| (it.name(), it.values(subject.dialect))).collect();
+        let saved = subject.state.map(|state| state.short_values(subject.dialect)).unwrap_or_default();
         let mut finder = Self {
             subject,
             found: Found::default(),

@@ -1,6 +1,8 @@
 //! The programs that a start-up looks for and runs, and what they are likely to read.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -8,13 +10,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::paths::may_hold_settings;
 use super::{Finder, glob};
-use crate::inputs::{Aspect, Dependency};
+use crate::inputs::{Aspect, Dependency, Filter};
 use crate::model::pattern::is_listed;
 use crate::model::vars::Vars;
 use crate::model::{bytes, path_list};
 use crate::shell::Bytes;
 use crate::shell::text::{self, Dialect, UNKNOWN};
-use crate::sys::lookup;
+use crate::sys::{lookup, privacy};
 
 /// POSIX's utilities and their like. The first kind reads no file, and the second only those that it is given.
 const READ_NOTHING: &str = "echo printf true false kill pwd basename dirname expr tr sleep id uname seq tty stty tput \
@@ -44,6 +46,8 @@ struct Program {
 pub(super) struct Programs {
     /// The folders on PATH at the end.
     folders: Vec<PathBuf>,
+    /// The names in each that can be listed. Text holds thousands of words that may be commands, and few of them are.
+    listings: OnceCell<Vec<Option<FxHashSet<OsString>>>>,
     files: FxHashMap<Bytes, Option<PathBuf>>,
     seen: FxHashMap<PathBuf, Program>,
     /// Names that may be searched for on PATH.
@@ -60,7 +64,20 @@ impl Programs {
     pub fn new(env: &Vars) -> Self {
         let mut folders = path_list::entries(env);
         folders.retain(|folder| folder.is_absolute());
+        // `/bin` is often `/usr/bin`.
+        let mut real_folders = FxHashSet::default();
+        folders.retain(|folder| real_folders.insert(folder.canonicalize().unwrap_or_else(|_| folder.clone())));
         Self { folders, ..Self::default() }
+    }
+
+    fn on_path(&self, name: &[u8]) -> Option<PathBuf> {
+        let list = |folder: &PathBuf| match privacy::read_dir(folder) {
+            Ok(entries) => Some(entries.flatten().map(|entry| entry.file_name()).collect()),
+            Err(_) => (!folder.exists()).then(FxHashSet::default),
+        };
+        let (name, listings) = (bytes::os(name), self.listings.get_or_init(|| self.folders.iter().map(list).collect()));
+        let having = self.folders.iter().zip(listings).filter(|(_, all)| all.as_ref().is_none_or(|it| it.contains(&name)));
+        having.map(|(folder, _)| folder.join(&name)).find(|file| file.is_file())
     }
 }
 
@@ -74,7 +91,7 @@ impl Finder<'_> {
 
     /// zsh's `$commands[name]` and `$mapfile[file]`.
     pub(super) fn note_subscripts(&mut self, words: &[Bytes]) {
-        for word in words.iter().filter(|word| word.contains(&b'[')) {
+        for word in words.iter().filter(|word| word.windows(2).any(|pair| pair == b"s[" || pair == b"e[")) {
             for name in self.subscripts(word, "commands[") {
                 self.find_program(&name);
             }
@@ -101,8 +118,7 @@ impl Finder<'_> {
             return known.clone();
         }
         self.programs.looked_for.insert(name.to_vec());
-        let mut files = self.programs.folders.iter().map(|folder| folder.join(bytes::os(name)));
-        let file = files.find(|file| file.is_file());
+        let file = self.programs.on_path(name);
         if let Some(file) = file.as_ref().filter(|file| !file.parent().is_some_and(path_list::is_systems)) {
             // It may yet be made executable.
             self.watch(file, Aspect::Kind);
@@ -235,12 +251,9 @@ impl Finder<'_> {
     /// Watches each folder on PATH for the names that were looked for, and the usual places of programs' settings.
     pub(super) fn watch_look_ups(&mut self) {
         let names = std::mem::take(&mut self.programs.looked_for);
-        let mut real_folders = FxHashSet::default();
-        for folder in std::mem::take(&mut self.programs.folders) {
-            // `/bin` is often `/usr/bin`.
-            if !names.is_empty() && real_folders.insert(folder.canonicalize().unwrap_or_else(|_| folder.clone())) {
-                self.add(Dependency::hashed(&folder, names.iter().map(Vec::as_slice)));
-            }
+        let filter = Filter::hashed(names.iter().map(Vec::as_slice));
+        for folder in std::mem::take(&mut self.programs.folders).into_iter().filter(|_| !names.is_empty()) {
+            self.add(Dependency { filter: filter.clone(), ..Dependency::listing(folder) });
         }
         self.found.looked_for = &names | &self.found.programs;
         let programs = std::mem::take(&mut self.programs.with_settings);

@@ -14,7 +14,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use rustc_hash::FxHashMap;
 
 use super::Bytes;
 use super::text::Dialect;
@@ -164,10 +164,10 @@ impl ShellState {
         }
     }
 
-    /// A hash of its functions and aliases.
-    pub fn code_hash(&self) -> u64 {
-        let hash = |it: &Definition| xxh3_64_with_seed(it.text(), xxh3_64(it.name()));
-        self.functions.iter().chain(&self.aliases).map(hash).fold(0, u64::wrapping_add)
+    /// What each variable holds, but for those too long to name a file.
+    pub fn short_values(&self, dialect: Dialect) -> FxHashMap<&[u8], Vec<Bytes>> {
+        let short = self.variables.iter().filter(|it| it.text().len() < 8192);
+        short.map(|it| (it.name(), it.values(dialect))).collect()
     }
 
     /// For a state that is to travel in variables, which cannot carry one.
@@ -178,7 +178,7 @@ impl ShellState {
     }
 
     /// What typing `name` runs: an alias's value, else a function's code. A function that is not yet loaded has none.
-    #[allow(dead_code, reason = "for telling a lazy loader from the tool itself")]
+    #[cfg(unix)]
     pub fn body_of(&self, name: impl AsRef<OsStr>) -> Option<&[u8]> {
         self.aliases.iter().chain(&self.functions).find(|it| it.name == name.as_ref()).map(Definition::text)
     }

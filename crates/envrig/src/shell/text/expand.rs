@@ -16,7 +16,8 @@ pub(crate) type Values<'a> = &'a dyn Fn(&[u8]) -> Vec<Bytes>;
 
 /// Fills in `~`, variables and `{one,two}`. What is not known becomes [`UNKNOWN`].
 pub(crate) fn word(word: &[u8], values: Values) -> Vec<Bytes> {
-    expand(word, values, 0)
+    let is_plain = word.len() <= LONGEST && !word.iter().any(|byte| matches!(byte, b'~' | b'$' | b'{'));
+    if is_plain { vec![word.to_vec()] } else { expand(word, values, 0) }
 }
 
 fn expand(mut rest: &[u8], values: Values, depth: usize) -> Vec<Bytes> {
@@ -46,8 +47,13 @@ fn expand(mut rest: &[u8], values: Values, depth: usize) -> Vec<Bytes> {
                 (length, vec![rest[..length].to_vec()])
             }
         };
-        let joined = readings.iter().flat_map(|start| options.iter().map(move |option| [&start[..], option].concat()));
-        readings = joined.filter(|reading| reading.len() <= LONGEST).take(MOST_READINGS).collect();
+        if let [option] = &options[..] {
+            readings.iter_mut().for_each(|reading: &mut Bytes| reading.extend(option));
+        } else {
+            let joined = readings.iter().flat_map(|start| options.iter().map(move |it| [&start[..], it].concat()));
+            readings = joined.take(MOST_READINGS).collect();
+        }
+        readings.retain(|reading| reading.len() <= LONGEST);
         may_be_home = matches!(rest.get(length - 1), Some(b'=' | b':'));
         rest = rest.get(length..).unwrap_or_default();
     }

@@ -127,7 +127,8 @@ impl<'a> Reader<'a> {
     }
 
     fn take_until(&mut self, stops: &[u8]) -> &'a [u8] {
-        self.take(self.rest.iter().position(|byte| stops.contains(byte)).unwrap_or(self.rest.len()))
+        let stops_here = |byte: &u8| !bytes::is_name_byte(*byte) && stops.iter().any(|stop| stop == byte);
+        self.take(self.rest.iter().position(stops_here).unwrap_or(self.rest.len()))
     }
 
     fn eat(&mut self, prefix: &str) -> bool {
@@ -157,10 +158,10 @@ impl<'a> Reader<'a> {
                     in_list = false;
                 }
                 _ if Some(byte) == end && (parentheses == 0 || byte == b'`') => break,
-                b' ' | b'\t' | b'\r' => _ = self.take(1),
+                b' ' | b'\t' | b'\r' => self.rest = &self.rest[1..],
                 b'\n' if in_list => _ = self.take(1),
                 b'\\' if self.eat("\\\n") => {}
-                b'#' => _ = self.take_until(b"\n"),
+                b'#' => self.rest = &self.rest[self.rest.find_byte(b'\n').unwrap_or(self.rest.len())..],
                 b'<' | b'>' if !is_inside_a_test(&command) => self.read_redirection(&mut command, end),
                 b'&' if self.rest.starts_with(b"&>") => _ = self.take(1),
                 b'(' if self.dialect == Dialect::Fish => command.words.push(self.read_word(end)),
