@@ -61,12 +61,10 @@ pub(crate) fn first_match<'a>(patterns: &'a [Pattern], name: &OsStr) -> Option<&
 /// Whether `name` is one of the words of `list`, where a last `*` stands for any ending.
 pub(crate) fn is_listed(list: &str, name: &OsStr) -> bool {
     let name = bytes::of(name);
-    let same = |one: &[u8], other: &str| {
-        if cfg!(windows) { one.eq_ignore_ascii_case(other.as_bytes()) } else { one == other.as_bytes() }
-    };
-    list.split_ascii_whitespace().any(|word| match word.strip_suffix('*') {
-        Some(prefix) => name.get(..prefix.len()).is_some_and(|start| same(start, prefix)),
-        None => same(name, word),
+    let same = |one: &[u8], other: &[u8]| if cfg!(windows) { one.eq_ignore_ascii_case(other) } else { one == other };
+    list.split_ascii_whitespace().any(|word| match word.as_bytes() {
+        [prefix @ .., b'*'] => name.get(..prefix.len()).is_some_and(|start| same(start, prefix)),
+        word => same(name, word),
     })
 }
 

@@ -13,7 +13,7 @@ use crate::shell::Bytes;
 const MOST_FOLDERS: usize = 64;
 
 pub(super) fn is_glob(word: &[u8]) -> bool {
-    is_pattern(word) || word.ends_with(b")") || word.contains_str("/^")
+    is_pattern(word) || word.ends_with(b")") || bytes::has(word, "/^")
 }
 
 /// What an absolute `pattern` may match. Each folder that is listed for that goes into `listings`.
@@ -69,7 +69,7 @@ fn without_qualifiers(pattern: &[u8]) -> &[u8] {
 }
 
 fn is_pattern(component: &[u8]) -> bool {
-    component.find_byteset("*?[").is_some()
+    component.iter().any(|byte| matches!(byte, b'*' | b'?' | b'['))
 }
 
 /// The parts between slashes, in the syntax that a listing's filter has.

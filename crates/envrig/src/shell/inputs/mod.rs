@@ -256,7 +256,7 @@ impl<'a> Finder<'a> {
             let aspect = match &pair[0][..] {
                 b"-s" => Aspect::Filled,
                 [b'-', b'a'..=b'm' | b'p' | b'r' | b'u' | b'w' | b'x' | b'G' | b'L' | b'O' | b'S'] => Aspect::Kind,
-                _ if pair[1].contains_str("(#q") => Aspect::Kind,
+                _ if bytes::has(&pair[1], "(#q") => Aspect::Kind,
                 _ if compares_times && pair[1].contains(&b'/') => Aspect::Content,
                 _ if words[0] == b"path" && pair[1].contains(&b'/') => Aspect::Kind,
                 _ => continue,
@@ -346,7 +346,7 @@ impl<'a> Finder<'a> {
             let exports =
                 |line: &[u8]| ["export ", "set -gx ", "setenv ", "PATH="].iter().any(|it| line.starts_with_str(it));
             text.lines().map(<[u8]>::trim_ascii_start).any(exports)
-                || !first.is_empty() && values.iter().any(|value| bytes::of(value).contains_str(first))
+                || !first.is_empty() && values.iter().any(|value| bytes::has(bytes::of(value), first))
         };
         self.found.inputs.paths.retain(|dependency| {
             let path = &dependency.path;

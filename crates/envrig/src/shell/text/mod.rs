@@ -96,7 +96,8 @@ pub(crate) fn without_prefixes(mut words: &[Bytes]) -> &[Bytes] {
 
 /// Whatever could be the name of a command or a function.
 pub(crate) fn names(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(|byte| byte.is_ascii_whitespace() || b";|&()<>\"'`$={}\\".contains(byte)).filter(|word| !word.is_empty())
+    let is_a_border = |byte: &u8| byte.is_ascii_whitespace() || b";|&()<>\"'`$={}\\".contains(byte);
+    text.split(move |byte| !bytes::is_name_byte(*byte) && is_a_border(byte)).filter(|word| !word.is_empty())
 }
 
 #[derive(Default)]
