@@ -179,6 +179,26 @@ fn quotes_stay_as_they_were_read_under_rc_quotes() {
 }
 
 #[test]
+fn functions_from_a_compiled_file_are_saved_under_rc_quotes() {
+    let rc = "setopt rc_quotes\nsource ~/plugin\nlate() { print -r -- 'it''s' }";
+    let Some(home) = home_with("zsh", rc, "") else { return };
+    let functions = |name: &str| (0..200).map(|n| format!("{name}{n}() {{ print 'a' 'b{n}' }}\n")).collect::<String>();
+    home.write("plugin", &functions("f")).write("more", &functions("g"));
+    home.sh("$SHELL -fc 'zcompile -M plugin; zcompile -M more'");
+    assert_eq!(run(&home, "f7; late"), "a b7\nit's\n");
+    home.envrig(&["run", "--session", "s", "-c", "source ~/more"]).ok();
+    assert_eq!(home.envrig(&["run", "--session", "s", "-c", "g7"]).ok().out, "a b7\n");
+}
+
+#[test]
+fn a_line_says_so_if_the_shell_died_while_its_state_was_saved() {
+    let rc = r#"export A=1; builtin() { [[ $1 != declare ]] || kill -KILL $$; command builtin "$@"; }"#;
+    let Some(home) = home_with("bash", rc, "") else { return };
+    let output = home.envrig(&["-c", "echo $A"]).ok();
+    assert!(output.out == "1\n" && output.err.contains("the line runs without them"), "{output:?}");
+}
+
+#[test]
 fn it_takes_the_usual_flags_of_a_shell() {
     for shell in ["bash", "zsh", "dash"] {
         let Some(home) = home_with(shell, "", "") else { continue };

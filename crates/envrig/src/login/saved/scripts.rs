@@ -54,7 +54,7 @@ pub(crate) struct Request<'a> {
 
 pub(crate) struct Restored {
     pub program: PathBuf,
-    /// `None` if the state is too large. A diagnostic says so.
+    /// `None` if the state could not be saved. A diagnostic says so.
     pub script: Option<Script>,
     pub diagnostics: Vec<Diagnostic>,
     /// `None` for a line that can do no more than run programs.
@@ -94,6 +94,10 @@ pub(crate) fn restore(saved: &SavedState, runtime: &Path, request: &Request) -> 
     let shell = state::support_of(&state.program)?;
     if state.is_too_large {
         return Some(too_large(state.program, state::LIMIT >> 10));
+    }
+    if state.is_cut_short {
+        let message = "the shell ended while its functions and aliases were saved";
+        return Some(without_any(state.program, Diagnostic::failure("shell-state-missing", message)));
     }
     let mut env = request.env.clone();
     for (name, value) in request.exported {
@@ -349,6 +353,10 @@ fn named_in(line: &[u8], missing: Vec<(OsString, Diagnostic)>) -> Vec<Diagnostic
 
 fn too_large(program: PathBuf, limit: usize) -> Restored {
     let message = format!("the shell's functions, aliases and variables are past the limit of {limit} KiB");
-    let failure = Diagnostic::failure("shell-state-too-large", message).and("the line runs without them");
-    Restored { program, script: None, diagnostics: vec![failure], reach: None, names_any: true, aliases: Vec::new() }
+    without_any(program, Diagnostic::failure("shell-state-too-large", message))
+}
+
+fn without_any(program: PathBuf, cause: Diagnostic) -> Restored {
+    let diagnostics = vec![cause.and("the line runs without them")];
+    Restored { program, script: None, diagnostics, reach: None, names_any: true, aliases: Vec::new() }
 }

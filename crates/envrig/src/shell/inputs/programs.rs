@@ -76,7 +76,8 @@ impl Programs {
             Err(_) => (!folder.exists()).then(FxHashSet::default),
         };
         let (name, listings) = (bytes::os(name), self.listings.get_or_init(|| self.folders.iter().map(list).collect()));
-        let having = self.folders.iter().zip(listings).filter(|(_, all)| all.as_ref().is_none_or(|it| it.contains(&name)));
+        let having =
+            self.folders.iter().zip(listings).filter(|(_, all)| all.as_ref().is_none_or(|it| it.contains(&name)));
         having.map(|(folder, _)| folder.join(&name)).find(|file| file.is_file())
     }
 }
@@ -169,6 +170,10 @@ impl Finder<'_> {
         if let Some(dialect) = dialect_of(name) {
             let mut words = arguments.iter().skip_while(|word| word.starts_with(b"-"));
             let (Some(first), rest) = (words.next(), words.cloned().collect::<Vec<_>>()) else { return true };
+            // The start-up's own files are read already.
+            if self.is_scanning && self.found.code.contains_key(&self.absolute(first)) {
+                return false;
+            }
             let script = crate::sys::text::read_limited(&self.absolute(first), LONGEST_SCRIPT);
             // Code on its command line may run its other arguments.
             let inline = || arguments.iter().filter(|word| !word.starts_with(b"-")).cloned().collect::<Vec<_>>();

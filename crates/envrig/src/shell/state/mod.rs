@@ -119,6 +119,8 @@ pub(crate) struct ShellState {
     pub withheld: Vec<OsString>,
     /// It was past [`LIMIT`], and holds nothing.
     pub is_too_large: bool,
+    /// The shell ended while it printed, so it holds nothing.
+    pub is_cut_short: bool,
 }
 
 codec_struct!(ShellState {
@@ -131,7 +133,8 @@ codec_struct!(ShellState {
     options,
     debug_trap,
     withheld,
-    is_too_large
+    is_too_large,
+    is_cut_short
 });
 
 impl ShellState {
@@ -150,8 +153,12 @@ impl ShellState {
                 _ => support.read(&section, &mut state),
             }
         }
+        if !is_whole {
+            let has_begun = !state.version.is_empty();
+            return has_begun.then(|| Self { program: program.into(), is_cut_short: true, ..Self::default() });
+        }
         state.leave_out_the_probe(nonce);
-        is_whole.then_some(state)
+        Some(state)
     }
 
     fn leave_out_the_probe(&mut self, nonce: &str) {

@@ -1,5 +1,7 @@
 //! Under `rc_quotes`, zsh reads `'it''s'` as one word, and prints it as `'it's'`. Only its compiled form of a function
 //! tells that quote from those around it, so the printed text is mended from there.
+//!
+//! The scripts leave out each function that came from a compiled file: `zcompile -c` of one crashes zsh.
 
 use bstr::ByteSlice;
 

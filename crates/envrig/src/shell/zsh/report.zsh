@@ -1,5 +1,6 @@
 __envrig_code() {
-  builtin local -a __envrig_own
+  builtin local -a __envrig_own __envrig_quoting
+  builtin local __envrig_file
   # Printing every function would take too long. The saved state's are known by their file, as those that zsh loads.
   builtin printf $__envrig_form'unchanged\0\0'
   builtin print -rN -- ${(k)functions}
@@ -13,8 +14,11 @@ __envrig_code() {
   builtin printf $__envrig_form'alias-s\0%s\0%s' "${(@kv)saliases}"
   for __envrig_name in $__envrig_own; do
     builtin printf $__envrig_form'function\0%s\0%s' $__envrig_name "$functions[$__envrig_name]"
+    __envrig_file=$functions_source[$__envrig_name]
+    [[ -z $1 || $__envrig_file == *.zwc* || -e $__envrig_file.zwc || -e ${__envrig_file:h}.zwc ]] ||
+      __envrig_quoting+=($__envrig_name)
   done
-  if [[ -n $1 && -n $__envrig_own ]] && builtin zcompile -c @SCRATCH@ $__envrig_own; then
+  if [[ -n $__envrig_quoting ]] && builtin zcompile -c @SCRATCH@ $__envrig_quoting; then
     builtin printf $__envrig_form'compiled\0\0%s' "$(<@SCRATCH@)"
   fi
   builtin setopt multibyte

@@ -26,8 +26,13 @@ builtin unfunction -m '_p9k_*' 2>/dev/null
   builtin printf $__envrig_form'alias-s\0%s\0%s' "${(@kv)saliases}"
   builtin printf $__envrig_form'function\0%s\0%s' "${(@kv)functions}"
   # Under `rc_quotes` the text above may be wrong. See quotes.rs.
-  __envrig_name="*'*'*'*"
-  if [[ -n $__envrig_quotes ]] && builtin zcompile -c $__envrig_quotes ${(k)functions[(R)$__envrig_name]} 2>/dev/null; then
+  builtin local __envrig_file="*'*'*'*"
+  builtin local -a __envrig_quoting
+  [[ -z $__envrig_quotes ]] || for __envrig_name in ${(k)functions[(R)$__envrig_file]}; do
+    __envrig_file=$functions_source[$__envrig_name]
+    [[ $__envrig_file == *.zwc* || -e $__envrig_file.zwc || -e ${__envrig_file:h}.zwc ]] || __envrig_quoting+=($__envrig_name)
+  done
+  if [[ -n $__envrig_quoting ]] && builtin zcompile -c $__envrig_quotes $__envrig_quoting 2>/dev/null; then
     builtin printf $__envrig_form'compiled\0\0%s' "$(<$__envrig_quotes)"
   fi
   builtin setopt multibyte
