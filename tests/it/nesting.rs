@@ -109,3 +109,14 @@ fn thousands_of_additions_are_taken_back_whatever_is_stored() {
         assert!(!nested["PATH"].to_str().unwrap().contains("/app/bin"));
     }
 }
+
+#[test]
+fn a_caller_from_a_terminal_gets_no_part_of_a_value_twice() {
+    let mut home = Home::with_rc(&need!("bash"), r#"export CFLAGS="$CFLAGS -O2" MANPATH="$HOME/man:$MANPATH""#);
+    let of_a_terminal = home.vars(&[]);
+    for name in ["CFLAGS", "MANPATH"] {
+        home.set(name, &of_a_terminal[name]);
+        assert_eq!(home.vars(&[])[name], of_a_terminal[name]);
+    }
+    assert_eq!(home.set("CFLAGS", "-g").var("CFLAGS").unwrap(), "-g -O2");
+}

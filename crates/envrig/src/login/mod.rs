@@ -1,8 +1,9 @@
 //! The bottom layer: what the user's login gives.
 //!
 //! On Unix, `unix` chooses the shell, has a `probe` start it, and merges its `path` with the launch's, with `lazy`
-//! version managers' and with the `well_known` folders. The caller's own `activation` stays. The shell's functions and
-//! aliases are `saved` for command lines. In a sandbox that allows no probe, the shell is only `piped`.
+//! version managers' and with the `well_known` folders. The caller's own `activation` stays, and no value gains
+//! `repeats`. The shell's functions and aliases are `saved` for command lines. In a sandbox that allows no probe, the
+//! shell is only `piped`.
 //! On Windows, `windows` reads the registry, and `registry` applies it as a new terminal does. PowerShell's
 //! `profile` runs on top of that.
 
@@ -22,6 +23,8 @@ pub(crate) mod probe;
 pub(crate) mod profile;
 #[cfg(any(windows, test))]
 mod registry;
+#[cfg(unix)]
+mod repeats;
 #[cfg(unix)]
 pub(crate) mod saved;
 #[cfg(unix)]

@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::hooks::{detour, usage};
 use super::probe::{self, Outcome, Request, reading};
-use super::{activation, diff, lazy, path, piped, well_known};
+use super::{activation, diff, lazy, path, piped, repeats, well_known};
 use crate::cache::Run;
 use crate::cache::diff::SavedState;
 use crate::cache::record::is_a_socket;
@@ -155,6 +155,7 @@ impl Login<'_> {
         let state = outcome.as_ref().and_then(|outcome| outcome.state.as_ref());
         // A hook in the start-up files has loaded the home folder's `.envrc`, which is not the shell's doing.
         direnv_diff::unload(&mut env);
+        repeats::undo(launch, &mut env, &mut run.inputs);
         let (known, mut launch_path) = (well_known::folders(&env, home, &mut run.inputs.paths), None);
         if reading.failure.is_some() {
             env.set("PATH", path::fallback(launch, &env, &known));
