@@ -133,3 +133,14 @@ fn the_probes_functions_leave_bash_source_whole() {
     let mut home = Home::with_rc(&need!("bash"), "f() { :; }\nf; history -a; f\nexport A=${BASH_SOURCE[0]}\n");
     assert_eq!(home.set("ENVRIG_TEST_AS_MACOS", "1").var("A").unwrap(), home.join(".bash_profile").to_str().unwrap());
 }
+
+#[test]
+fn a_theme_that_finds_itself_in_another_terminal_keeps_its_cache() {
+    // As powerlevel10k does.
+    let rc = r#"typeset -gr __p9k_dump_file=~/.cache/dump
+        draw() { [[ $TERM_PROGRAM == last ]] || rm -f ${__p9k_dump_file:h}/instant-prompt; export DRAWN=1 }
+        precmd_functions+=(draw)"#;
+    let home = Home::with_rc(&need!("zsh"), rc);
+    assert_eq!(home.write(".cache/instant-prompt", "").var("DRAWN").unwrap(), "1");
+    assert!(home.join(".cache/instant-prompt").exists());
+}

@@ -3,8 +3,13 @@ __envrig_is_on=0
 [[ -o aliases ]] && __envrig_aliases=aliases || __envrig_aliases=no_aliases
 \builtin \unsetopt \aliases \errexit \errreturn
 
-# The probe's own commands are not traced.
+# Runs a hook. The probe's own commands are not traced.
 __envrig_traced() {
+  # In any other terminal than the last, powerlevel10k deletes the user's instant prompt, which is beside this file.
+  if (( ${+__p9k_dump_file} )); then
+    builtin typeset -g +r __p9k_dump_file
+    __p9k_dump_file=$__ENVRIG_PROBE/theme
+  fi
   builtin local __envrig_is_on=1
   "$@"
 }
