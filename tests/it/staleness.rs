@@ -58,6 +58,23 @@ fn the_usual_places_of_any_programs_settings_are_watched_but_not_its_notes() {
 }
 
 #[test]
+fn a_library_too_long_to_read_has_its_settings_watched() {
+    let home = Home::with_rc(&need!("dash"), ". ~/lib/editor.sh");
+    let padding = "# a line of the library\n".repeat(50_000);
+    home.write("lib/editor.sh", &format!("{padding}[ ! -f ~/.editorrc ] || . ~/.editorrc\n"));
+    assert_eq!(home.var("A"), None);
+    assert_eq!(home.write(".editorrc", "export A=1").var("A").unwrap(), "1");
+}
+
+#[test]
+fn a_new_hidden_file_shows_in_a_folder_that_a_program_is_given() {
+    let home = Home::with_rc(&need!("bash"), "export A=$(~/pick ~/choices)");
+    home.write("pick", "#!/usr/bin/perl\nopen F, qq($ARGV[0]/gcc/.default) and print <F>;\n");
+    assert_eq!(home.write("choices/gcc/12", "").var("A").unwrap(), "");
+    assert_eq!(home.write("choices/gcc/.default", "12").var("A").unwrap(), "12");
+}
+
+#[test]
 fn what_git_includes_is_watched_and_its_hooks_share_one_probe() {
     let mut home = counting(&need!("zsh"), "export A=$(@TOOLS@/git config user.email)");
     home.link(&need!("git")).write(".gitconfig", "[include]\n\tpath = work/settings\n");

@@ -344,7 +344,6 @@ impl<'a> Renewal<'a> {
 
 /// An input that the user may read, and this process may not.
 pub(super) fn unreadable_input(paths: &[PathFingerprint], has_met_a_refusal: bool) -> Option<&Path> {
-    let is_read = |input: &&PathFingerprint| matches!(input.dependency.aspect, Aspect::Content | Aspect::Listing);
     let is_refused = |input: &&PathFingerprint| {
         // A guess, or a folder on PATH, is not worth a dialog.
         let was_read =
@@ -352,7 +351,8 @@ pub(super) fn unreadable_input(paths: &[PathFingerprint], has_met_a_refusal: boo
         let look = || sandbox::refuses_to_read(input.path());
         if was_read { look() } else { privacy::without_asking(look) }
     };
-    paths.iter().filter(is_read).find(is_refused).map(PathFingerprint::path)
+    let first = |aspect: Aspect| paths.iter().filter(|input| input.dependency.aspect == aspect).find(is_refused);
+    first(Aspect::Content).or_else(|| first(Aspect::Listing)).map(PathFingerprint::path)
 }
 
 /// Keeps values out of the paths, and makes the missing ones quick to check.

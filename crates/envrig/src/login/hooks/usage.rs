@@ -71,7 +71,7 @@ fn dialect_of(state: &ShellState) -> Dialect {
 pub(super) fn scan(hooks: &Hooks, state: &ShellState, env: &Vars, folder: &Path, home: &Path) -> Found {
     let subject = Subject { home, folder, dialect: dialect_of(state), before: env, after: env, state: Some(state) };
     let mut finder = Finder::new(subject);
-    hooks.texts().for_each(|code| finder.scan_body(code));
+    hooks.texts().for_each(|code| finder.scan_hook(code));
     finder.finish()
 }
 

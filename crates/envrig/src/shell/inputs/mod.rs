@@ -30,7 +30,7 @@ use crate::model::origin::Location;
 use crate::model::vars::Vars;
 use crate::model::{bytes, path_list};
 
-/// A longer file is a whole program. It is watched, and not read.
+/// A longer file is a whole program. It is watched, with its settings, and not read.
 const LONGEST_TEXT: u64 = 1 << 20;
 
 /// What is known of the start that is followed.
@@ -297,7 +297,10 @@ impl<'a> Finder<'a> {
         if self.found.code.contains_key(file) || glob::is_volatile(file) || !file.is_file() {
             return None;
         }
-        let text = crate::sys::text::read_limited(file, LONGEST_TEXT).unwrap_or_default();
+        let text = crate::sys::text::read_limited(file, LONGEST_TEXT).unwrap_or_else(|_| {
+            self.programs.may_have_settings(bytes::file_name(bytes::of(file)));
+            Vec::new()
+        });
         // zsh names its own program as the file of its command line.
         let text: Rc<[u8]> = if text.iter().take(16).any(|byte| *byte == 0) { Rc::default() } else { text.into() };
         self.found.code.insert(file.to_owned(), Rc::clone(&text));

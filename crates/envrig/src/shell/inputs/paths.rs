@@ -182,7 +182,8 @@ impl Finder<'_> {
             let files = entries.iter().map(|name| folder.join(name)).filter(|path| may_hold_settings(path));
             let files: Vec<Dependency> = files.take(MOST_NEIGHBOURS + 1).map(Dependency::content).collect();
             self.paths.guesses.extend((files.len() <= MOST_NEIGHBOURS).then_some(files));
-            self.paths.guesses.push(vec![Dependency::matching(folder, "*")]);
+            // Any name but that of an editor's `.swp`.
+            self.paths.guesses.push(vec![Dependency::matching_any(folder, vec!["*".into(), ".*[!p]".into()])]);
         }
     }
 

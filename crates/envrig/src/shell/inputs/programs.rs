@@ -70,6 +70,11 @@ impl Programs {
         Self { folders, ..Self::default() }
     }
 
+    pub fn may_have_settings(&mut self, name: &[u8]) {
+        let stem = name.split_str(".").next().unwrap_or(name);
+        self.with_settings.extend((stem.len() > 1 && !glob::is_glob(stem)).then(|| stem.to_str_lossy().into()));
+    }
+
     fn on_path(&self, name: &[u8]) -> Option<PathBuf> {
         let list = |folder: &PathBuf| match privacy::read_dir(folder) {
             Ok(entries) => Some(entries.flatten().map(|entry| entry.file_name()).collect()),
@@ -186,10 +191,7 @@ impl Finder<'_> {
         if name != b"git" {
             self.found.inputs.variables.add_program(name);
         }
-        let stem = name.split_str(".").next().unwrap_or(name);
-        self.programs
-            .with_settings
-            .extend((stem.len() > 1 && !glob::is_glob(stem)).then(|| stem.to_str_lossy().into()));
+        self.programs.may_have_settings(name);
         let script = crate::sys::text::read_limited(file, LONGEST_SCRIPT).unwrap_or_default();
         let script = if script.contains(&0) { Vec::new() } else { script };
         if let Some(dialect) = interpreter_of(&script).and_then(dialect_of) {

@@ -14,6 +14,8 @@ use crate::shell::text::assignment::{self, Action};
 use crate::shell::text::{self, Command, Dialect, UNKNOWN};
 
 const MOST_COMMANDS: usize = 20_000;
+/// A hook may lead into all of a version manager, of which it runs little.
+const MOST_FOR_HOOKS: usize = 6_000;
 const DEEPEST: usize = 24;
 /// How often one function is read with other arguments.
 const MOST_CALLS: usize = 8;
@@ -80,8 +82,9 @@ impl Finder<'_> {
         self.scan.is_in_a_script = was_in_a_script;
     }
 
-    /// Reads a piece of code as if the functions that it defines ran too.
-    pub fn scan_body(&mut self, text: &[u8]) {
+    /// Reads a hook's code as if the functions that it defines ran too.
+    pub fn scan_hook(&mut self, text: &[u8]) {
+        self.scan.commands = self.scan.commands.max(MOST_COMMANDS - MOST_FOR_HOOKS);
         self.mentions.add_text(text);
         self.scan_commands(text::commands(text, self.subject.dialect).into());
     }
