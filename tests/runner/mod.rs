@@ -49,7 +49,7 @@ pub fn main() -> ExitCode {
     let CommandLine { mut arguments, more_filters: mut filters } = CommandLine::parse();
     // Most tests spend more time waiting for a shell than computing.
     let cores = thread::available_parallelism().map_or(1, usize::from);
-    arguments.test_threads.get_or_insert(cores * 5 / 2);
+    arguments.test_threads.get_or_insert(cores * 2);
     filters.extend(arguments.filter.take());
     let mut trials = Vec::new();
     for test in inventory::iter::<Test> {
