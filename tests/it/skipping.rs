@@ -6,10 +6,7 @@ use crate::support::{Output, finish};
 
 /// Runs a test that needs direnv, with nothing on PATH.
 fn without_tools(variables: &[(&str, &str)]) -> Output {
-    // This user may not be able to enter the build folder.
-    let this_program =
-        if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe().unwrap() };
-    let mut command = Command::new(this_program);
+    let mut command = Command::new(crate::runner::this_program());
     command
         .args(["--exact", "providers::direnvs_layer_is_what_direnv_exec_gives"])
         .env_clear()

@@ -1,10 +1,12 @@
 //! A test runner that reports a test as ignored when something that it needs is missing.
 //!
 //! Rust's own runner must know that before the test starts. Here a test calls [`skip`] when it finds out.
+//! Each test has a process of its own, since a fork of one large process is slow, and tests fork all the time.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::process::ExitCode;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode, Stdio};
 use std::thread;
 
 use clap::Parser;
@@ -43,35 +45,54 @@ struct CommandLine {
     arguments: Arguments,
     /// More filters. A test runs if its name matches any
     more_filters: Vec<String>,
+    #[arg(long, hide = true)]
+    alone: Option<String>,
 }
 
+/// Comes before what a test has lacked, in its process's output.
+const LACKED: &str = "\nthe test lacked: ";
+
 pub fn main() -> ExitCode {
-    let CommandLine { mut arguments, more_filters: mut filters } = CommandLine::parse();
+    let CommandLine { mut arguments, more_filters: mut filters, alone } = CommandLine::parse();
     // Most tests spend more time waiting for a shell than computing.
     let cores = thread::available_parallelism().map_or(1, usize::from);
-    arguments.test_threads.get_or_insert(cores * 2);
+    arguments.test_threads.get_or_insert(cores * 3);
     filters.extend(arguments.filter.take());
     let mut trials = Vec::new();
     for test in inventory::iter::<Test> {
         let (_crate, name) = test.path.split_once("::").unwrap();
+        if alone.as_deref() == Some(name) {
+            return run_here(name, test.run);
+        }
         let matches = |filter: &String| if arguments.exact { name == filter } else { name.contains(filter) };
         if filters.is_empty() || filters.iter().any(matches) {
-            trials.push(Trial::ignorable_test(name, move || run(name, test.run)));
+            trials.push(Trial::ignorable_test(name, move || run_apart(name)));
         }
     }
     trials.sort_by(|one, other| one.name().cmp(other.name()));
     libtest_mimic::run(&arguments, trials).exit_code()
 }
 
-/// Each test gets a thread with its name, which a panic's message shows.
-fn run(name: &str, test: fn()) -> Result<Completion, Failed> {
+pub fn this_program() -> PathBuf {
+    // This user may not be able to enter the build folder.
+    if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe().unwrap() }
+}
+
+fn run_apart(name: &str) -> Result<Completion, Failed> {
+    let output = Command::new(this_program()).args(["--alone", name]).stderr(Stdio::inherit()).output()?;
+    let printed = String::from_utf8_lossy(&output.stdout);
+    match printed.rsplit_once(LACKED).filter(|_| output.status.success()) {
+        Some((_, "")) => Ok(Completion::Completed),
+        Some((_, missing)) => Ok(Completion::ignored_with(format!("needs {missing}"))),
+        None => Err(format!("{printed}{}", output.status).into()),
+    }
+}
+
+/// The test gets a thread with its name, which a panic's message shows.
+fn run_here(name: &str, test: fn()) -> ExitCode {
     let thread = thread::Builder::new().name(name.to_owned()).spawn(move || {
         test();
-        Vec::from_iter(MISSING.take())
+        print!("{LACKED}{}", Vec::from_iter(MISSING.take()).join(", "));
     });
-    match thread?.join() {
-        Ok(missing) if missing.is_empty() => Ok(Completion::Completed),
-        Ok(missing) => Ok(Completion::ignored_with(format!("needs {}", missing.join(", ")))),
-        Err(panic) => std::panic::resume_unwind(panic),
-    }
+    if thread.unwrap().join().is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

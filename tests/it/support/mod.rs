@@ -70,10 +70,16 @@ fn reachable(program: &Path) -> PathBuf {
     let folder = Path::new("/var/tmp/envrig-test-programs");
     fs::create_dir_all(folder).unwrap();
     fs::set_permissions(folder, fs::Permissions::from_mode(0o755)).unwrap();
-    let (partial, copy) = (folder.join(std::process::id().to_string()), folder.join(program.file_name().unwrap()));
-    fs::copy(program, &partial).unwrap();
-    fs::set_permissions(&partial, fs::Permissions::from_mode(0o755)).unwrap();
-    fs::rename(partial, &copy).unwrap();
+    // Other tests may be running the copy.
+    let turn = fs::File::create(folder.join("lock")).unwrap();
+    turn.lock().unwrap();
+    let (copy, built) = (folder.join(program.file_name().unwrap()), fs::metadata(program).unwrap().modified().unwrap());
+    if fs::metadata(&copy).and_then(|found| found.modified()).ok() != Some(built) {
+        let _ = fs::remove_file(&copy);
+        fs::copy(program, &copy).unwrap();
+        fs::set_permissions(&copy, fs::Permissions::from_mode(0o755)).unwrap();
+        fs::File::open(&copy).unwrap().set_modified(built).unwrap();
+    }
     copy
 }
 
@@ -312,7 +318,7 @@ impl Drop for Home {
     }
 }
 
-/// Fails the whole run, naming the test, unless the result is dropped within [`LIFETIME`].
+/// Fails the test, unless the result is dropped within [`LIFETIME`].
 fn watchdog(root: PathBuf) -> mpsc::Sender<()> {
     let (alive, dropped) = mpsc::channel();
     let test = std::thread::current().name().unwrap_or("a test").to_owned();
