@@ -125,6 +125,13 @@ fn tmux_is_neither_attached_to_nor_typed_into() {
     }
 }
 
+#[test]
+fn a_tmux_server_that_the_probe_started_goes_with_it() {
+    let home = home(&need!("zsh"), "[[ -n $TMUX ]] || exec @TOOLS@/tmux -S $TMPDIR/own-$$ new\nexport A=1\n");
+    assert_eq!(home.link(&need!("tmux")).vars(&["--strict"])["A"], "1");
+    eventually("every process ends", || home.processes().is_empty());
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn daemons_stay_and_other_jobs_go() {

@@ -7,6 +7,7 @@ use rustix::process::Pid;
 
 use super::attempt::Ending;
 use super::channels::Channels;
+use super::takeover;
 use crate::shell::Bytes;
 use crate::sys::clock::Stopwatch;
 use crate::sys::process::End;
@@ -38,7 +39,12 @@ pub(super) fn end(session: Session, channels: Channels, ending: &Ending, success
     let jobs = listed.filter(|_| matches!(ending, Ending::Reported(_)));
     match (ending, successor) {
         (Ending::HandedOver(_), Some(successor)) => session.kill_shell(successor),
-        (Ending::Multiplexer | Ending::TimedOut(_), _) => session.interrupt(channels.terminal.foreground()),
+        (Ending::TimedOut(_), _) => session.interrupt(channels.terminal.foreground()),
+        (Ending::Multiplexer, _) => {
+            session.interrupt(channels.terminal.foreground());
+            // A server on a socket of its own would stay for good, with a shell in it.
+            session.kill_daemons(|pid| takeover::name_of(pid).is_some_and(|name| takeover::is_multiplexer(&name)));
+        }
         _ if jobs.as_ref().is_some_and(Vec::is_empty) => {}
         _ => session.let_jobs_settle(),
     }

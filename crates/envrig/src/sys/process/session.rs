@@ -241,6 +241,18 @@ impl Session {
         }
     }
 
+    /// Kills those of its daemons that `is_it` picks, with the sessions that they have started. Those go first, so
+    /// that no shell among them is hung up and writes its history.
+    pub fn kill_daemons(&self, is_it: impl Fn(Pid) -> bool) {
+        for daemon in marked(self.mark.as_deref()).into_iter().filter(|pid| is_it(*pid)) {
+            let _ = kill_process(daemon, Signal::STOP);
+            let started = table::living_in_tree(daemon, &mut HashSet::new()).into_iter().filter(|pid| *pid != daemon);
+            for pid in started.chain([daemon]) {
+                let _ = kill_process(pid, Signal::KILL);
+            }
+        }
+    }
+
     /// Hangs up the jobs that the shell has listed, each by a process or a group, as a closing terminal does. The system
     /// has hung up the foreground group. A job that the shell has disowned goes on.
     pub fn hang_up_jobs(self, jobs: &[Pid]) {
