@@ -94,7 +94,7 @@ pub(crate) fn temporary_folder() -> Option<PathBuf> {
 pub(crate) fn supply_name_and_locale(env: &mut Vars) {
     for (variable, twin) in [("USER", "LOGNAME"), ("LOGNAME", "USER")] {
         if env.non_empty(variable).is_none()
-            && let Some(name) = env.non_empty(twin).map(Into::into).or_else(|| current().map(|account| account.name))
+            && let Some(name) = current().map(|account| account.name).or_else(|| env.non_empty(twin).map(Into::into))
         {
             env.set(variable, name);
         }
