@@ -58,6 +58,21 @@ impl Dependencies {
         self.all.retain(|dependency, _| keep(dependency));
     }
 
+    /// Leaves to the checks what is past `count`, unless it is code.
+    #[cfg(unix)]
+    pub fn keep_the_likeliest(&mut self, count: usize) {
+        let excess = self.iter().count().saturating_sub(count);
+        if excess == 0 {
+            return;
+        }
+        // A file that is there seldom goes away, and people mostly edit near the home.
+        let mut others: Vec<Dependency> = self.iter().filter(|it| !self.is_code(it)).cloned().collect();
+        others.sort_by_cached_key(|it| (it.aspect == Aspect::Kind && it.path.exists(), it.path.components().count()));
+        for dependency in others.iter().rev().take(excess) {
+            self.all.remove(dependency);
+        }
+    }
+
     /// Replaces each dependency for which `other` gives one.
     #[cfg(unix)]
     pub fn replace(&mut self, other: impl Fn(&Dependency) -> Option<Dependency>) {

@@ -36,6 +36,8 @@ use crate::shell::state::{ShellState, support_of};
 
 /// direnv's and mise's notes on their own sessions.
 const OF_PROVIDERS: &str = "DIRENV_* __MISE_* __RTX_*";
+/// Leaves room for the project's own files.
+const MOST_INPUTS: usize = 300;
 
 pub(crate) struct Visitor<'a> {
     /// With the environment below the shell layer.
@@ -60,6 +62,7 @@ impl Visitor<'_> {
         let coarse = run.coarse_inputs.get_or_insert_default();
         coarse.paths.append(found.inputs.paths);
         coarse.variables.append(found.inputs.variables);
+        coarse.paths.keep_the_likeliest(MOST_INPUTS);
         self.watch_the_project(coarse);
         for (name, _) in &run.diff.changes {
             run.inputs.variables.add(bytes::of(name));

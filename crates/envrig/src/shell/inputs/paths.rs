@@ -199,12 +199,7 @@ impl Finder<'_> {
             dependency.filter.apply(&mut names);
             dependency.path != home || names.is_empty()
         });
-        // A file that is there seldom goes away, and people mostly edit near the home.
-        let mut others: Vec<Dependency> = paths.iter().filter(|it| !paths.is_code(it)).cloned().collect();
-        others.sort_by_cached_key(|it| (it.aspect == Aspect::Kind && it.path.exists(), it.path.components().count()));
-        let excess = paths.iter().count().saturating_sub(USUAL_COUNT);
-        let dropped: FxHashSet<_> = others.into_iter().rev().take(excess).collect();
-        paths.retain(|dependency| !dropped.contains(dependency));
+        paths.keep_the_likeliest(USUAL_COUNT);
     }
 
     /// Takes the guesses that are nearest to the home folder first, for as long as there is room.
