@@ -67,7 +67,7 @@ pub fn release() {
     let released = program(&home, ".", prepared().join("release/envrig"), &run);
     let [floor, released, built] = medians(600, [env_true(&home), released, envrig(&home, ".", &run)]);
     assert_eq!(home.starts(), starts, "a shell was started, so these were not cached runs");
-    ratio("scripts/release: envrig run -- true ÷ env true", released, floor, Target::AtMost(1.15));
+    ratio("scripts/release: envrig run -- true ÷ env true", released, floor, Target::AtMost(1.0));
     ratio("cargo build: envrig run -- true ÷ env true", built, floor, Target::None);
 }
 
