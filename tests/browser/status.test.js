@@ -77,10 +77,19 @@ test("saves are followed in a denied project, and of a .env that waits or is new
   await shows(texts, "A=first");
   await save("app/.env", "ONE=1", "ONE=");
   await save("app/.env", "TWO=1", "TWO=");
+  // A slow answer to a decision must not bring in text that was saved since.
+  const answered = new Promise((resolve) => {
+    page.route("**/folder/deny", async (route) => resolve([route, await route.fetch()]));
+  });
   await press(page, "Deny");
+  const [route, response] = await answered;
   await shows(layers(page), /direnv.*denied/);
   await save("app/.envrc", "export A=second", "A=second");
-  await save("app/.env", "THREE=1", "THREE=");
+  home.write("app/.env", "THREE=1");
+  await shows(page.locator("body"), "The files have changed");
+  await route.fulfill({ response });
+  await shows(page.locator("body"), "Denied ~/app");
+  await save("app/.env", "FOUR=1", "FOUR=");
 });
 
 test("a PATH that is replaced is not said to build on the shell's", async (t) => {

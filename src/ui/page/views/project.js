@@ -217,7 +217,7 @@ export class ProjectCard {
   async #decide(route, done, report, choices = {}) {
     try {
       const { diagnostics } = await ask(route, { folder: report.folder, revision: report.revision, ...choices });
-      this.#isHeld = this.#wasRefused = false;
+      this.#wasRefused = false;
       announce("environment");
       const others = report.project.files.filter((file) => !isCovered(file, report) && file.trust === "blocked");
       const text = `${done} ${report.project.folders.map(short).join(", ")}`;
