@@ -126,6 +126,13 @@ fn tmux_is_neither_attached_to_nor_typed_into() {
 }
 
 #[test]
+fn a_shell_whose_pipes_are_removed_is_not_waited_for() {
+    let home = home(&need!("bash"), "rm -rf $XDG_RUNTIME_DIR/envrig/probe-*\n");
+    let output = home.settings("shell.timeout = 600").envrig(&["run", "--", "true"]).ok();
+    assert!(output.err.contains("ended before its first prompt"), "{output:?}");
+}
+
+#[test]
 fn a_tmux_server_that_the_probe_started_goes_with_it() {
     let home = home(&need!("zsh"), "[[ -n $TMUX ]] || exec @TOOLS@/tmux -S $TMPDIR/own-$$ new\nexport A=1\n");
     assert_eq!(home.link(&need!("tmux")).vars(&["--strict"])["A"], "1");

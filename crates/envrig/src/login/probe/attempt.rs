@@ -145,7 +145,9 @@ impl Server<'_> {
     fn serve(&mut self) -> Ending {
         let mut last_look = Instant::now();
         loop {
-            let has_ended = self.session.has_ended() || self.report_began.is_some() && self.session.has_stopped();
+            // A shell stops after its report, which never comes if its pipes were removed, as by a logout.
+            let is_done = || self.report_began.is_some() || !self.context.folder.exists();
+            let has_ended = self.session.has_ended() || self.session.has_stopped() && is_done();
             let heard = self.channels.listen(if has_ended { Duration::ZERO } else { TICK });
             let now = Instant::now();
             if heard {
