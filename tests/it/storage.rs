@@ -72,12 +72,13 @@ fn stored_values_go_when_the_settings_forbid_them_or_the_cache_is_cleared() {
 #[test]
 fn without_stored_values_a_rig_still_probes_once() {
     let home = home();
-    let rig = home.settings("cache.store_values = false").builder().build().unwrap();
+    let rig = home.settings("cache.store_values = false").builder().refresh_in_background(false).build().unwrap();
     let value = || rig.resolve(&home.path).unwrap().get("A").unwrap().to_owned();
     assert_eq!((value(), value(), home.starts()), (SECRET.into(), SECRET.into(), 1));
+    rig.refresh(&home.path, &envrig::Options::new()).unwrap();
     assert!(Home::files_holding(home.root.path(), SECRET).is_empty());
     home.envrig(&["path"]).ok();
-    assert_eq!(home.starts(), 1);
+    assert_eq!(home.starts(), 2, "the trace is the only other start");
 }
 
 #[test]
