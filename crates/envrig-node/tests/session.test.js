@@ -39,7 +39,9 @@ test("a time limit, a signal or a listener that throws ends the line and its job
   const line = "export A=lost; sleep 100 & echo $!; sleep 100";
   const done = await shell.run(line, { signal: controller.signal, onOutput: () => controller.abort() });
   assert.deepEqual([done.cancelled, done.status], [true, null]);
-  assert.equal(`${(await shell.run(`ps -o stat= -p ${Number(done.output)} | grep -v Z; echo [$A]`)).output}`, "[]\n");
+  // The shell may live to say that its job was ended.
+  const job = Number.parseInt(done.output, 10);
+  assert.equal(`${(await shell.run(`ps -o stat= -p ${job} | grep -v Z; echo [$A]`)).output}`, "[]\n");
   assert.equal((await shell.run(line, { timeout: 300 })).timed_out, true);
   await assert.rejects(shell.run(line, { onOutput: () => assert.fail("no more") }), /no more/);
 });
