@@ -65,6 +65,22 @@ fn no_question_gets_a_yes() {
     }
 }
 
+/// The probe takes 30 ms of silence for a possible question, so these come at every moment around that.
+#[test]
+fn no_question_meets_keys_that_were_typed_before_it() {
+    let work = "start=$EPOCHREALTIME; while (( EPOCHREALTIME < start + pause )); do :; done";
+    let pauses = [work].into_iter().chain(cfg!(target_os = "linux").then_some("sleep $pause"));
+    for pause in pauses {
+        let ask = "read -k 1 'key?Update? [Y/n] '; print; [[ $key == n ]] || touch ~/yes";
+        let rc =
+            format!("zmodload zsh/datetime\nfor pause in 0.0{{280..380..2}}; do {pause}; {ask}; done\nexport A=1\n");
+        let home = home(&need!("zsh"), &rc);
+        home.settings("shell.timeout = 60");
+        assert_survives(&home, pause);
+        assert!(!home.join("yes").exists(), "{pause}");
+    }
+}
+
 #[test]
 fn history_and_logout_files_are_left_alone() {
     let history: String = (0..3000).map(|line| format!("{line}\n")).collect();

@@ -13,14 +13,15 @@ fn path_with(home: &mut Home, launch: &str) -> String {
 
 #[test]
 fn entries_of_no_use_cost_no_start_and_stand_where_a_start_would_put_them() {
-    let launches = ["@HOME@/x1:/usr/bin:/bin", "@HOME@/x2:@HOME@/x3:/usr/bin:/bin", "/usr/bin:/bin"];
+    // A folder that the start-up file spells is of use, so no random name there may hold one of these.
+    let launches = ["@HOME@/first.d:/usr/bin:/bin", "@HOME@/second.d:@HOME@/third.d:/usr/bin:/bin", "/usr/bin:/bin"];
     for shell in installed(&["bash", "zsh", "dash"]) {
         for rc in ["PATH=~/tools:$PATH", "export PATH=~/tools:/usr/bin:/bin"] {
             for first in [0, 2] {
                 let mut home = counting(&shell, rc);
-                home.write("x1/patch", "#!/bin/sh\n").write("x2/patch", "#!/bin/sh\n");
+                home.write("first.d/patch", "#!/bin/sh\n").write("second.d/patch", "#!/bin/sh\n");
                 path_with(&mut home, launches[first]);
-                home.sh("rm -r x1");
+                home.sh("rm -r first.d");
                 let starts = home.starts();
                 let cached = launches.map(|launch| path_with(&mut home, launch));
                 assert_eq!(home.starts(), starts, "{shell:?}: {rc}");

@@ -18,11 +18,15 @@ use crate::shell::trace::RawTrace;
 use crate::shell::{Bytes, ShellCommand};
 use crate::sys::clock::Stopwatch;
 use crate::sys::opened::OpenWatch;
-use crate::sys::process::idle::IdleMeter;
+use crate::sys::process::idle::{self, IdleMeter};
 use crate::sys::process::session::Session;
 
 /// Silence this long may be a question.
 const QUIET: Duration = Duration::from_millis(30);
+/// The most time between two tries to decline one.
+const BETWEEN_TRIES: Duration = Duration::from_millis(250);
+/// After this much silence, what is still at work may be a job beside a question.
+const LONG_SILENCE: Duration = Duration::from_secs(1);
 const TICK: Duration = Duration::from_millis(4);
 /// How long a shell that took over may start up, and when one may be found at its own prompt in place of a report.
 const GRACE: Duration = Duration::from_secs(3);
@@ -108,6 +112,7 @@ pub(super) fn run(
         timeout,
         clock: Stopwatch::start(),
         last_heard: started,
+        next_try: QUIET,
         report_began: None,
         successor: None,
         questions: Vec::new(),
@@ -134,6 +139,8 @@ struct Server<'a> {
     timeout: Duration,
     clock: Stopwatch,
     last_heard: Instant,
+    /// After how much silence it next tries to decline a question.
+    next_try: Duration,
     report_began: Option<Duration>,
     successor: Option<Successor>,
     questions: Vec<u64>,
@@ -148,12 +155,8 @@ impl Server<'_> {
             // A shell stops after its report, which never comes if its pipes were removed, as by a logout.
             let is_done = || self.report_began.is_some() || !self.context.folder.exists();
             let has_ended = self.session.has_ended() || self.session.has_stopped() && is_done();
-            let heard = self.channels.listen(if has_ended { Duration::ZERO } else { TICK });
+            let heard = self.listen(if has_ended { Duration::ZERO } else { TICK });
             let now = Instant::now();
-            if heard {
-                self.last_heard = now;
-                self.answer_its_question();
-            }
             // zsh says so when it is at its prompt, and only waits for work that is put off.
             if self.channels.names.is_empty() {
                 self.meter.look(&self.session, self.clock.elapsed());
@@ -171,6 +174,15 @@ impl Server<'_> {
                 }
             }
         }
+    }
+
+    fn listen(&mut self, patience: Duration) -> bool {
+        let heard = self.channels.listen(patience);
+        if heard {
+            (self.last_heard, self.next_try) = (Instant::now(), QUIET);
+            self.answer_its_question();
+        }
+        heard
     }
 
     fn is_quiet(&self) -> bool {
@@ -234,19 +246,37 @@ impl Server<'_> {
         if now > self.timeout {
             return Some(Ending::TimedOut(self.give_up(foreground)));
         }
-        if self.is_quiet() && self.report_began.is_none() && !is_full_screen {
-            self.decline();
-            self.last_heard = Instant::now();
+        if self.last_heard.elapsed() > self.next_try && self.report_began.is_none() && !is_full_screen {
+            self.decline_if_it_waits();
         }
         None
+    }
+
+    /// Keys that wait for a reader could answer a question that is put meanwhile, and end-of-file often means yes.
+    /// So none are typed at a shell that is at work, and ever fewer at one that shows no question.
+    fn decline_if_it_waits(&mut self) {
+        let silence = self.last_heard.elapsed();
+        self.next_try = silence + QUIET;
+        if silence < LONG_SILENCE && !self.session.is_idle() {
+            return;
+        }
+        if !self.channels.terminal.ends_in_a_prompt() {
+            self.next_try = silence + silence.min(BETWEEN_TRIES);
+        }
+        self.channels.terminal.hold_output(true);
+        if !self.listen(Duration::ZERO) {
+            self.decline();
+        }
+        self.channels.terminal.hold_output(false);
     }
 
     fn decline(&mut self) {
         let time = now_in_microseconds();
         let shows_a_question = self.channels.names.is_empty() && self.channels.terminal.ends_in_a_prompt();
         if self.channels.terminal.decline() {
+            (self.last_heard, self.next_try) = (Instant::now(), QUIET);
             // zsh may just have reached its prompt, where its line editor reads whatever is typed.
-            self.channels.listen(Duration::ZERO);
+            self.listen(Duration::ZERO);
             if shows_a_question || !self.channels.names.starts_with(b"idle") {
                 self.questions.push(time);
             }
@@ -319,6 +349,8 @@ impl Server<'_> {
         let leader = session.leader().as_raw_pid().unsigned_abs();
         left_running.extend(ids.filter_map(|(_, id)| id.to_str()?.parse::<u32>().ok()).filter(|id| *id > leader));
         let names = closing::end(session, channels, &ending, successor.map(|it| it.pid));
+        // The id of one that ended with the shell will soon be another's.
+        left_running.retain(|&id| idle::is_running(id));
         Attempt { ending, trace, names, questions, output_tail, complaints, took, idle: meter.total, left_running }
     }
 }

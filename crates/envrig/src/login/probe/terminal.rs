@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::Pid;
 use rustix::termios;
-use rustix::termios::{LocalModes, OutputModes, QueueSelector, Winsize};
+use rustix::termios::{Action, LocalModes, OutputModes, QueueSelector, Winsize};
 
 use super::problems::may_be_an_error;
 use crate::shell::Bytes;
@@ -136,6 +136,13 @@ impl Terminal {
         self.line_is_open &= !text.contains(&b'\n');
     }
 
+    /// While output is held, a program that would put a question waits. macOS would let it go on, and hide its text.
+    pub fn hold_output(&self, holds: bool) {
+        if cfg!(target_os = "linux") {
+            let _ = termios::tcflow(&self.slave, if holds { Action::OOff } else { Action::OOn });
+        }
+    }
+
     /// Offers a refusal to whatever may be reading, and takes it back if nothing is. Returns whether it was read.
     ///
     /// The refusal is end-of-file, never Enter, which often means yes. Many scripts take end-of-file for their
@@ -153,7 +160,12 @@ impl Terminal {
         };
         // Keys that wait could reach a program that starts meanwhile, so only every fourth try is patient.
         self.tries += 1;
-        let patience = Duration::from_millis(if offers_no || self.tries.is_multiple_of(4) { 8 } else { 1 });
+        let patience = Duration::from_millis(match self.tries % 4 {
+            // On a busy machine, a reader that got only the `n` would get a second one.
+            _ if offers_no => 200,
+            0 => 8,
+            _ => 1,
+        });
         let _ = termios::tcflush(&self.slave, QueueSelector::IFlush);
         let _ = rustix::io::write(&self.master, keys);
         let start = Instant::now();
