@@ -37,7 +37,8 @@ fn every_shell_is_checked() {
         ("nu", "$env.A = (^@HOME@/vault)"),
         ("pwsh", "$env:A = & @HOME@/vault"),
         ("elvish", "set-env A (@HOME@/vault)"),
-        ("xonsh", "$A = $(@HOME@/vault)"),
+        // On a busy machine, xonsh's own `$(…)` sometimes loses the output.
+        ("xonsh", "import subprocess\n$A = subprocess.check_output('@HOME@/vault', text=True)"),
     ];
     let mut homes = Vec::new();
     for (shell, rc) in rcs {
