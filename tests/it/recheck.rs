@@ -43,6 +43,8 @@ fn every_shell_is_checked() {
     let mut homes = Vec::new();
     for (shell, rc) in rcs {
         let home = home_with(&need_or_continue!(shell), &format!("{rc}\n"));
+        // With no place for its database, elvish waits for no busy disk. A start-up that waits is not checked.
+        home.write(".local/state/elvish/db.bolt/.keep", "");
         assert_eq!(home.var("A").unwrap(), "one", "{shell}");
         store(&home, "two");
         homes.push((shell, home));

@@ -143,9 +143,12 @@ fn tmux_is_neither_attached_to_nor_typed_into() {
 
 #[test]
 fn a_shell_whose_pipes_are_removed_is_not_waited_for() {
-    let home = home(&need!("bash"), "rm -rf $XDG_RUNTIME_DIR/envrig/probe-*\n");
-    let output = home.settings("shell.timeout = 600").envrig(&["run", "--", "true"]).ok();
-    assert!(output.err.contains("ended before its first prompt"), "{output:?}");
+    // bash stops itself all the same, and nushell goes on to its prompt.
+    let removal = "/bin/sh -c 'rm -rf $XDG_RUNTIME_DIR/envrig/probe-*'\n";
+    for shell in installed(&["bash", "nu"]) {
+        let output = home(&shell, removal).settings("shell.timeout = 600").envrig(&["run", "--", "true"]).ok();
+        assert!(output.err.contains("ended before its first prompt"), "{output:?}");
+    }
 }
 
 #[test]

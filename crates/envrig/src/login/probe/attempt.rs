@@ -152,9 +152,10 @@ impl Server<'_> {
     fn serve(&mut self) -> Ending {
         let mut last_look = Instant::now();
         loop {
-            // A shell stops after its report, which never comes if its pipes were removed, as by a logout.
-            let is_done = || self.report_began.is_some() || !self.context.folder.exists();
-            let has_ended = self.session.has_ended() || self.session.has_stopped() && is_done();
+            // A shell stops after its report. None can come once its pipes are removed, as by a logout.
+            let has_ended = self.session.has_ended()
+                || self.report_began.is_some() && self.session.has_stopped()
+                || self.last_heard.elapsed() > LONG_SILENCE && !self.context.folder.exists();
             let heard = self.listen(if has_ended { Duration::ZERO } else { TICK });
             let now = Instant::now();
             // zsh says so when it is at its prompt, and only waits for work that is put off.
