@@ -68,10 +68,15 @@ fn a_library_too_long_to_read_has_its_settings_watched() {
 
 #[test]
 fn a_new_hidden_file_shows_in_a_folder_that_a_program_is_given() {
-    let home = Home::with_rc(&need!("bash"), "export A=$(~/pick ~/choices)");
+    let home = counting(&need!("bash"), "export A=$(~/pick ~/choices)");
     home.write("pick", "#!/usr/bin/perl\nopen F, qq($ARGV[0]/gcc/.default) and print <F>;\n");
     assert_eq!(home.write("choices/gcc/12", "").var("A").unwrap(), "");
-    assert_eq!(home.write("choices/gcc/.default", "12").var("A").unwrap(), "12");
+    assert_eq!(home.write("choices/gcc/.DS_Store", "").write("choices/gcc/.default", "12").var("A").unwrap(), "12");
+    let starts = home.starts();
+    for litter in ["gcc/.DS_Store", ".DS_Store", "._gcc", "gcc/.#12", "gcc/.12.swp"] {
+        home.write(&format!("choices/{litter}"), "new").vars(&[]);
+        assert_eq!(home.starts(), starts, "{litter}");
+    }
 }
 
 #[test]

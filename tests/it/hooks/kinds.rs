@@ -167,3 +167,16 @@ fn real_fnm_gives_each_project_its_own_version() {
         assert_eq!(node("."), "20\n", "{shell}");
     }
 }
+
+#[test]
+fn a_hook_that_names_many_files_has_few_inputs_and_still_follows_its_project() {
+    let tests: String = (0..600).map(|number| format!("[[ -f ~/kit/{number}/on ]] && export KIT={number}\n")).collect();
+    let rc = format!("chpwd() {{\n{tests}[[ -f .nvmrc ]] && export NODE=$(<.nvmrc)\n}}");
+    let Some(home) = home_with("zsh", &rc) else { return };
+    allow(&home, "app");
+    assert_eq!(value(&home, "app", "NODE"), "18");
+    let shown = home.envrig(&["cache", "show", "--json", "-C", "app"]).json();
+    let count = shown["layers"][1]["inputs"].as_array().unwrap().len();
+    assert!(shown["layers"][1]["name"] == "hooks" && (100..=400).contains(&count), "{count}");
+    assert_eq!(value(home.write("app/.nvmrc", "20\n"), "app", "NODE"), "20");
+}

@@ -82,14 +82,23 @@ codec_enum!(Trace { Needless, OnRequest, Due, Begun, Done });
 /// A piece of a result that can change by itself.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Part {
+    pub kind: PartKind,
     pub name: OsString,
-    /// The place of an entry of PATH. In a saved state, 1 for a function and 2 for an alias. Else 0.
+    /// For PATH, the place of an entry. Else 0.
     pub entry: u32,
-    /// It is a variable, a function or an alias of the shell's saved state.
-    pub is_saved: bool,
 }
 
-codec_struct!(Part { name, entry, is_saved });
+codec_struct!(Part { kind, name, entry });
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum PartKind {
+    Exported,
+    Unexported,
+    Function,
+    Alias,
+}
+
+codec_enum!(PartKind { Exported, Unexported, Function, Alias });
 
 /// The values in which a new result differs from an earlier one, as far as that has kept its own.
 pub(crate) fn differences(earlier: &EnvDiff, new: &EnvDiff) -> Vec<Part> {
@@ -102,7 +111,7 @@ pub(crate) fn differences(earlier: &EnvDiff, new: &EnvDiff) -> Vec<Part> {
         if is_left_out || before.get(name) == after.get(name) {
             continue;
         }
-        let part = |entry: usize| Part { name: name.to_owned(), entry: entry as u32, is_saved: false };
+        let part = |entry: usize| Part { kind: PartKind::Exported, name: name.to_owned(), entry: entry as u32 };
         if name != "PATH" {
             parts.push(part(0));
             continue;

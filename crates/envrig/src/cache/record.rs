@@ -14,7 +14,7 @@ use crate::model::vars::Vars;
 use crate::sys::clock;
 
 /// Raise the last byte with any change to a stored type, or to what a probe finds.
-pub(crate) const HEADER: &[u8] = b"envrig\0\x0b";
+pub(crate) const HEADER: &[u8] = b"envrig\0\x0c";
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Failure {

@@ -188,7 +188,8 @@ impl Dependency {
 fn lasting_variables(file: &[u8]) -> Vec<u8> {
     let is_one_shells = |line: &[u8]| {
         let name = line.strip_prefix(b"SETUVAR _").and_then(|rest| rest.split_str(":").next());
-        name.and_then(|name| name.rsplit_once_str("_")).is_some_and(|(_, id)| id.iter().all(u8::is_ascii_digit))
+        name.and_then(|name| name.rsplit_once_str("_"))
+            .is_some_and(|(_, id)| !id.is_empty() && id.iter().all(u8::is_ascii_digit))
     };
     bstr::concat(file.lines_with_terminator().filter(|line| !is_one_shells(line)))
 }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant, SystemTime};
 use super::policy::{self, LONGEST_AGE};
 use super::storage;
 use crate::cache::Run;
-use crate::cache::checks::{self, Checks, Part, Restriction, Trace};
+use crate::cache::checks::{self, Checks, Part, PartKind, Restriction, Trace};
 use crate::cache::diff::EnvDiff;
 use crate::cache::fingerprints::{self, Wanted};
 use crate::cache::record::{Failure, Record};
@@ -232,7 +232,7 @@ impl<'a> Renewal<'a> {
         // A hang is no dialog, and is tried again as any failure is.
         checks.may_pester |= run.cost.may_pester() && (run.failure.is_none() || run.cost.ran_a_password_manager);
         if run.failure.is_none() && self.previous.is_some_and(|previous| !previous.diff.path_only) {
-            checks.per_shell.retain(|part| part.is_saved || comparison.all.contains(part));
+            checks.per_shell.retain(|part| part.kind != PartKind::Exported || comparison.all.contains(part));
         }
         // After a reboot many values are new for no other reason.
         if self.cause == Cause::Nothing && self.previous.is_some_and(|previous| !previous.diff.path_only) {

@@ -13,7 +13,7 @@ use std::time::Duration;
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
-use crate::cache::checks::Part;
+use crate::cache::checks::{Part, PartKind};
 use crate::cache::diff::{EnvDiff, SavedState};
 use crate::cache::record::Record;
 use crate::cache::states::StateFolder;
@@ -68,11 +68,15 @@ pub(crate) fn differences(one: &EnvDiff, other: &EnvDiff, runtime: &Path) -> Vec
 
 fn differing_parts(one: &ShellState, other: &ShellState) -> Vec<Part> {
     let [one, other] = [one, other].map(|state| -> FxHashSet<_> {
-        let lists = (0..).zip([&state.variables, &state.functions, &state.aliases]);
-        lists.flat_map(|(entry, list)| list.iter().map(move |it| (entry, &it.name, it.text()))).collect()
+        let lists = [
+            (PartKind::Unexported, &state.variables),
+            (PartKind::Function, &state.functions),
+            (PartKind::Alias, &state.aliases),
+        ];
+        lists.into_iter().flat_map(|(kind, list)| list.iter().map(move |it| (kind, &it.name, it.text()))).collect()
     });
-    let names: BTreeSet<_> = one.symmetric_difference(&other).map(|&(entry, name, _)| (entry, name)).collect();
-    names.into_iter().map(|(entry, name)| Part { name: name.clone(), entry, is_saved: true }).collect()
+    let names: BTreeSet<_> = one.symmetric_difference(&other).map(|&(kind, name, _)| (kind, name)).collect();
+    names.into_iter().map(|(kind, name)| Part { kind, name: name.clone(), entry: 0 }).collect()
 }
 
 /// After a check, gives `new` the state of `previous` if they differ only in what is new in each shell, so that the
@@ -101,7 +105,7 @@ pub(crate) fn reuse(previous: &Record, new: &mut EnvDiff, is_a_check: bool, runt
     {
         *saved = SavedState::new(before.to_bytes());
     }
-    unexpected.iter().all(|part| part.entry == 0)
+    unexpected.iter().all(|part| part.kind == PartKind::Unexported)
 }
 
 /// Empties the folder of a state that `successor` replaces. The files of the functions that it has too stay, since a

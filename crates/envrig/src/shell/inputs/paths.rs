@@ -182,8 +182,8 @@ impl Finder<'_> {
             let files = entries.iter().map(|name| folder.join(name)).filter(|path| may_hold_settings(path));
             let files: Vec<Dependency> = files.take(MOST_NEIGHBOURS + 1).map(Dependency::content).collect();
             self.paths.guesses.extend((files.len() <= MOST_NEIGHBOURS).then_some(files));
-            // Any name but that of an editor's `.swp`.
-            self.paths.guesses.push(vec![Dependency::matching_any(folder, vec!["*".into(), ".*[!p]".into()])]);
+            // Any name but those that editors and Finder leave: `.a.swp`, `.#a`, `._a` and `.DS_Store`.
+            self.paths.guesses.push(vec![Dependency::matching_any(folder, vec!["*".into(), ".[a-z]*[!p]".into()])]);
         }
     }
 
@@ -218,7 +218,7 @@ impl Finder<'_> {
 pub(super) fn may_hold_settings(path: &Path) -> bool {
     let name = bytes::file_name(bytes::of(path)).to_ascii_lowercase();
     let is_other = |word: &[u8]| {
-        matches!(word, b"history" | b"hst" | b"log" | b"lock" | b"pid" | b"db" | b"md" | b"license" | b"swp")
+        matches!(word, b"history" | b"hst" | b"log" | b"lock" | b"pid" | b"db" | b"md" | b"license" | b"swp" | b"ds")
     };
     !name.split(|byte| !byte.is_ascii_alphabetic()).any(is_other)
         && path.metadata().is_ok_and(|it| it.is_file() && it.len() <= 64 << 10)
