@@ -142,6 +142,33 @@ fn tmux_is_neither_attached_to_nor_typed_into() {
 }
 
 #[test]
+fn what_is_exported_only_outside_tmux_reaches_the_shell_inside() {
+    let starts = ["exec @TOOLS@/tmux new", "@TOOLS@/tmux new; exit", "@TOOLS@/tmux -S $TMPDIR/own-$$ new"];
+    for shell in installed(&["bash", "zsh"]) {
+        for start in starts {
+            let rc = format!("if [ -z \"$TMUX\" ]; then\n. ~/outside\n{start}\nfi\nexport B=$A-inside\n");
+            let home = home(&shell, &rc);
+            home.link(&need!("tmux")).write("outside", "true\nexport A=1\n");
+            let vars = home.vars(&["--strict"]);
+            assert_eq!([&vars["A"], &vars["B"]], ["1", "1-inside"], "{shell:?}: {start}");
+            assert!(!vars.contains_key("TMUX") && vars["TMUX_TMPDIR"] == home.env["TMUX_TMPDIR"]);
+            let told = home.envrig(&["why", "A"]).ok().out;
+            assert!(told.contains("outside:2"), "{told}");
+            assert_eq!(home.write("outside", "export A=2\n").var("B").as_deref(), Some("2-inside"));
+            eventually("every process ends", || home.processes().is_empty());
+        }
+    }
+}
+
+#[test]
+fn a_start_up_that_waits_before_tmux_is_not_run_again_for_its_exports() {
+    let rc = "[[ -n $TMUX ]] || { echo >>@STARTS@; sleep 2; exec @TOOLS@/tmux new }\nexport A=1\n";
+    let home = home(&need!("zsh"), rc);
+    assert_survives(home.link(&need!("tmux")), rc);
+    assert_eq!(home.starts(), 1);
+}
+
+#[test]
 fn a_shell_whose_pipes_are_removed_is_not_waited_for() {
     // bash stops itself all the same, and nushell goes on to its prompt.
     let removal = "/bin/sh -c 'rm -rf $XDG_RUNTIME_DIR/envrig/probe-*'\n";

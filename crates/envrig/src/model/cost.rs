@@ -12,7 +12,7 @@ use super::pattern::is_listed;
 /// Each use of these keeps a vault from locking itself, or may show a dialog. No value depends on this list.
 const PASSWORD_MANAGERS: &str = "op bw rbw pass gopass passage lpass dcli keeper keepassxc-cli aws-vault gpg*";
 /// A run that does nothing for longer waits for a person, as far as envrig can tell.
-const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+pub(crate) const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Cost {

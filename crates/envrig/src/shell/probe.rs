@@ -151,7 +151,7 @@ impl ScriptContext<'_> {
         format!("__ENVRIG_END={nonce}")
     }
 
-    /// The variable that ends a report from before an `exec`.
+    /// The variable that ends a report from before an `exec` or an `exit`.
     pub fn note_marker(nonce: &str) -> String {
         format!("__ENVRIG_NOTED={nonce}")
     }

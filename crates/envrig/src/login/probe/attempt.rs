@@ -38,8 +38,9 @@ pub(super) enum Ending {
     /// It reached its prompt, and went past the report without giving one.
     TooLarge,
     HandedOver(BareShell),
-    Multiplexer,
-    Died,
+    /// These two have what the shell had exported by then, if that is known.
+    Multiplexer(Option<Vars>),
+    Died(Option<Vars>),
     TimedOut(Hang),
 }
 
@@ -57,16 +58,16 @@ impl Ending {
     pub fn env(&self) -> Option<&Vars> {
         match self {
             Self::Reported(env) | Self::HandedOver(BareShell { env, .. }) => Some(env),
-            Self::TimedOut(hang) => hang.env.as_ref(),
-            _ => None,
+            Self::Multiplexer(env) | Self::Died(env) | Self::TimedOut(Hang { env, .. }) => env.as_ref(),
+            Self::TooLarge => None,
         }
     }
 
     pub fn env_mut(&mut self) -> Option<&mut Vars> {
         match self {
             Self::Reported(env) | Self::HandedOver(BareShell { env, .. }) => Some(env),
-            Self::TimedOut(hang) => hang.env.as_mut(),
-            _ => None,
+            Self::Multiplexer(env) | Self::Died(env) | Self::TimedOut(Hang { env, .. }) => env.as_mut(),
+            Self::TooLarge => None,
         }
     }
 }
@@ -212,7 +213,12 @@ impl Server<'_> {
         (self.channels.values.len() > ENVIRONMENT_LIMIT || never_came).then_some(Ending::TooLarge)
     }
 
-    /// What follows the last report from before an `exec`, then each such report, latest first.
+    /// What the shell had exported before its last `exec` or its `exit`, if it has told.
+    fn noted(&self) -> Option<Vars> {
+        self.reports(&self.channels.values).get(1).map(|note| Vars::from_nul_separated(note))
+    }
+
+    /// What follows the last such note, then each note, latest first.
     fn reports<'v>(&self, values: &'v [u8]) -> Vec<&'v [u8]> {
         values.rsplit_str(&(ScriptContext::note_marker(self.context.nonce) + "\0")).collect()
     }
@@ -239,10 +245,10 @@ impl Server<'_> {
             return is_done.then(|| self.handed_over(successor));
         }
         if is_over {
-            return Some(Ending::Died);
+            return Some(Ending::Died(self.noted()));
         }
         if is_multiplexed {
-            return Some(Ending::Multiplexer);
+            return Some(Ending::Multiplexer(foreground.and_then(takeover::env_of)));
         }
         if now > self.timeout {
             return Some(Ending::TimedOut(self.give_up(foreground)));
@@ -288,9 +294,9 @@ impl Server<'_> {
         let mut shell = successor.shell.clone();
         // A shell that was started as a child came by no `exec`.
         if successor.pid == self.session.leader()
-            && let Some(note) = self.reports(&self.channels.values).get(1)
+            && let Some(noted) = self.noted()
         {
-            (shell.env, shell.is_hidden) = (Vars::from_nul_separated(note), false);
+            (shell.env, shell.is_hidden) = (noted, false);
         }
         Ending::HandedOver(shell)
     }

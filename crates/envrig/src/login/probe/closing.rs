@@ -40,7 +40,7 @@ pub(super) fn end(session: Session, channels: Channels, ending: &Ending, success
     match (ending, successor) {
         (Ending::HandedOver(_), Some(successor)) => session.kill_shell(successor),
         (Ending::TimedOut(_), _) => session.interrupt(channels.terminal.foreground()),
-        (Ending::Multiplexer, _) => {
+        (Ending::Multiplexer(_), _) => {
             session.interrupt(channels.terminal.foreground());
             // A server on a socket of its own would stay for good, with a shell in it.
             session.kill_daemons(|pid| takeover::name_of(pid).is_some_and(|name| takeover::is_multiplexer(&name)));

@@ -153,8 +153,9 @@ pub(crate) fn run(request: Request, program: &Path, launch: &Vars) -> Outcome {
                 let (program, env) = (next.program.clone(), next.env.clone());
                 Some(ShellSpec { shell: shell::of_file(&program), program, env, login: next.login, ..spec })
             }
-            Ending::Multiplexer | Ending::Died if !spec.in_multiplexer => {
-                Some(ShellSpec { in_multiplexer: true, ..spec })
+            // The shell in a multiplexer inherits from the one that started it.
+            Ending::Multiplexer(env) | Ending::Died(env) if !spec.in_multiplexer => {
+                Some(ShellSpec { in_multiplexer: true, env: env.clone().unwrap_or(spec.env), ..spec })
             }
             _ => None,
         };
@@ -167,19 +168,29 @@ pub(crate) fn run(request: Request, program: &Path, launch: &Vars) -> Outcome {
     }
 }
 
-/// Where the system hides the environment of a shell that took over, a second start notes it before the `exec`.
-/// Failing that, the next shell gets what this one got.
+/// What a shell gave its `exec` is lost if that program ends at once, as tmux does here, or if the system hides it.
+/// A second start then notes it. Failing that, the next shell gets what this one got.
 fn start_and_note(request: Request, spec: &ShellSpec, printer: &Printer) -> io::Result<Start> {
     let mut first = start(request, spec, printer, false)?;
+    let is_worth_a_start = match &first.attempt.ending {
+        Ending::HandedOver(next) => next.is_hidden,
+        // The next shell will run most of this start-up too. One that has waited may show a dialog each time.
+        Ending::Died(None) => !spec.in_multiplexer && first.attempt.idle <= cost::LONGEST_PAUSE,
+        _ => false,
+    };
+    if is_worth_a_start && spec.shell.can_note_exec() {
+        let again = start(Request { traced: false, ..request }, spec, printer, true)?.attempt;
+        first.attempt.left_running.extend(again.left_running);
+        match (&mut first.attempt.ending, again.ending) {
+            (Ending::HandedOver(next), Ending::HandedOver(noted)) => *next = noted,
+            (Ending::Died(env), Ending::Died(noted)) => *env = noted,
+            _ => {}
+        }
+    }
     if let Ending::HandedOver(next) = &mut first.attempt.ending
         && next.is_hidden
     {
-        let plain = Request { traced: false, ..request };
-        let again = spec.shell.can_note_exec().then(|| start(plain, spec, printer, true)).transpose()?;
-        match again.map(|again| again.attempt.ending) {
-            Some(Ending::HandedOver(noted)) if !noted.is_hidden => *next = noted,
-            _ => next.env = spec.env.clone(),
-        }
+        next.env = spec.env.clone();
     }
     Ok(first)
 }

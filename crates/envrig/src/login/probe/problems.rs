@@ -33,7 +33,7 @@ pub(super) fn failure(outcome: &Outcome, place: Option<&Location>, timeout: Dura
             format!("{name} hands over{at}, past the limit of {MOST_HANDOVERS} hand-overs"),
             guard("the `exec`"),
         ),
-        Ending::Multiplexer | Ending::Died => {
+        Ending::Multiplexer(_) | Ending::Died(_) => {
             ("shell-exited", format!("{name} ended before its first prompt{at}"), guard("what ends it"))
         }
         Ending::TimedOut(hang) => {

@@ -63,6 +63,11 @@ pub(super) fn name_of(pid: Pid) -> Option<String> {
     Some(bytes::shown(bytes::path(bytes::file_name(first_word))))
 }
 
+/// What a process was started with, if the system tells.
+pub(super) fn env_of(pid: Pid) -> Option<Vars> {
+    table::invocation(pid).map(|it| it.env).filter(|env| env.iter().next().is_some())
+}
+
 pub(super) fn is_multiplexer(name: &str) -> bool {
     ["tmux", "screen", "zellij", "byobu"].iter().any(|known| name.starts_with(known))
 }
@@ -82,10 +87,7 @@ pub(super) fn job(leader: Pid, foreground: Option<Pid>) -> Option<Job> {
         rustix::process::getpgid(Some(pid)).ok() == foreground && table::arguments(pid).as_ref() != Some(&own)
     };
     let pid = members.find(is_it)?;
-    Some(Job {
-        name: name_of(pid)?,
-        env: table::invocation(pid).map(|it| it.env).filter(|env| env.iter().next().is_some()),
-    })
+    Some(Job { name: name_of(pid)?, env: env_of(pid) })
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ exit() {
   local status=$?
   if ((BASH_SUBSHELL == 0)); then
     builtin printf 'at %s:%s\n' "${BASH_SOURCE[1]-}" "${BASH_LINENO[0]-}" >|@NAMES@
+    __envrig_note || builtin :
     __envrig_end
   fi
   builtin exit "${@:-$status}"
