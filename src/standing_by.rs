@@ -27,9 +27,14 @@ pub fn run(command: &mut Command) -> io::Result<(ExitStatus, bool)> {
     let mut shell = command.spawn()?;
     SHELL.store(shell.id().cast_signed(), Ordering::Relaxed);
     for signal in PASSED_ON {
-        // SAFETY: the action is zeroed but for a handler that is async-signal-safe.
+        // SAFETY: the action is this process's own, but for a handler that is async-signal-safe.
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(signal, std::ptr::null(), &raw mut action);
+            // As under `nohup`. The shell ignores it too, so it ends no line.
+            if action.sa_sigaction == libc::SIG_IGN {
+                continue;
+            }
             action.sa_sigaction = pass_on as *const () as usize;
             action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
             libc::sigaction(signal, &raw const action, std::ptr::null_mut());

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode, Stdio};
-use std::thread;
+use std::{panic, thread};
 
 use clap::Parser;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
@@ -90,6 +90,18 @@ fn run_apart(name: &str) -> Result<Completion, Failed> {
 
 /// The test gets a thread with its name, which a panic's message shows.
 fn run_here(name: &str, test: fn()) -> ExitCode {
+    // The list of failures at the end has only what was printed.
+    let with_a_backtrace = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        println!("{panic}");
+        with_a_backtrace(panic);
+    }));
+    // Under `nohup` or `&` these are ignored, which every shell of the test would inherit.
+    #[cfg(unix)]
+    for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT] {
+        // SAFETY: the default action needs no handler.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
+    }
     let thread = thread::Builder::new().name(name.to_owned()).spawn(move || {
         test();
         print!("{LACKED}{}", Vec::from_iter(MISSING.take()).join(", "));

@@ -5,7 +5,7 @@ use std::os::unix::process::ExitStatusExt;
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::{SHELLS, home_with};
-use crate::support::{Home, Output, binary, eventually, need, next_line};
+use crate::support::{Home, Output, binary, eventually, finish, need, next_line};
 
 fn line(home: &Home, text: &str) -> Output {
     home.envrig(&["run", "--session", "s", "-c", text])
@@ -157,6 +157,15 @@ fn a_killed_line_leaves_the_session_as_it_was() {
             assert_eq!(run(&home, "echo $A $PWD"), home.fill("kept @HOME@\n"), "{shell} {signal:?}");
         }
     }
+}
+
+#[test]
+fn a_hang_up_under_nohup_costs_a_failing_line_nothing() {
+    let Some(home) = home_with("bash", "", "") else { return };
+    let mut nohup = home.command(need!("nohup"));
+    let text = "export A=kept; sleep 0.3; kill -HUP $PPID; sleep 0.3; false";
+    let output = finish(nohup.arg(binary()).args(["run", "--session", "s", "-c", text]));
+    assert_eq!((output.status, run(&home, "echo $A").as_str()), (Some(1), "kept\n"));
 }
 
 #[test]
