@@ -93,6 +93,13 @@ fn a_subshell_and_a_function_follow_too() {
 }
 
 #[test]
+fn following_leaves_a_pipelines_statuses_as_they_are() {
+    let Some(home) = two_projects("bash") else { return };
+    let line = r#"builtin cd a; false | true | (exit 3); echo "${PIPESTATUS[*]} $BOTH""#;
+    assert_eq!(run(&home, line), "1 0 3 a\n");
+}
+
+#[test]
 fn a_cd_that_chooses_works_and_one_that_loads_waits_for_allow() {
     for shell in SHELLS {
         let chooses = (r#"cd() { builtin cd ~/projects/"$1"; }"#, "function cd; builtin cd ~/projects/$argv; end");

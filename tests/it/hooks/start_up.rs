@@ -61,6 +61,25 @@ fn a_start_ups_own_cd_happens_beside_a_hook() {
 }
 
 #[test]
+fn silencing_a_hook_changes_nothing_that_the_start_up_can_see() {
+    for (shell, hook, statuses) in [
+        ("bash", "PROMPT_COMMAND=load", "PIPESTATUS"),
+        ("zsh", "chpwd_functions+=(load)", "pipestatus"),
+        ("zsh", "chpwd_functions+=(load); setopt sh_word_split ksh_arrays no_unset", "pipestatus"),
+    ] {
+        let rc = format!(
+            r#"load() {{ [ ! -f vars ] || . ./vars; }}; {hook}
+            mkdir -p ~/ws && cd $_; : word; LAST=$_; export LAST WS=$PWD
+            false | true; export STATUSES="${{{statuses}[*]}}""#
+        );
+        let Some(home) = home_with(shell, &rc) else { continue };
+        home.write("ws/vars", "export TOKEN=1");
+        let found = ["WS", "LAST", "STATUSES", "TOKEN"].map(|name| value(&home, ".", name));
+        assert_eq!(found, [&home.fill("@HOME@/ws"), "word", "1 0", ""], "{shell}");
+    }
+}
+
+#[test]
 fn a_start_up_may_go_to_its_own_files() {
     for rc in ["cd ~/dotfiles; source ./exports", "cd ~/app; export OWN=1"] {
         let Some(home) = home_with("zsh", rc) else { return };

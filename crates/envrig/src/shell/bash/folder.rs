@@ -51,12 +51,13 @@ impl HookSupport for Bash {
     fn silence_elsewhere(&self, hooks: &Hooks) -> Bytes {
         let names: Vec<Bytes> = hooks.all().filter(|name| *name != b"cd").map(quote).chain([b"''".to_vec()]).collect();
         // A function `cd` gets as far as changing the folder. A RETURN trap would set this one off again, for ever.
+        // A command in a trap overwrites `$_`, and in bash 3.2 PIPESTATUS. So it mostly runs none, and hands `$_` on.
         let trap = template::fill(
             r#"case ${__envrig_entered-}${FUNCNAME:-none} in
-                cd) [[ $PWD = "${__envrig_folder-}" ]] || { trap - RETURN; return 0; } ;;
-                @HOOKS@) [[ $PWD = "$__envrig_first" ]] || { trap - RETURN; return 0; } ;;
+                cd) case $PWD in "${__envrig_folder-}") ;; *) trap - RETURN; return 0 ;; esac ;;
+                @HOOKS@) case $PWD in "$__envrig_first") ;; *) trap - RETURN; return 0 ;; esac ;;
             esac
-            __envrig_folder=$PWD"#,
+            case $PWD in "${__envrig_folder-}") ;; *) \builtin printf -v __envrig_folder %s%.0s "$PWD" "$_" ;; esac"#,
             <[u8]>::to_vec,
             &[("HOOKS", &names.join(&b'|'))],
         );

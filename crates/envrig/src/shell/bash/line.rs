@@ -39,8 +39,9 @@ builtin shopt -s extglob
             br#"builtin eval "builtin unset __envrig_after; $__envrig_after"; builtin shopt -s expand_aliases"#,
         );
         // A trap before every command is slow, and `-T` hands RETURN traps down too.
+        // In bash 3.2 any command in a trap overwrites PIPESTATUS, even `[[`. An empty branch of `case` runs none.
         if setup.follower.as_ref().is_some_and(|follower| follower.may_bypass_cd) {
-            code.extend(br#"; builtin set -T; builtin trap '{ [[ ${PWD-} = "$__envrig_folder" ]]; } 2>/dev/null || __envrig_follow "$_"' DEBUG"#);
+            code.extend(br#"; builtin set -T; builtin trap '{ case ${PWD-} in "$__envrig_folder") ;; *) ((0)) ;; esac; } 2>/dev/null || __envrig_follow "$_"' DEBUG"#);
         }
         for option in setup.options {
             code.extend([b"; builtin set -o ", &quote(option.as_bytes())[..]].concat());

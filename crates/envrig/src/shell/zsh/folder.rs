@@ -59,6 +59,12 @@ impl HookSupport for Zsh {
             <[u8]>::to_vec,
             &[("HOOKS", &names.join(&b'|'))],
         );
-        [b"__envrig_first=$PWD __envrig_silence=", &quote(&trap)[..], b"; trap $__envrig_silence DEBUG"].concat()
+        // It puts `$pipestatus` back as trace.zsh does.
+        let set_the_trap = br"; trap '
+            for __envrig_none in ${${__envrig_statuses::=${pipestatus[*]}}:+}; do; done
+            '$__envrig_silence'
+            for __envrig_none in ${${(A)pipestatus::=${(s: :)__envrig_statuses}}:+}; do; done
+        ' DEBUG";
+        [b"__envrig_first=$PWD __envrig_silence=", &quote(&trap)[..], set_the_trap].concat()
     }
 }
