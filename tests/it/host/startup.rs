@@ -113,6 +113,16 @@ fn history_is_kept_whole_and_where_it_belongs() {
 }
 
 #[test]
+fn apples_bash_reads_the_login_files_under_any_name() {
+    let Some(mut home) = bash("declare GLOBAL=kept") else { return };
+    home.sh("mkdir linked; ln -s /bin/bash linked/bash");
+    home.set("SHELL", home.join("linked/bash")).set("ENVRIG_TEST_AS_MACOS", "1");
+    let mut window = Window::open(&home, PaneOptions::new());
+    // Apple's build would read nothing if it were started as a login shell in POSIX mode.
+    assert_eq!(window.output_of("{ shopt -q login_shell || echo $GLOBAL $(type -t muxlog); }"), "kept function\n");
+}
+
+#[test]
 fn bash_is_a_login_shell_with_the_usual_options() {
     let Some(home) = bash("declare GLOBAL=kept") else { return };
     home.write(".bash_logout", "touch ~/left");

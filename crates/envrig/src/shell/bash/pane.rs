@@ -8,6 +8,7 @@ use super::Bash;
 use crate::model::bytes;
 use crate::shell::pane::{PaneContext, PaneSupport, unexpanded};
 use crate::shell::{ShellCommand, posix};
+use crate::sys::{macos, paths};
 
 impl PaneSupport for Bash {
     fn needs_signal(&self) -> bool {
@@ -44,7 +45,8 @@ impl PaneSupport for Bash {
             _ => "none",
         };
         // Apple's build ignores `ENV`, so there a plain shell reads the login files.
-        let is_apples = cfg!(target_vendor = "apple") && context.program == Path::new("/bin/bash");
+        let is_apples = macos::applies(context.env)
+            && paths::canonical(context.program).ok() == paths::canonical(Path::new("/bin/bash")).ok();
         let by_env = !is_apples && (login || !reads_rc);
         let words = [
             ("FILES", files.as_bytes()),
