@@ -1,7 +1,7 @@
 # The probe's functions, and those of a restored state. The probe fills in the @WORDS@.
 #
 # They must come from a file. In bash 3, each call of a function from `bash -c` takes an entry off BASH_SOURCE.
-# shellcheck shell=bash disable=SC1090,SC1091,SC2317
+# shellcheck shell=bash disable=SC1090,SC1091,SC2154,SC2317
 
 # Every way out that bash knows would run the logout file.
 __envrig_end() { builtin kill -s KILL $$; }
@@ -37,11 +37,12 @@ __envrig_report() {
 
 # The probe sends this signal when time has run out. A trap is told its command, but not its line.
 __envrig_give_up() {
-  builtin printf 'at %s:\n%s' "${BASH_SOURCE[1]-}" "$BASH_COMMAND" >|@NAMES@
+  builtin printf 'at %s:\n%s' "${BASH_SOURCE[1]-}" "$__envrig_command" >|@NAMES@
   @PRINTER@ @PRINTER_ARGUMENT@ @END@ >|@VALUES@
   builtin kill -s STOP $$
 }
-trap __envrig_give_up URG
+# bash 3 forgets that command at the trap's first one, but the words of a `for` come before that.
+trap 'for __envrig_command in "$BASH_COMMAND"; do __envrig_give_up; done' URG
 
 __envrig_note() { @PRINTER@ @PRINTER_ARGUMENT@ @NOTED@ >>@VALUES@; }
 
