@@ -30,6 +30,10 @@ fn zsh() {
         "go() { builtin cd \"$@\" && pick }; alias cd=go",
         "fpath=(~/functions $fpath); autoload -Uz later; chpwd_functions+=(later)",
         "setopt ksh_arrays; files=(.nvmrc); chpwd() { [[ ! -r ${files[0]} ]] || pick }",
+        "chpwd() { has_moved=1 }; precmd() { (( ! has_moved )) || pick }",
+        "own_hooks=(pick); chpwd() { local each; for each in $own_hooks; do $each; done }",
+        "profile_app() { pick }; chpwd() { (( $+functions[profile_${PWD:t}] )) && profile_${PWD:t} }",
+        "alias choose=pick; alias -g true=false; chpwd() { [[ ! -f .nvmrc ]] || eval choose }",
         "chpwd() { local file; for file in *.node(N); do export NODE=$(<$file); done }",
     ] {
         let Some(home) = home_with("zsh", &format!("{PICK}\n{rc}")) else { return };
@@ -47,6 +51,9 @@ fn bash() {
         "trap '[[ $BASH_COMMAND != \"$PROMPT_COMMAND\" ]] && pick' DEBUG",
         "precmd_functions=(true pick); __bp_run() { for f in ${precmd_functions[@]}; do $f; done; }; PROMPT_COMMAND=__bp_run",
         "up() {\n if { read -r v <\"$PWD/.nvmrc\"; } 2>/dev/null; then export NODE=$v; fi\n}; PROMPT_COMMAND=up",
+        "cd() { builtin cd \"$@\" && moved=1; }; ask() { [ -z \"$moved\" ] || pick; }; PROMPT_COMMAND=ask",
+        "on_cd_node() { pick; }; all() { for f in $(compgen -A function on_cd_); do \"$f\"; done; }; PROMPT_COMMAND=all",
+        "alias choose=pick .=false; ask() { [ ! -f .nvmrc ] || eval choose; }; PROMPT_COMMAND=ask",
         "ask() { eval \"$(~/tool)\"; }; PROMPT_COMMAND=ask",
     ] {
         for as_macos in [false, true] {
@@ -66,6 +73,9 @@ fn fish() {
         "function hook --on-variable PWD; pick; end",
         "function hook --on-event fish_prompt; pick; end",
         "function hook --on-event fish_preexec; pick; end",
+        "function hook --on-event fish_postexec; pick; end",
+        "function hook -v PWD; emit moved; end; function then -e moved; pick; end",
+        "set -g own_hooks pick; function hook -v PWD; for each in $own_hooks; $each; end; end",
         "function cd; builtin cd $argv; and pick; end",
     ] {
         let Some(home) = home_with("fish", rc) else { return };
@@ -112,6 +122,24 @@ fn a_hook_that_finds_a_library_beside_its_own_file() {
     let Some(home) = home_with("zsh", "source ~/plugin/hook; chpwd_functions+=(enter)") else { return };
     allow(home.write("plugin/hook", hook).write("plugin/library", "export NODE=$(<.nvmrc)"), "app");
     assert_eq!(value(&home, "app", "NODE"), "18");
+}
+
+#[test]
+fn a_hook_keeps_the_mode_that_it_was_defined_in() {
+    let hook = "last() { all='16 18'; for each in $all; do [ ! -f .nvmrc ] || export NODE=$each; done; }";
+    let Some(home) = home_with("zsh", "emulate sh -c '. ~/hook'; chpwd_functions+=(last)") else { return };
+    allow(home.write("hook", hook), "app");
+    assert_eq!(value(&home, "app", "NODE"), "18");
+}
+
+#[test]
+fn a_function_that_runs_the_shells_hooks_wakes_no_idle_one() {
+    let rc = "note() { echo $PWD >>~/visited; }; precmd_functions=(pick note)
+        run_all() { for f in ${precmd_functions[@]}; do $f; done; }; PROMPT_COMMAND=run_all";
+    let Some(home) = home_with("bash", &format!("{PICK}\n{rc}")) else { return };
+    allow(&home, "app");
+    assert_eq!(value(&home, "app", "NODE"), "18");
+    assert_eq!(home.sh("sort -u visited"), home.fill("@HOME@\n"));
 }
 
 #[test]

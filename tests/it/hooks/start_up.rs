@@ -65,11 +65,11 @@ fn silencing_a_hook_changes_nothing_that_the_start_up_can_see() {
     for (shell, hook, statuses) in [
         ("bash", "PROMPT_COMMAND=load", "PIPESTATUS"),
         ("zsh", "chpwd_functions+=(load)", "pipestatus"),
-        ("zsh", "chpwd_functions+=(load); setopt sh_word_split ksh_arrays no_unset", "pipestatus"),
+        ("zsh", "chpwd_functions+=(load); setopt sh_word_split ksh_arrays no_unset warn_nested_var", "pipestatus"),
     ] {
         let rc = format!(
             r#"load() {{ [ ! -f vars ] || . ./vars; }}; {hook}
-            mkdir -p ~/ws && cd $_; : word; LAST=$_; export LAST WS=$PWD
+            mkdir -p ~/ws && cd $_; : word; LAST=$_; quiet() {{ :; }}; export LAST WS=$PWD$(quiet 2>&1)
             false | true; export STATUSES="${{{statuses}[*]}}""#
         );
         let Some(home) = home_with(shell, &rc) else { continue };

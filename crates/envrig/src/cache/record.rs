@@ -14,7 +14,7 @@ use crate::model::vars::Vars;
 use crate::sys::clock;
 
 /// Raise the last byte with any change to a stored type, or to what a probe finds.
-pub(crate) const HEADER: &[u8] = b"envrig\0\x0c";
+pub(crate) const HEADER: &[u8] = b"envrig\0\x0d";
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Failure {

@@ -52,7 +52,7 @@ pub(crate) struct Visitor<'a> {
 impl Visitor<'_> {
     pub fn layer(&self) -> Run {
         let hooks = Hooks::of(self.state, self.env, &self.usage.links);
-        let needs_the_start_up = self.to.repeats_start_up || hooks.need_their_files();
+        let needs_the_start_up = self.to.repeats_start_up || self.usage.emulates || hooks.need_their_files();
         let mut run = if needs_the_start_up { self.start_up(&hooks) } else { self.run_restored(&hooks) };
         let found = usage::scan(&hooks, self.state, self.env, self.to.folder(), &self.login.places.home);
         run.cost.ran_a_password_manager |=
@@ -153,7 +153,7 @@ impl Visitor<'_> {
             return code;
         }
         // It travels in the environment, so only what the hooks name can come along.
-        let text = hooks.texts().chain(hooks.acting.iter().map(Vec::as_slice)).collect::<Vec<_>>().join(&b' ');
+        let text = hooks.texts().chain(hooks.reached.keys().map(Vec::as_slice)).collect::<Vec<_>>().join(&b' ');
         let reached = CallGraph::of(&state).reached_from(&text);
         state.functions = reached.into_iter().filter_map(|place| state.functions.get(place).cloned()).collect();
         state.variables.retain(|it| it.text().len() < 4096 || bstr::ByteSlice::contains_str(&text[..], it.name()));

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::SystemTime;
 
+use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::inputs::{Dependency, Inputs};
@@ -55,12 +56,19 @@ pub(in crate::login) fn add_to(started: &mut Started, began: SystemTime, folder:
         id: bytes::random_u64(),
         has_hooks: hooks.any_acts(),
         all_run_at_start: hooks.acting.iter().all(runs_at_start),
+        emulates: hooks.any_acts() && found.code.values().any(|code| emulates(code)),
         by_hooks: by_hooks.finish(),
         at_start,
         links,
         detour: None,
     });
     started.hooks = hooks;
+}
+
+/// As in zsh's `emulate sh -c 'source ~/.profile'`.
+fn emulates(code: &[u8]) -> bool {
+    let mut arguments = code.split_str("emulate ").skip(1).filter_map(|rest| rest.lines().next());
+    arguments.any(|line| line.split_once_str(" -c ").is_some_and(|(mode, _)| !mode.contains_str("zsh")))
 }
 
 fn dialect_of(state: &ShellState) -> Dialect {

@@ -28,9 +28,10 @@ impl HookSupport for Bash {
         items.chain([state.debug_trap.0.clone()]).collect()
     }
 
-    fn restore_for_hooks(&self, mut state: ShellState) -> Bytes {
-        state.aliases.retain(|alias| alias.name == "cd");
-        [b"__envrig_trap=", &quote(&state.debug_trap.0)[..], b"\n", &self.script(&state, None)].concat()
+    /// The aliases wait for [`enter`](Self::enter), since the probe's own code is read first.
+    fn restore_for_hooks(&self, state: ShellState) -> Bytes {
+        let (trap, script) = (quote(&state.debug_trap.0), self.script(&state, None));
+        [b"__envrig_trap=", &trap[..], b"\n", &script, b"\\builtin shopt -u expand_aliases\n"].concat()
     }
 
     fn enter(&self, state: &ShellState, hooks: &Hooks, folder: &Path) -> Bytes {
@@ -38,6 +39,7 @@ impl HookSupport for Bash {
         for name in &hooks.idle {
             push_line(&mut script, &[b"function ", name, b" { \\builtin :; }"]);
         }
+        push_line(&mut script, &[b"\\builtin shopt -s expand_aliases"]);
         let cd: &[u8] = if hooks.wraps_cd() { b"cd " } else { b"\\builtin cd " };
         push_line(&mut script, &[cd, &quote(bytes::of(folder))]);
         for list in lists(state).filter(|list| list.name != "PROMPT_COMMAND") {

@@ -1,4 +1,4 @@
-//! fish's folder hooks: handlers of `PWD`, of the prompt and of a command's start, and a wrapped `cd`.
+//! fish's folder hooks: handlers of `PWD`, of the prompt and of a command's start and end, and a wrapped `cd`.
 
 use std::ffi::OsString;
 use std::io;
@@ -29,7 +29,7 @@ impl HookSupport for Fish {
     }
 
     fn entries(&self, state: &ShellState) -> Vec<Bytes> {
-        let events = [ON_FOLDER, " --on-event fish_prompt", " --on-event fish_preexec"];
+        let events = [ON_FOLDER, " --on-event fish_prompt", " --on-event fish_preexec", " --on-event fish_postexec"];
         let handlers = state.functions.iter().filter(|it| events.iter().any(|event| handles(it, event)));
         handlers.map(|handler| handler.name().to_vec()).collect()
     }
@@ -51,6 +51,9 @@ impl HookSupport for Fish {
         let cd: &[u8] = if hooks.wraps_cd() { b"cd " } else { b"builtin cd " };
         push_line(&mut script, &[cd, &quote(bytes::of(folder))]);
         push_line(&mut script, &[b"block --erase 2>/dev/null"]);
+        if hooks.any_acts() {
+            push_line(&mut script, &[b"builtin emit fish_postexec cd"]);
+        }
         script
     }
 

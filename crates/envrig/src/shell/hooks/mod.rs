@@ -5,24 +5,23 @@
 //! one folder differ from another for them.
 
 mod effects;
+mod library;
 pub(crate) mod sought;
 
-use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 pub(crate) use effects::owner_of;
+use library::Library;
 
 use super::Bytes;
 use super::state::{Definition, ShellState, support_of};
 use super::text::{Dialect, names};
-use crate::inputs::Dependency;
 use crate::model::bytes;
 use crate::model::pattern::is_listed;
 use crate::model::vars::Vars;
-use crate::sys::text;
 
 /// These draw the prompt, serve the terminal, or only call other hooks. Many use `eval`, so their text cannot tell.
 const NOT_FOR_THE_ENVIRONMENT: &str = "_p9k_* starship_* _omp_* _omz_async* omz_termsupport* _omb_util_prompt_* \
@@ -75,25 +74,31 @@ impl Hooks {
     /// `links` are variables through which a program can change what PATH finds, with no assignment.
     pub fn of(state: &ShellState, env: &Vars, links: &[OsString]) -> Self {
         let Some(shell) = support_of(&state.program) else { return Self::default() };
-        let judge = effects::Judge::new(shell.text_dialect(), env, links);
-        let mut library = Library::new(state, shell.function_folders(state));
+        let mut judge = effects::Judge::new(shell.text_dialect(), env, links);
+        let mut library = Library::new(state, shell.text_dialect(), shell.function_folders(state));
         let mut hooks = Self::default();
         let mut entries = shell.entries(state);
         hooks.inline = entries.iter().filter(|code| judge.changes_the_environment(code)).cloned().collect();
         entries.push(b"cd".to_vec());
         let named: BTreeSet<&[u8]> = entries.iter().flat_map(|code| names(code)).collect();
-        for name in named {
-            if library.text(name).is_none() {
-                continue;
+        let with_its_calls = |&name| (name, library.reached_from(name, &named));
+        let mut waiting: Vec<_> = named.iter().map(with_its_calls).collect();
+        hooks.inline.iter().for_each(|code| judge.add_acting(code));
+        // One hook may only note what another then exports, so those that act can make more do so.
+        loop {
+            let acts = |reached: &BTreeMap<_, Bytes>| reached.values().any(|text| judge.changes_the_environment(text));
+            let acting: Vec<_> = waiting.extract_if(.., |(_, reached)| acts(reached)).collect();
+            if acting.is_empty() {
+                break;
             }
-            let reached = library.reached_from(name);
-            if reached.values().any(|text| judge.changes_the_environment(text)) {
+            for (name, reached) in acting {
+                reached.values().for_each(|text| judge.add_acting(text));
                 hooks.acting.insert(name.to_vec());
                 hooks.reached.extend(reached);
-            } else if name != b"cd" {
-                hooks.idle.insert(name.to_vec());
             }
         }
+        let others = waiting.into_iter().map(|(name, _)| name);
+        hooks.idle = others.filter(|name| *name != b"cd" && library.has(name)).map(Vec::from).collect();
         // What an acting hook or inline code calls must stay, whatever else it is.
         let is_called_inline = |name: &[u8]| {
             let is_plain = !is_passed_over(name);
@@ -150,56 +155,6 @@ fn is_a_providers(name: &[u8]) -> bool {
 
 fn is_passed_over(name: &[u8]) -> bool {
     is_a_providers(name) || is_listed(NOT_FOR_THE_ENVIRONMENT, &bytes::os(name))
-}
-
-/// The text of functions by name, loaded or not.
-struct Library<'a> {
-    defined: HashMap<&'a [u8], &'a Definition>,
-    cd_alias: Option<&'a [u8]>,
-    unloaded: HashMap<Bytes, PathBuf>,
-    read: Vec<PathBuf>,
-}
-
-impl<'a> Library<'a> {
-    fn new(state: &'a ShellState, (folders, ending): (Vec<PathBuf>, &str)) -> Self {
-        let defined = state.functions.iter().filter(|it| it.is_loaded()).map(|it| (it.name(), it)).collect();
-        let mut unloaded = HashMap::new();
-        for folder in folders.iter().rev() {
-            for name in Dependency::matching(folder, &format!("*{ending}")).names() {
-                let function = bytes::of(&name).strip_suffix(ending.as_bytes()).unwrap_or_default();
-                unloaded.insert(function.to_vec(), folder.join(&name));
-            }
-        }
-        let cd_alias = state.aliases.iter().find(|alias| alias.name == "cd").map(Definition::text);
-        Self { defined, cd_alias, unloaded, read: Vec::new() }
-    }
-
-    fn text(&mut self, name: &[u8]) -> Option<Cow<'a, [u8]>> {
-        let defined = self.defined.get(name).map(|function| function.text());
-        if let Some(alias) = self.cd_alias.filter(|_| name == b"cd") {
-            return Some([alias, b"\n", defined.unwrap_or_default()].concat().into());
-        }
-        if let Some(text) = defined {
-            return Some(text.into());
-        }
-        let file = self.unloaded.get(name)?;
-        self.read.push(file.clone());
-        text::read_limited(file, 1 << 20).ok().map(Cow::Owned)
-    }
-
-    fn reached_from(&mut self, name: &[u8]) -> BTreeMap<Bytes, Bytes> {
-        let (mut reached, mut waiting) = (BTreeMap::new(), vec![name.to_vec()]);
-        while let Some(name) = waiting.pop() {
-            if reached.contains_key(&name) || is_passed_over(&name) {
-                continue;
-            }
-            let Some(text) = self.text(&name) else { continue };
-            let is_known = |word: &&[u8]| self.defined.contains_key(word) || self.unloaded.contains_key(*word);
-            waiting.extend(names(&text).filter(is_known).map(Vec::from));
-            reached.insert(name, text.into_owned());
-        }
-        reached
-    }
 }
 
 /// The user's own among `folders`. The shell's own functions are no hooks, and there are thousands.

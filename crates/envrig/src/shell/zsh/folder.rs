@@ -25,13 +25,12 @@ impl HookSupport for Zsh {
         (users_folders(items(state, "FPATH")), "")
     }
 
-    /// The options wait for [`enter`](Self::enter), since the probe's own code is read first.
+    /// The options and the aliases wait for [`enter`](Self::enter), since the probe's own code is read first.
     fn restore_for_hooks(&self, mut state: ShellState) -> Bytes {
-        state.aliases.retain(|alias| alias.name == "cd");
         // Completion's tables are long, and only the line editor reads them.
         state.variables.retain(|variable| !variable.name().starts_with(b"_comp"));
         state.options.clear();
-        self.script(&state, None)
+        [&self.script(&state, None)[..], b"\\builtin \\unsetopt \\aliases\n"].concat()
     }
 
     fn enter(&self, state: &ShellState, hooks: &Hooks, folder: &Path) -> Bytes {
@@ -39,9 +38,8 @@ impl HookSupport for Zsh {
         for name in &hooks.idle {
             push_line(&mut script, &[b"function ", &quote(name), b" { \\builtin :; }"]);
         }
-        for statement in &state.options {
-            push_line(&mut script, &[statement.as_bytes()]);
-        }
+        // One line, so that it is read before any alias or option can change it.
+        push_line(&mut script, &[b"\\builtin \\setopt \\aliases; ", state.options.join("; ").as_bytes()]);
         let cd: &[u8] = if hooks.wraps_cd() { b"cd " } else { b"\\builtin cd " };
         push_line(&mut script, &[cd, &quote(bytes::of(folder))]);
         script
@@ -59,10 +57,10 @@ impl HookSupport for Zsh {
             <[u8]>::to_vec,
             &[("HOOKS", &names.join(&b'|'))],
         );
-        // It puts `$pipestatus` back as trace.zsh does.
+        // It puts `$pipestatus` back as trace.zsh does. Under `warn_nested_var` its assignments would print.
         let set_the_trap = br"; trap '
-            for __envrig_none in ${${__envrig_statuses::=${pipestatus[*]}}:+}; do; done
-            '$__envrig_silence'
+            { for __envrig_none in ${${__envrig_statuses::=${pipestatus[*]}}:+}; do; done
+            '$__envrig_silence' } 2>/dev/null
             for __envrig_none in ${${(A)pipestatus::=${(s: :)__envrig_statuses}}:+}; do; done
         ' DEBUG";
         [b"__envrig_first=$PWD __envrig_silence=", &quote(&trap)[..], set_the_trap].concat()
