@@ -41,9 +41,23 @@ impl<'a> Judge<'a> {
         );
     }
 
-    pub fn changes_the_environment(&self, code: &[u8]) -> bool {
-        let commands = text::commands(code, self.dialect);
-        let locals = self.locals(&commands);
+    /// For the texts of a function and of all that it may call.
+    pub fn changes_the_environment<'c>(&self, texts: impl IntoIterator<Item = &'c Bytes>) -> bool {
+        let (mut sets_by_a_computed_name, mut passes_a_name) = (false, false);
+        for code in texts {
+            let commands = text::commands(code, self.dialect);
+            if self.acts_by_itself(code, &commands) {
+                return true;
+            }
+            sets_by_a_computed_name |= commands.iter().any(|command| self.sets_by_a_computed_name(command));
+            passes_a_name |= commands.iter().flat_map(|it| it.words.iter().skip(1)).any(|it| self.names_an_export(it));
+        }
+        // Prompts return results that way, so it counts only if such a name may be an exported one.
+        sets_by_a_computed_name && passes_a_name
+    }
+
+    fn acts_by_itself(&self, code: &[u8], commands: &[Command]) -> bool {
+        let locals = self.locals(commands);
         let matters = |name: &[u8]| {
             // zsh ties lists such as `path` to their upper-case names.
             let is_tied = name.ends_with(b"path") && self.is_exported(&name.to_ascii_uppercase());
@@ -72,30 +86,51 @@ impl<'a> Judge<'a> {
         let Some((first, arguments)) = words[lent.len()..].split_first().filter(|_| !command.is_nested) else {
             return false;
         };
-        let has_flag = |letter: u8| arguments.iter().any(|it| it.starts_with(b"-") && it.contains(&letter));
         let operands = || arguments.iter().filter(|word| !word.starts_with(b"-"));
-        let may_matter = |name: &Bytes| is_computed(name) || matters(name);
         let acts_by_its_kind = match &first[..] {
             b"source" | b"." | b"eval" | b"fish_add_path" | [text::UNKNOWN] => true,
-            b"set" if self.dialect == Dialect::Fish => {
-                !has_flag(b'q') && !has_flag(b'l') && operands().take(1).any(is_computed)
-            }
-            b"set" if has_flag(b'a') => true,
+            b"set" if self.dialect == Dialect::Fish => has_flag(arguments, b'x') && operands().take(1).any(is_computed),
+            b"set" if has_flag(arguments, b'a') => true,
             b"set" | b"setopt" => operands().any(|it| it.to_ascii_lowercase().replace("_", "") == b"allexport"),
-            // A name that refers to another.
-            b"local" | b"declare" | b"typeset" if has_flag(b'n') => true,
-            b"declare" | b"typeset" if !has_flag(b'g') && !has_flag(b'x') || has_flag(b'f') => false,
-            b"export" | b"declare" | b"typeset" | b"unset" => !has_flag(b'f') && operands().any(is_computed),
+            b"export" => operands().any(is_computed),
+            b"declare" | b"typeset" => has_flag(arguments, b'x') && operands().any(is_computed),
+            b"read" if has_flag(arguments, b'x') => true,
             // These are given a variable's name.
-            b"printf" | b"print" => has_flag(b'v') && operands().take(1).any(may_matter),
-            b"read" => has_flag(b'x') || operands().any(|name| matters(name)),
-            b"zstyle" | b"getopts" => operands().any(|name| matters(name)),
+            b"printf" | b"print" => has_flag(arguments, b'v') && operands().take(1).any(|name| matters(name)),
+            b"read" | b"zstyle" | b"getopts" => operands().any(|name| matters(name)),
             _ => false,
         };
         let assigned = assignment::of(words, self.dialect.set_assigns());
         let mut lasting = assigned.iter().filter(|it| !it.is_local && !lent.contains(&it.name));
         acts_by_its_kind || lasting.any(|it| matters(it.name) || it.exports && is_handed_on(it.name))
     }
+
+    fn sets_by_a_computed_name(&self, command: &Command) -> bool {
+        let Some((first, arguments)) = command.plain_words().split_first() else { return false };
+        let mut operands = arguments.iter().filter(|word| !word.starts_with(b"-"));
+        match &first[..] {
+            // A name that refers to another.
+            b"local" | b"declare" | b"typeset" if has_flag(arguments, b'n') => true,
+            b"declare" | b"typeset" => has_flag(arguments, b'g') && operands.any(is_computed),
+            b"unset" | b"read" => operands.any(is_computed),
+            b"printf" | b"print" => has_flag(arguments, b'v') && operands.next().is_some_and(is_computed),
+            b"set" => self.dialect == Dialect::Fish && operands.next().is_some_and(is_computed),
+            _ => false,
+        }
+    }
+
+    /// As `AWS_PROFILE`, `AWS_*` and `${!AWS_@}` do.
+    fn names_an_export(&self, word: &[u8]) -> bool {
+        let word = word.strip_prefix(b"${!").unwrap_or(word);
+        let Some(prefix) = ["*", "@}", "*}"].iter().find_map(|any| word.strip_suffix(any.as_bytes())) else {
+            return bytes::is_identifier(word) && self.is_exported(word) && is_handed_on(word);
+        };
+        prefix.len() > 1 && self.env.iter().any(|(name, _)| bytes::of(name).starts_with(prefix))
+    }
+}
+
+fn has_flag(arguments: &[Bytes], letter: u8) -> bool {
+    arguments.iter().any(|it| it.starts_with(b"-") && it.contains(&letter))
 }
 
 fn is_handed_on(name: &[u8]) -> bool {
@@ -135,7 +170,7 @@ mod tests {
     #[test]
     fn only_what_can_reach_the_environment_counts() {
         let (env, links) = (Vars::from_iter([("PATH", ""), ("LC_ALL", ""), ("NODE", "")]), ["FNM_LINK".into()]);
-        let acts = |dialect, code: &str| Judge::new(dialect, &env, &links).changes_the_environment(code.as_bytes());
+        let acts = |dialect, code: &str| Judge::new(dialect, &env, &links).changes_the_environment([&code.into()]);
         for code in [
             "[[ -f x ]] && export A=1",
             "if true; then NODE=$(<x); fi",
@@ -151,10 +186,11 @@ mod tests {
             ": ${NODE:=18}",
             "(( NODE += 2 ))",
             "export IN_$name=1",
-            "unset -m 'AWS_*'",
-            "printf -v \"$1\" %s 18",
-            "local -n other=$1",
-            "declare -g \"$1=$2\"",
+            "unset -m 'NO*'",
+            "unset ${!NO@}",
+            "put() { printf -v \"$1\" %s 18; }; put NODE",
+            "put() { local -n other=$1; other=18; }; put NODE",
+            "put() { declare -g \"$1=18\"; }; put NODE",
             "set -o allexport",
             "$(cat .env)",
         ] {
@@ -163,13 +199,16 @@ mod tests {
         for code in ["export PS1=x", "LC_ALL=C sort", "local NODE=1", "last=$PWD", "x=$(. ./y)", "echo export A=1"] {
             assert!(!acts(Dialect::Posix, code), "{code}");
         }
-        for code in
-            ["local path; read -r path last", "unset \"seen[$at]\"", "printf %s $NODE ${NODE:-18}", "(( NODE == 18 ))"]
-        {
+        for code in [
+            "local path; read -r path last",
+            "printf -v $1 x; put color",
+            "printf %s $NODE ${NODE:-18}",
+            "(( NODE == 18 ))",
+        ] {
             assert!(!acts(Dialect::Posix, code), "{code}");
         }
         assert!(acts(Dialect::Fish, "test -f x; and set -gx A 1") && acts(Dialect::Fish, "set -e NODE"));
-        assert!(acts(Dialect::Fish, "read -gx A <x") && acts(Dialect::Fish, "set -e $names"));
+        assert!(acts(Dialect::Fish, "read -gx A <x") && acts(Dialect::Fish, "for name in NODE; set -e $name; end"));
         assert!(!acts(Dialect::Fish, "set -lx A 1; set -g last $PWD"));
     }
 }

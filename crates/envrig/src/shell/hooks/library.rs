@@ -62,18 +62,36 @@ impl<'a> Library<'a> {
 
     /// The text of a function, and of all that it may call. One that only runs the shell's `hooks` reaches none of them.
     pub fn reached_from(&mut self, name: &[u8], hooks: &BTreeSet<&[u8]>) -> BTreeMap<Bytes, Bytes> {
-        let (mut reached, mut waiting) = (BTreeMap::new(), vec![name.to_vec()]);
+        // A function that is only mentioned may be passed on, but what it could build would be half the shell.
+        let called = self.follow(vec![name.to_vec()], |library, code| library.called_by(code, hooks));
+        let mentioned = |library: &Self, code: &[u8]| names(code).filter(|it| library.has(it)).map(Vec::from).collect();
+        self.follow(called.into_keys().collect(), mentioned)
+    }
+
+    fn follow(&mut self, mut waiting: Vec<Bytes>, next: impl Fn(&Self, &[u8]) -> Vec<Bytes>) -> BTreeMap<Bytes, Bytes> {
+        let mut reached = BTreeMap::new();
         while let Some(name) = waiting.pop() {
             if reached.contains_key(&name) || is_passed_over(&name) {
                 continue;
             }
             let Some(text) = self.text(&name) else { continue };
-            waiting.extend(names(&text).filter(|word| self.has(word)).map(Vec::from));
-            let unnamed = self.by_built_names(&text).into_iter().chain(self.handlers_of(&text));
-            waiting.extend(unnamed.filter(|name| !hooks.contains(name)).map(Vec::from));
+            waiting.extend(next(self, &text));
             reached.insert(name, text.into_owned());
         }
         reached
+    }
+
+    fn called_by(&self, code: &[u8], hooks: &BTreeSet<&[u8]>) -> Vec<Bytes> {
+        let commands = text::commands(code, self.dialect);
+        // What runs in a substitution changes nothing.
+        let firsts =
+            || commands.iter().filter(|command| !command.is_nested).filter_map(|command| command.plain_words().first());
+        let mut unnamed = self.handlers_of(code);
+        if firsts().any(|word| word.contains(&b'$') && word.find_byteset("/=").is_none()) {
+            unnamed.extend(self.by_built_names(code));
+        }
+        unnamed.retain(|name| !hooks.contains(name));
+        firsts().map(Vec::as_slice).filter(|word| self.has(word)).chain(unnamed).map(Vec::from).collect()
     }
 
     pub fn has(&self, name: &[u8]) -> bool {
@@ -90,11 +108,6 @@ impl<'a> Library<'a> {
     /// What `profile_$name` or `$each` may call: the functions that start as a word of the code does, and those in the
     /// variables that it names.
     fn by_built_names(&self, code: &[u8]) -> Vec<&[u8]> {
-        let is_built = |word: &Bytes| word.contains(&b'$') && !word.contains(&b'/') && !word.contains(&b'=');
-        let commands = text::commands(code, self.dialect);
-        if !commands.iter().any(|command| command.plain_words().first().is_some_and(is_built)) {
-            return Vec::new();
-        }
         let words: BTreeSet<&[u8]> = code.split(|byte| !bytes::is_name_byte(*byte) && *byte != b'-').collect();
         let is_a_prefix = |word: &&[u8]| word.len() >= SHORTEST_PREFIX && matches!(word, [.., b'_' | b'-']);
         let prefixes: Vec<&[u8]> = words.iter().copied().filter(is_a_prefix).collect();

@@ -78,7 +78,7 @@ impl Hooks {
         let mut library = Library::new(state, shell.text_dialect(), shell.function_folders(state));
         let mut hooks = Self::default();
         let mut entries = shell.entries(state);
-        hooks.inline = entries.iter().filter(|code| judge.changes_the_environment(code)).cloned().collect();
+        hooks.inline = entries.iter().filter(|code| judge.changes_the_environment([*code])).cloned().collect();
         entries.push(b"cd".to_vec());
         let named: BTreeSet<&[u8]> = entries.iter().flat_map(|code| names(code)).collect();
         let with_its_calls = |&name| (name, library.reached_from(name, &named));
@@ -86,8 +86,8 @@ impl Hooks {
         hooks.inline.iter().for_each(|code| judge.add_acting(code));
         // One hook may only note what another then exports, so those that act can make more do so.
         loop {
-            let acts = |reached: &BTreeMap<_, Bytes>| reached.values().any(|text| judge.changes_the_environment(text));
-            let acting: Vec<_> = waiting.extract_if(.., |(_, reached)| acts(reached)).collect();
+            let acting: Vec<_> =
+                waiting.extract_if(.., |(_, reached)| judge.changes_the_environment(reached.values())).collect();
             if acting.is_empty() {
                 break;
             }
