@@ -133,6 +133,13 @@ fn a_hook_keeps_the_mode_that_it_was_defined_in() {
 }
 
 #[test]
+fn a_hook_is_in_a_login_shell() {
+    let Some(home) = home_with("zsh", "chpwd() { [[ -o login && -f .nvmrc ]] && export NODE=18 }") else { return };
+    allow(&home, "app");
+    assert_eq!(value(&home, "app", "NODE"), "18");
+}
+
+#[test]
 fn a_function_that_runs_the_shells_hooks_wakes_no_idle_one() {
     let rc = "note() { echo $PWD >>~/visited; }; precmd_functions=(pick note)
         run_all() { for f in ${precmd_functions[@]}; do $f; done; }; PROMPT_COMMAND=run_all";

@@ -136,11 +136,12 @@ impl Hooks {
         self.idle.iter().any(|name| is_a_providers(name))
     }
 
-    /// Whether their code asks which file it is from, which a restored function cannot tell.
-    pub fn need_their_files(&self) -> bool {
-        let asks =
+    /// Whether their code asks what a restored shell would get wrong: its own file, or whether this is a login.
+    pub fn need_the_start_up(&self) -> bool {
+        let file =
             ["funcsourcetrace", "functions_source", "BASH_SOURCE", "(%):-%x", "status filename", "status dirname"];
-        self.texts().any(|text| asks.iter().any(|ask| text.contains_str(ask)))
+        let login = ["-o login", "login_shell", "is-login"];
+        self.texts().any(|text| file.iter().chain(&login).any(|ask| text.contains_str(ask)))
     }
 
     /// All code that may run.
