@@ -91,8 +91,10 @@ impl Hooks {
             if acting.is_empty() {
                 break;
             }
+            let is_any_left = waiting.iter().any(|(_, reached)| !reached.is_empty());
             for (name, reached) in acting {
-                reached.values().for_each(|text| judge.add_acting(text));
+                let new = reached.iter().filter(|(name, _)| is_any_left && !hooks.reached.contains_key(*name));
+                new.for_each(|(_, text)| judge.add_acting(text));
                 hooks.acting.insert(name.to_vec());
                 hooks.reached.extend(reached);
             }
