@@ -130,6 +130,11 @@ fn a_hook_keeps_the_mode_that_it_was_defined_in() {
     let Some(home) = home_with("zsh", "emulate sh -c '. ~/hook'; chpwd_functions+=(last)") else { return };
     allow(home.write("hook", hook), "app");
     assert_eq!(value(&home, "app", "NODE"), "18");
+
+    let rc = "export TOKEN=$(~/op read); emulate sh -c '. ~/hook'; chpwd_functions+=(last)";
+    home.write("op", "#!/bin/sh\necho >>@STARTS@; echo token\n").write(".zshrc", rc).vars(&[]);
+    let starts = home.starts();
+    assert!(value(&home, "app", "NODE").ends_with("18") && home.starts() == starts);
 }
 
 #[test]

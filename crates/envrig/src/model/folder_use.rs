@@ -15,8 +15,8 @@ pub(crate) struct FolderUse {
     pub has_hooks: bool,
     /// Each of those is known to run at the start too, and not only after a `cd`.
     pub all_run_at_start: bool,
-    /// The start-up runs code in another shell's mode. Its functions keep that mode, and no saved state does.
-    pub emulates: bool,
+    /// The hooks get a whole start-up, since it defines functions in another shell's mode, which no saved state keeps.
+    pub repeats_for_hooks: bool,
     pub by_hooks: Sought,
     /// What the start-up files look for by themselves, outside any hook. Until they are traced, what they may.
     pub at_start: Sought,
@@ -25,7 +25,7 @@ pub(crate) struct FolderUse {
     pub detour: Option<Detour>,
 }
 
-codec_struct!(FolderUse { id, has_hooks, all_run_at_start, emulates, by_hooks, at_start, links, detour });
+codec_struct!(FolderUse { id, has_hooks, all_run_at_start, repeats_for_hooks, by_hooks, at_start, links, detour });
 
 impl FolderUse {
     /// Enough to tell that a folder is of no concern, with nothing that may be a value.

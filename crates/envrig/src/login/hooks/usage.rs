@@ -52,11 +52,13 @@ pub(in crate::login) fn add_to(started: &mut Started, began: SystemTime, folder:
     let runs_at_start = |hook: &Vec<u8>| {
         called.contains(&hook[..]) || hook == b"cd" && hooks.reached.keys().any(|it| called.contains(&it[..]))
     };
+    // Few hooks depend on their mode, which is not worth a dialog or a daemon for each folder.
+    let is_harmless = !run.cost.may_pester() && run.cost.left_running.is_empty();
     run.diff.folder_use = Some(FolderUse {
         id: bytes::random_u64(),
         has_hooks: hooks.any_acts(),
         all_run_at_start: hooks.acting.iter().all(runs_at_start),
-        emulates: hooks.any_acts() && found.code.values().any(|code| emulates(code)),
+        repeats_for_hooks: hooks.any_acts() && is_harmless && found.code.values().any(|code| emulates(code)),
         by_hooks: by_hooks.finish(),
         at_start,
         links,
