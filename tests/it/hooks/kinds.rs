@@ -24,6 +24,7 @@ const PICK: &str = "pick() { if [ -f .nvmrc ]; then export NODE=$(cat .nvmrc); f
 fn zsh() {
     for rc in [
         "chpwd() { pick }",
+        "chpwd() { pick } # emulate sh -c 'source ~/.profile'",
         "autoload -U add-zsh-hook; add-zsh-hook precmd pick",
         "preexec_functions+=(pick)",
         "cd() { builtin cd \"$@\" && pick }",
@@ -139,9 +140,16 @@ fn a_hook_keeps_the_mode_that_it_was_defined_in() {
 
 #[test]
 fn a_hook_is_in_a_login_shell() {
-    let Some(home) = home_with("zsh", "chpwd() { [[ -o login && -f .nvmrc ]] && export NODE=18 }") else { return };
+    let hook = "chpwd() { [[ -o login && -f .nvmrc ]] && export NODE=18 }";
+    let Some(home) = home_with("zsh", hook) else { return };
     allow(&home, "app");
     assert_eq!(value(&home, "app", "NODE"), "18");
+
+    home.write("op", "#!/bin/sh\necho >>@STARTS@; echo token\n");
+    home.write(".zshrc", &format!("export TOKEN=$(~/op read); {hook}")).vars(&[]);
+    let starts = home.starts();
+    home.vars(&["-C", "app"]);
+    assert_eq!(home.starts(), starts, "the password manager ran again");
 }
 
 #[test]

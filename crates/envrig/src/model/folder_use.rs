@@ -15,7 +15,7 @@ pub(crate) struct FolderUse {
     pub has_hooks: bool,
     /// Each of those is known to run at the start too, and not only after a `cd`.
     pub all_run_at_start: bool,
-    /// The hooks get a whole start-up, since it defines functions in another shell's mode, which no saved state keeps.
+    /// The hooks get a whole start-up, since they may depend on something that no saved state keeps.
     pub repeats_for_hooks: bool,
     pub by_hooks: Sought,
     /// What the start-up files look for by themselves, outside any hook. Until they are traced, what they may.

@@ -52,7 +52,7 @@ pub(crate) struct Visitor<'a> {
 impl Visitor<'_> {
     pub fn layer(&self) -> Run {
         let hooks = Hooks::of(self.state, self.env, &self.usage.links);
-        let needs_the_start_up = self.to.repeats_start_up || self.usage.repeats_for_hooks || hooks.need_the_start_up();
+        let needs_the_start_up = self.to.repeats_start_up || self.usage.repeats_for_hooks || hooks.need_their_files();
         let mut run = if needs_the_start_up { self.start_up(&hooks) } else { self.run_restored(&hooks) };
         let found = usage::scan(&hooks, self.state, self.env, self.to.folder(), &self.login.places.home);
         run.cost.ran_a_password_manager |=

@@ -52,13 +52,15 @@ pub(in crate::login) fn add_to(started: &mut Started, began: SystemTime, folder:
     let runs_at_start = |hook: &Vec<u8>| {
         called.contains(&hook[..]) || hook == b"cd" && hooks.reached.keys().any(|it| called.contains(&it[..]))
     };
-    // Few hooks depend on their mode, which is not worth a dialog or a daemon for each folder.
+    let restoring_may_differ =
+        hooks.test_for_a_login() || hooks.any_acts() && found.code.values().any(|code| emulates(code));
+    // That rarely changes a value, so it is not worth a dialog or a daemon for each folder.
     let is_harmless = !run.cost.may_pester() && run.cost.left_running.is_empty();
     run.diff.folder_use = Some(FolderUse {
         id: bytes::random_u64(),
         has_hooks: hooks.any_acts(),
         all_run_at_start: hooks.acting.iter().all(runs_at_start),
-        repeats_for_hooks: hooks.any_acts() && is_harmless && found.code.values().any(|code| emulates(code)),
+        repeats_for_hooks: restoring_may_differ && is_harmless,
         by_hooks: by_hooks.finish(),
         at_start,
         links,
@@ -67,10 +69,16 @@ pub(in crate::login) fn add_to(started: &mut Started, began: SystemTime, folder:
     started.hooks = hooks;
 }
 
-/// As in zsh's `emulate sh -c 'source ~/.profile'`.
+/// Whether it defines functions in another shell's mode, as zsh's `emulate sh -c 'source ~/.profile'` does.
 fn emulates(code: &[u8]) -> bool {
-    let mut arguments = code.split_str("emulate ").skip(1).filter_map(|rest| rest.lines().next());
-    arguments.any(|line| line.split_once_str(" -c ").is_some_and(|(mode, _)| !mode.contains_str("zsh")))
+    let is_it = |command: &Command| match command.plain_words() {
+        [name, arguments @ ..] if name == b"emulate" => {
+            arguments.iter().any(|word| word == b"-c") && arguments.iter().all(|word| word != b"zsh")
+        }
+        _ => false,
+    };
+    let lines = code.lines().filter(|line| line.contains_str("emulate ") && line.contains_str(" -c "));
+    lines.flat_map(|line| text::commands(line, Dialect::Posix)).any(|command| is_it(&command))
 }
 
 fn dialect_of(state: &ShellState) -> Dialect {

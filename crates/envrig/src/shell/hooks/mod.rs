@@ -138,12 +138,25 @@ impl Hooks {
         self.idle.iter().any(|name| is_a_providers(name))
     }
 
-    /// Whether their code asks what a restored shell would get wrong: its own file, or whether this is a login.
-    pub fn need_the_start_up(&self) -> bool {
-        let file =
-            ["funcsourcetrace", "functions_source", "BASH_SOURCE", "(%):-%x", "status filename", "status dirname"];
-        let login = ["-o login", "login_shell", "is-login"];
-        self.texts().any(|text| file.iter().chain(&login).any(|ask| text.contains_str(ask)))
+    /// Whether their code asks which file it is from, which a restored function cannot tell.
+    pub fn need_their_files(&self) -> bool {
+        self.mention(&[
+            "funcsourcetrace",
+            "functions_source",
+            "BASH_SOURCE",
+            "(%):-%x",
+            "status filename",
+            "status dirname",
+        ])
+    }
+
+    /// A restored shell is no login shell.
+    pub fn test_for_a_login(&self) -> bool {
+        self.mention(&["-o login", "login_shell", "is-login"])
+    }
+
+    fn mention(&self, phrases: &[&str]) -> bool {
+        self.texts().any(|text| phrases.iter().any(|phrase| text.contains_str(phrase)))
     }
 
     /// All code that may run.
